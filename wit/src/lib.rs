@@ -1,0 +1,20 @@
+//! The contract between Sabline's compiler and its host.
+//!
+//! The two never depend on each other. What they must agree on is here: the [`Effect`]s, the
+//! [`Import`]s that carry them, the [`Manifest`] inside an artifact, and the error [`Code`]s.
+
+pub mod audit;
+mod code;
+mod effect;
+pub mod grant_text;
+mod import;
+pub mod manifest;
+mod problem;
+
+pub use code::{Code, Example};
+pub use effect::{Effect, Effects};
+pub use import::{
+    CoreType, ENTRY_EXPORT, IMPORTS, Import, LARGEST_FUNCTION_BYTES, MEMORY_EXPORT, REALLOC_EXPORT, ValueType,
+};
+pub use manifest::Manifest;
+pub use problem::{Position, Problem, printable};
