@@ -1,0 +1,206 @@
+//! What a checked program can touch, promises and keeps secret.
+
+mod counts;
+mod loops;
+mod values;
+
+use std::rc::Rc;
+
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+use sabline_abi::audit::{Audit, Credential, Declassification, Function, Source, Targets};
+use sabline_abi::{Effect, grant_text};
+
+use self::values::{Known, Values};
+use crate::hir::{Body, Call, Callee, Expr, ExprKind, FunctionId};
+use crate::program::{Program, Role};
+use crate::source::{Origin, Span};
+use crate::types::Ty;
+
+/// The functions that the roots reach, the prelude's aside, each with the user's call that first
+/// led there.
+type Reached = IndexMap<FunctionId, (Rc<Body>, Option<(FunctionId, Span)>), RandomState>;
+
+/// Without an entry, as for a library, any of the program's functions may be called with anything.
+pub fn audit(program: &mut Program, entry: Option<FunctionId>) -> Audit {
+    let own: Vec<_> = program.own_functions().filter(|&id| !program.signatures[id].is_constant).collect();
+    let roots = entry.map_or(own.clone(), |entry| vec![entry]);
+    let reached = reach(program, &roots);
+    let mut audit =
+        Audit { functions: own.iter().map(|&id| describe(program, id)).collect(), ..Audit::default() };
+    audit.effects = audit.functions.iter().flat_map(|function| function.effects.iter().copied()).collect();
+
+    let mut values = Values::new(program, &reached, &roots);
+    for (&id, (body, called_from)) in &reached {
+        body.code.for_each_expr(&mut |expr| {
+            if let ExprKind::Call(call @ Call { callee: Callee::Function(callee, _), .. }) = &expr.kind
+                && program.signatures[*callee].is_builtin()
+            {
+                let (function, span) = called_from.unwrap_or((id, expr.span));
+                note_builtin(
+                    &mut audit,
+                    program,
+                    &mut values,
+                    Use { inside: id, builtin: *callee, call, function, span },
+                );
+            }
+        });
+    }
+    [audit.fs_count, audit.net_count] =
+        [Effect::Fs, Effect::Net].map(|effect| counts::most(program, &reached, &roots, effect));
+    audit
+}
+
+fn reach(program: &mut Program, roots: &[FunctionId]) -> Reached {
+    let mut reached = Reached::default();
+    let mut unvisited: Vec<_> = roots.iter().rev().map(|&root| (root, None)).collect();
+    while let Some((id, called_from)) = unvisited.pop() {
+        if reached.contains_key(&id) || program.signatures[id].origin == Origin::Prelude {
+            continue;
+        }
+        let Some(body) = program.body(id) else { continue };
+        body.code.for_each_expr(&mut |expr| {
+            if let ExprKind::Call(Call { callee: Callee::Function(callee, _), .. })
+            | ExprKind::Function(callee) = &expr.kind
+            {
+                let is_own = program.signatures[*callee].origin == Origin::User;
+                unvisited.push((*callee, if is_own { None } else { called_from.or(Some((id, expr.span))) }));
+            }
+        });
+        reached.insert(id, (body, called_from));
+    }
+    reached
+}
+
+fn describe(program: &mut Program, id: FunctionId) -> Function {
+    let signature = program.signatures[id].clone();
+    let mut function = Function {
+        name: program.qualified_name_of(id),
+        effects: signature.effects.iter().collect(),
+        can_fail: signature.can_fail,
+        ..Function::default()
+    };
+    if let Some(body) = program.body(id) {
+        let quote = |contract: &Expr| program.sources.quote(contract.span);
+        let (requires, ensures) = (&body.code.requires, &body.code.ensures);
+        function.requires = requires.iter().map(quote).collect();
+        function.ensures = ensures.iter().map(quote).collect();
+        let mut contracts: Vec<_> = requires.iter().chain(ensures).collect();
+        loops::for_each(&body.code.block, &mut |loop_| {
+            contracts.extend(&loop_.invariants);
+            function.loops_unshown += u32::from(!loops::evidently_ends(loop_));
+        });
+        function.unchecked =
+            contracts.into_iter().filter(|contract| contract.ty != Ty::BOOL).map(quote).collect();
+    }
+    function
+}
+
+struct Use<'a> {
+    /// The function whose body holds the call.
+    inside: FunctionId,
+    builtin: FunctionId,
+    call: &'a Call,
+    /// Where the user's own code makes the call, or leads to it.
+    function: FunctionId,
+    span: Span,
+}
+
+fn note_builtin<'a>(audit: &mut Audit, program: &Program, values: &mut Values<'a>, call: Use<'a>) {
+    let signature = &program.signatures[call.builtin];
+    audit.reached.extend(signature.effects.iter());
+    let (function, line) =
+        (|| program.qualified_name_of(call.function), || program.sources.line_of(call.span));
+    let mut argument =
+        |role| signature.parameter_for(role).map(|index| values.of(call.inside, &call.call.args[index]));
+    let mut source = |names: Targets| {
+        audit.sources.push(Source {
+            builtin: program.name_of(call.builtin).to_owned(),
+            names,
+            function: function(),
+            line: line(),
+        });
+    };
+
+    if let Some(known) = argument(Role::Variable) {
+        let names = targets(&known, exact);
+        audit.variables.extend(&names);
+        if program.types.is_secret(signature.result) {
+            source(names);
+        }
+    }
+    if let Some(known) = argument(Role::ReadsSecret) {
+        audit.secret_reads.extend(&targets(&known, path));
+        source(targets(&known, exact));
+    }
+    argument(Role::Reads).inspect(|known| audit.reads.extend(&targets(known, path)));
+    argument(Role::Globs).inspect(|known| audit.reads.extend(&targets(known, glob_root)));
+    let hosts = argument(Role::Contacts).map(|known| targets(&known, host));
+    hosts.iter().for_each(|hosts| audit.hosts.extend(hosts));
+
+    if let (Some(secrets), Some(hosts)) = (argument(Role::Attaches), hosts) {
+        let each = |targets: &Targets| {
+            targets.named.iter().cloned().map(Some).chain(targets.any.then_some(None)).collect::<Vec<_>>()
+        };
+        for secret in each(&targets(&secrets, secret_name)) {
+            audit
+                .credentials
+                .extend(each(&hosts).into_iter().map(|host| Credential { secret: secret.clone(), host }));
+        }
+        audit.credentials.sort();
+        audit.credentials.dedup();
+    }
+    if let Some(secrets) = argument(Role::Reveals) {
+        audit.revealed.extend(&targets(&secrets, revealed_variable));
+        let reason = argument(Role::Reason)
+            .and_then(|known| exact(known.first()?))
+            .unwrap_or_else(|| "hmac signature".to_owned());
+        audit.declassifications.push(Declassification { reason, function: function(), line: line() });
+    }
+    for &(_, index) in signature.roles.iter().filter(|&&(role, _)| role == Role::Writes) {
+        audit.writes.extend(&targets(&values.of(call.inside, &call.call.args[index]), path));
+    }
+}
+
+fn targets(known: &[Known], name: fn(&Known) -> Option<String>) -> Targets {
+    let names: Vec<_> = known.iter().map(name).collect();
+    Targets { any: names.is_empty() || names.contains(&None), named: names.into_iter().flatten().collect() }
+}
+
+fn exact(known: &Known) -> Option<String> {
+    if let Known::Text { start, is_whole: true } = known { Some(start.clone()) } else { None }
+}
+
+/// The path, or the folder that a computed one starts in.
+fn path(known: &Known) -> Option<String> {
+    let Known::Text { start, is_whole } = known else { return None };
+    let path = if *is_whole { start } else { start.rsplit_once('/')?.0 };
+    Some(path.to_owned()).filter(|path| !path.is_empty())
+}
+
+fn glob_root(known: &Known) -> Option<String> {
+    let Known::Text { start, is_whole } = known else { return None };
+    Some(grant_text::glob_root(start).to_owned())
+        .filter(|root| *is_whole || !root.is_empty())
+        .map(|root| if root.is_empty() { ".".to_owned() } else { root })
+}
+
+/// The host, if the known start of a URL gets past it.
+fn host(known: &Known) -> Option<String> {
+    let Known::Text { start, is_whole } = known else { return None };
+    let after_scheme = start.split_once("://").map_or(start.as_str(), |(_, rest)| rest);
+    let is_settled = *is_whole || after_scheme.contains(['/', '?']) && !after_scheme.ends_with(":/");
+    grant_text::destination(&grant_text::parse_url(start).ok().filter(|_| is_settled)?)
+}
+
+fn secret_name(known: &Known) -> Option<String> {
+    match known {
+        Known::Variable(name) => Some(name.clone()),
+        Known::SecretFile(path) => Some(if path.contains('/') { path.clone() } else { format!("./{path}") }),
+        _ => None,
+    }
+}
+
+fn revealed_variable(known: &Known) -> Option<String> {
+    if let Known::Variable(name) = known { Some(name.clone()) } else { None }
+}

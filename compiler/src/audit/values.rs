@@ -1,0 +1,219 @@
+//! Follows literal text and secrets through variables, parameters and results, whatever the path.
+//!
+//! The answer only suggests a budget, which the host then enforces. So it may be too narrow for a
+//! path that is computed to climb out of its folder, and that run is refused.
+
+use foldhash::HashMap;
+
+use super::Reached;
+use crate::hir::{self, Call, Callee, Expr, ExprKind, FunctionId, LocalId, StatementKind};
+use crate::program::{Program, Role};
+use crate::source::Origin;
+use crate::types::{Ty, Type};
+
+/// One thing that a value, or an item of a list, can be.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Known {
+    Text {
+        start: String,
+        is_whole: bool,
+    },
+    /// A secret made from this variable.
+    Variable(String),
+    SecretFile(String),
+    Anything,
+}
+
+/// More alternatives than this are as good as anything.
+const MOST: usize = 32;
+const DEEPEST: usize = 200;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Holder {
+    Local(FunctionId, LocalId),
+    Result(FunctionId),
+}
+
+pub struct Values<'a> {
+    program: &'a Program,
+    /// Everything that is ever put in each holder, with the function that it is written in.
+    inflows: HashMap<Holder, Vec<(FunctionId, &'a Expr)>>,
+    settled: HashMap<Holder, Vec<Known>>,
+    depth: usize,
+}
+
+impl<'a> Values<'a> {
+    pub fn new(program: &'a Program, reached: &'a Reached, roots: &[FunctionId]) -> Values<'a> {
+        let mut inflows: HashMap<_, Vec<_>> = HashMap::default();
+        let mut settled = HashMap::default();
+        for (&id, (body, _)) in reached {
+            let mut flow = |holder, value| inflows.entry(holder).or_default().push((id, value));
+            hir::for_each_statement(&body.code.block, &mut |statement| match &statement.kind {
+                StatementKind::Set(local, value)
+                | StatementKind::Check { call: value, value: Some(local), .. } => {
+                    flow(Holder::Local(id, *local), value)
+                }
+                StatementKind::Return(Some(value)) => flow(Holder::Result(id), value),
+                _ => {}
+            });
+            body.code.for_each_expr(&mut |expr| {
+                if let ExprKind::Call(Call { callee: Callee::Function(callee, _), args, .. }) = &expr.kind
+                    && let Some((callee_body, _)) = reached.get(callee)
+                {
+                    callee_body
+                        .code
+                        .params
+                        .iter()
+                        .zip(args)
+                        .for_each(|(&param, arg)| flow(Holder::Local(*callee, param), arg));
+                }
+            });
+        }
+        for (id, (body, _)) in roots.iter().filter_map(|root| reached.get_key_value(root)) {
+            settled.extend(
+                body.code.params.iter().map(|&param| (Holder::Local(*id, param), vec![Known::Anything])),
+            );
+        }
+        Values { program, inflows, settled, depth: 0 }
+    }
+
+    pub fn of(&mut self, function: FunctionId, expr: &'a Expr) -> Vec<Known> {
+        self.depth += 1;
+        let mut known =
+            if self.depth > DEEPEST { vec![Known::Anything] } else { self.evaluate(function, expr) };
+        self.depth -= 1;
+        known.sort();
+        known.dedup();
+        if known.len() > MOST { vec![Known::Anything] } else { known }
+    }
+
+    fn evaluate(&mut self, function: FunctionId, expr: &'a Expr) -> Vec<Known> {
+        let is_secret = self.program.types.carries_secret(expr.ty);
+        match &expr.kind {
+            ExprKind::Text(text) => vec![Known::Text { start: text.to_string(), is_whole: true }],
+            ExprKind::Int(number) => vec![Known::Text { start: number.to_string(), is_whole: true }],
+            ExprKind::Local { local, .. } => self.held_by(Holder::Local(function, *local)),
+            ExprKind::Join(parts) => self.joined(function, parts),
+            ExprKind::Call(Call { callee: Callee::Function(callee, _), args, .. }) => {
+                self.returned(function, *callee, args, is_secret)
+            }
+            ExprKind::List(_) | ExprKind::Fallback(_) => {
+                expr.operands().iter().flat_map(|operand| self.of(function, operand)).collect()
+            }
+            _ if is_secret => self.secrets_among(function, expr.operands()),
+            _ => vec![Known::Anything],
+        }
+    }
+
+    fn secrets_among(&mut self, function: FunctionId, operands: &'a [Expr]) -> Vec<Known> {
+        let types = &self.program.types;
+        let mut known = Vec::new();
+        for operand in operands {
+            match &operand.kind {
+                // The deferred right side of `and` or `or`.
+                ExprKind::Lambda(lambda) => lambda.code.for_each_expr(&mut |inner| {
+                    if matches!(inner.kind, ExprKind::Local { local, .. } if self.inflows.contains_key(&Holder::Local(function, local))) && types.carries_secret(inner.ty) {
+                        known.extend(self.of(function, inner));
+                    }
+                }),
+                _ if types.carries_secret(operand.ty) => known.extend(self.of(function, operand)),
+                _ => {}
+            }
+        }
+        known
+    }
+
+    fn held_by(&mut self, holder: Holder) -> Vec<Known> {
+        if let Some(known) = self.settled.get(&holder) {
+            return known.clone();
+        }
+        let Some(inflows) = self.inflows.get(&holder).cloned() else { return vec![Known::Anything] };
+        // A value made from itself, as in `url = url + more`, starts as its other values do.
+        self.settled.insert(holder, Vec::new());
+        let each: Vec<_> = inflows.into_iter().map(|(function, value)| self.of(function, value)).collect();
+        let is_extended = each.iter().any(Vec::is_empty);
+        let known: Vec<_> = each
+            .into_iter()
+            .flatten()
+            .map(|known| if is_extended { known.extended() } else { known })
+            .collect();
+        self.settled.insert(holder, known.clone());
+        known
+    }
+
+    fn joined(&mut self, function: FunctionId, parts: &'a [Expr]) -> Vec<Known> {
+        let mut texts = vec![Known::Text { start: String::new(), is_whole: true }];
+        for part in parts {
+            if !texts.iter().any(|text| matches!(text, Known::Text { is_whole: true, .. })) {
+                break;
+            }
+            let is_scalar = matches!(part.ty, Ty::TEXT | Ty::INT);
+            let endings = if is_scalar { self.of(function, part) } else { vec![Known::Anything] };
+            let endings = if texts.len() * endings.len() > MOST { vec![Known::Anything] } else { endings };
+            texts =
+                texts.iter().flat_map(|text| endings.iter().map(|ending| text.followed_by(ending))).collect();
+        }
+        texts
+    }
+
+    fn returned(
+        &mut self,
+        function: FunctionId,
+        callee: FunctionId,
+        args: &'a [Expr],
+        is_secret: bool,
+    ) -> Vec<Known> {
+        let signature = &self.program.signatures[callee];
+        if signature.origin != Origin::Prelude {
+            return self.held_by(Holder::Result(callee));
+        }
+        let mut named = |role, wrap: fn(String) -> Known| {
+            let names = self.of(function, &args[signature.parameter_for(role).filter(|_| is_secret)?]);
+            Some(names.iter().map(|name| super::exact(name).map_or(Known::Anything, wrap)).collect())
+        };
+        if let Some(secrets) =
+            named(Role::Variable, Known::Variable).or_else(|| named(Role::ReadsSecret, Known::SecretFile))
+        {
+            return secrets;
+        }
+        match self.program.name_of(callee) {
+            _ if is_secret => self.secrets_among(function, args),
+            "item_at" | "get" if matches!(self.program.types[args[0].ty], Type::List(_)) => {
+                self.of(function, &args[0])
+            }
+            "walk" => self
+                .of(function, &args[0])
+                .iter()
+                .map(|root| root.followed_by(&Known::Text { start: "/".to_owned(), is_whole: false }))
+                .collect(),
+            "glob" => {
+                let within = |pattern| {
+                    super::glob_root(pattern)
+                        .map_or(Known::Anything, |root| Known::Text { start: root + "/", is_whole: false })
+                };
+                self.of(function, &args[0]).iter().map(within).collect()
+            }
+            _ => vec![Known::Anything],
+        }
+    }
+}
+
+impl Known {
+    fn followed_by(&self, ending: &Known) -> Known {
+        match (self, ending) {
+            (Known::Text { start, is_whole: true }, Known::Text { start: more, is_whole })
+                if start.len() < 4096 =>
+            {
+                Known::Text { start: format!("{start}{more}"), is_whole: *is_whole }
+            }
+            _ => self.clone().extended(),
+        }
+    }
+
+    fn extended(self) -> Known {
+        match self {
+            Known::Text { start, .. } => Known::Text { start, is_whole: false },
+            other => other,
+        }
+    }
+}

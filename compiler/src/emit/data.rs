@@ -1,0 +1,80 @@
+//! The module's data: literals and constant blocks, laid out as the prelude would make them.
+
+use foldhash::HashMap;
+use wasm_encoder::{ConstExpr, DataSection};
+
+use super::Index;
+use crate::ir::{Module, Operand, Static, StaticId, heap};
+
+const PAGE_BYTES: usize = 1 << 16;
+/// Vector loads may read this far past the end of any block.
+const SLACK_BYTES: usize = 32;
+/// The module itself holds one reference to each of its blocks, so none is ever freed or updated.
+const HELD_FOR_EVER: [u8; 4] = 1u32.to_le_bytes();
+
+#[derive(Default)]
+pub struct Data {
+    bytes: Vec<u8>,
+    addresses: HashMap<StaticId, u32>,
+}
+
+impl Data {
+    pub fn pages(&self) -> u64 {
+        (heap::STATICS_START as usize + self.bytes.len() + SLACK_BYTES).div_ceil(PAGE_BYTES) as u64
+    }
+
+    pub fn section(&self) -> DataSection {
+        let mut section = DataSection::new();
+        section.active(0, &ConstExpr::i32_const(0), HELD_FOR_EVER);
+        section.active(0, &ConstExpr::i32_const(heap::STATICS_START as i32), self.bytes.iter().copied());
+        section
+    }
+}
+
+impl Index {
+    /// The word that an operand is, if it is one that is known only once the module is laid out.
+    pub(super) fn constant(&mut self, module: &Module, operand: Operand) -> Option<u32> {
+        match operand {
+            Operand::Word(word) => Some(word),
+            Operand::Static(id) => {
+                Some(self.data.addresses.get(&id).copied().unwrap_or_else(|| self.lay_out(module, id)))
+            }
+            Operand::Code(func) => {
+                self.functions.insert(func);
+                Some(self.table.insert_full(func).0 as u32)
+            }
+            Operand::Var(_) | Operand::Int(_) | Operand::Float(_) => None,
+        }
+    }
+
+    fn lay_out(&mut self, module: &Module, id: StaticId) -> u32 {
+        let mut block = HELD_FOR_EVER.to_vec();
+        match &module.statics[id] {
+            Static::Empty => return 0,
+            Static::Slot(_, size) => block = vec![0; *size as usize],
+            Static::Text(text) => {
+                block.extend(
+                    [text.len(), text.chars().count(), 0]
+                        .into_iter()
+                        .flat_map(|word| (word as u32).to_le_bytes()),
+                );
+                block.extend(text.as_bytes());
+            }
+            Static::Object(parts) => {
+                for &part in parts {
+                    match part {
+                        Operand::Int(value) => block.extend(value.to_le_bytes()),
+                        Operand::Float(bits) => block.extend(bits.to_le_bytes()),
+                        _ => block.extend(self.constant(module, part).unwrap_or_default().to_le_bytes()),
+                    }
+                }
+            }
+        }
+        let Data { bytes, addresses } = &mut self.data;
+        bytes.resize(bytes.len().next_multiple_of(4), 0);
+        let address = heap::STATICS_START + bytes.len() as u32;
+        bytes.extend(block);
+        addresses.insert(id, address);
+        address
+    }
+}

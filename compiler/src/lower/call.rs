@@ -1,0 +1,177 @@
+//! Calls of functions, of function values and of the host.
+
+use sabline_abi::{Import, ValueType};
+use smallvec::smallvec;
+
+use super::function::{FunctionLowering, Value};
+use crate::hir::{Call, Callee, Expr, ExprKind, FunctionId, OnFailure, StatementKind};
+use crate::ir::{Block, Exit, Instr, Label, Op, Operand, Operands, Repr, Site, Step};
+use crate::program::Mark;
+use crate::source::{Origin, Span};
+use crate::types::{Ty, Type};
+
+/// Where a call goes when it fails.
+#[derive(Clone, Copy)]
+pub(super) enum Failure {
+    PassUp,
+    Jump(Label),
+}
+
+impl FunctionLowering<'_, '_> {
+    pub(super) fn call(&mut self, call: &Call, result: Ty, span: Span) -> Value {
+        let args = self.exprs(&call.args);
+        let failure = match call.on_failure {
+            OnFailure::Impossible => None,
+            OnFailure::PassedUp => Some(Failure::PassUp),
+            OnFailure::Caught => self.caught.map(Failure::Jump),
+        };
+        let mut site = self.site(span);
+        match &call.callee {
+            Callee::Value => self.call_value(&args, result, site),
+            Callee::Host(import) => self.call_host(import, &args, result, failure),
+            Callee::Function(id, type_args) => {
+                let signature = self.module.program.signatures[*id].clone();
+                if self.source.origin != Origin::Prelude
+                    && signature.is_builtin()
+                    && !signature.effects.is_empty()
+                {
+                    site.operation = Some(signature.name);
+                }
+                if signature.is_constant {
+                    self.constant(*id, result, site)
+                } else if signature.is(Mark::Dispatch) {
+                    let name = self.module.program.name_of(*id).to_owned();
+                    self.fallible_prelude(&name, &args, failure, site)
+                } else if self.module.program.body(*id).is_none() {
+                    self.intrinsic(*id, call, &args, result, failure, span)
+                } else {
+                    let type_args: Vec<_> = type_args.iter().map(|&ty| self.concrete(ty)).collect();
+                    self.call_instance(*id, &type_args, &args, failure, site)
+                }
+            }
+        }
+    }
+
+    /// Calls whichever function of the prelude has this name and takes these types.
+    pub(super) fn prelude(&mut self, name: &str, args: &[Value], site: Site) -> Value {
+        self.fallible_prelude(name, args, None, site)
+    }
+
+    pub(super) fn fallible_prelude(
+        &mut self,
+        name: &str,
+        args: &[Value],
+        failure: Option<Failure>,
+        site: Site,
+    ) -> Value {
+        let (id, type_args) = self.module.select(name, &args.iter().map(|arg| arg.ty).collect::<Vec<_>>());
+        self.call_instance(id, &type_args, args, failure, site)
+    }
+
+    pub(super) fn call_instance(
+        &mut self,
+        id: FunctionId,
+        type_args: &[Ty],
+        args: &[Value],
+        failure: Option<Failure>,
+        site: Site,
+    ) -> Value {
+        let signature = self.module.program.signatures[id].clone();
+        let result = self.module.substitute(signature.result, type_args);
+        let callee = self.module.instance(id, type_args);
+        let args: Operands = args.iter().flat_map(|arg| arg.parts.clone()).collect();
+        let value =
+            self.emit_call(Op::Call(callee), &args, result, failure.filter(|_| signature.can_fail), site);
+        if signature.is(Mark::Exits) {
+            self.builder.exit(Exit::Unreachable);
+        }
+        value
+    }
+
+    pub(super) fn emit_call(
+        &mut self,
+        op: Op,
+        args: &[Operand],
+        result: Ty,
+        failure: Option<Failure>,
+        site: Site,
+    ) -> Value {
+        let reprs = self.module.reprs(result);
+        let results = self.builder.fresh(reprs.iter().copied());
+        let parts = results.iter().copied().map(Operand::Var).collect();
+        let on_failure = failure.map(|failure| {
+            let reason = self.builder.vars.push(Repr::Ref(Ty::TEXT));
+            let exit = match failure {
+                Failure::PassUp => Exit::Fail(Operand::Var(reason)),
+                Failure::Jump(label) => Exit::Jump(label, smallvec![Operand::Var(reason)]),
+            };
+            Box::new((reason, Block::exiting(exit)))
+        });
+        self.builder.step(Step::Do(Instr { on_failure, site, ..Instr::new(op, args, results) }));
+        Value { ty: result, parts }
+    }
+
+    /// The prelude reads whatever the canonical ABI leaves in memory.
+    fn call_host(
+        &mut self,
+        import: &'static Import,
+        args: &[Value],
+        result: Ty,
+        failure: Option<Failure>,
+    ) -> Value {
+        let site = Site::default();
+        let mut operands: Operands = args.iter().map(|arg| arg.parts[0]).collect();
+        if !import.returns_in_memory {
+            return self.emit_call(Op::Host(import), &operands, result, None, site);
+        }
+        self.module.realloc = Some(self.module.prelude_instance("host_allocate", &[]));
+        let area = self.prelude("return_area", &[], site);
+        operands.push(area.parts[0]);
+        self.emit_call(Op::Host(import), &operands, Ty::UNIT, None, site);
+        let offset = Value::int(import.payload_offset.unwrap_or(0).into());
+        if import.payload_offset.is_some() {
+            self.fallible_prelude("raise_host_failure", std::slice::from_ref(&offset), failure, site);
+        }
+        let kind = self.zero(result);
+        match import.result {
+            None => kind,
+            Some(ValueType::U32) => self.prelude("returned_u32", &[offset], site),
+            Some(_) => self.prelude("returned", &[kind, offset], site),
+        }
+    }
+
+    /// A constant that is more than a literal is computed when it is first read, and kept.
+    fn constant(&mut self, id: FunctionId, ty: Ty, site: Site) -> Value {
+        let body = self
+            .module
+            .program
+            .body(id)
+            .expect("a checked program has no constant that is defined by itself");
+        let StatementKind::Return(Some(value)) = &body.code.block[0].kind else {
+            unreachable!("a constant's body is its value")
+        };
+        if let ExprKind::Int(value) = value.kind {
+            return Value::int(value);
+        }
+        let is_computed = |expr: &Expr| match &expr.kind {
+            ExprKind::Binary(..) | ExprKind::Negate(_) => !matches!(value.ty, Ty::INT | Ty::FLOAT),
+            kind => {
+                matches!(kind, ExprKind::Call(_) | ExprKind::Map(_) | ExprKind::Join(_) | ExprKind::Lambda(_))
+            }
+        };
+        if !value.any(&is_computed) {
+            return self.call_instance(id, &[], &[], None, site);
+        }
+        let known =
+            self.module.constants.iter().find(|&&(constant, _)| constant == id).map(|&(_, slot)| slot);
+        let slot = known.unwrap_or_else(|| {
+            let bytes = 8 + self.module.size_of(ty);
+            let slot = self.module.statics.slot(bytes);
+            self.module.constants.push((id, slot));
+            slot
+        });
+        let compute = self.module.program.types.intern(Type::Function([].into(), ty));
+        let args = [self.address_of(slot), Value::scalar(compute, self.function_value(id, compute))];
+        self.prelude("constant", &args, site)
+    }
+}

@@ -1,0 +1,101 @@
+//! Function values: a block that holds code, a destructor, a name, and what was captured.
+
+use super::function::{FunctionLowering, Value};
+use super::layout::packed;
+use crate::hir::{FunctionId, Lambda};
+use crate::ir::{Exit, Func, Function, Op, Operand, Operands, Repr, Site, Static, Traits, Var};
+use crate::source::Span;
+use crate::types::{Ty, Type};
+
+const CODE_AT: u32 = 4;
+const DESTRUCTOR_AT: u32 = 8;
+const CAPTURES_AT: u32 = 16;
+
+impl FunctionLowering<'_, '_> {
+    pub(super) fn lambda(&mut self, lambda: &Lambda, ty: Ty, span: Span) -> Operand {
+        let captured: Operands = lambda.captures.iter().flat_map(|&local| self.local_parts(local)).collect();
+        let reprs: Vec<_> = lambda.captures.iter().flat_map(|&local| self.local_reprs(local)).collect();
+
+        let code = self.closure_code(ty, |mut inner, itself| {
+            let mut places = packed(&reprs, CAPTURES_AT);
+            for &local in &lambda.captures {
+                let own = places.by_ref().take(inner.local_reprs(local).count());
+                let parts = own
+                    .map(|(repr, at)| inner.compute(Op::Field(at), &[Operand::Var(itself)], repr))
+                    .collect();
+                inner.set_parts(local, parts);
+            }
+            inner.code(&lambda.code, vec![itself], false)
+        });
+        let mut destructor = Operand::Word(0);
+        if captured.iter().any(|part| part.var().is_some()) {
+            destructor = Operand::Code(self.closure_code(ty, |mut inner, itself| {
+                inner.free_block(Operand::Var(itself), &reprs, CAPTURES_AT);
+                inner.builder.exit(Exit::Return(Operands::new()));
+                inner.builder.finish(vec![itself], Vec::new(), false)
+            }));
+        }
+        let contents: Operands =
+            [Operand::Code(code), destructor, Operand::Word(0)].into_iter().chain(captured).collect();
+        self.construct(ty, &contents, span)
+    }
+
+    /// There is one value for each named function, so that it equals itself.
+    pub(super) fn function_value(&mut self, id: FunctionId, ty: Ty) -> Operand {
+        if let Some(&value) = self.module.function_values.get(&id) {
+            return value;
+        }
+        let Type::Function(param_types, result) = self.module.program.types[ty].clone() else {
+            unreachable!("it is a function")
+        };
+        let code = self.closure_code(ty, |mut inner, itself| {
+            let args: Vec<_> = param_types.iter().map(|&ty| inner.fresh(ty)).collect();
+            let value = inner.call_instance(id, &[], &args, None, Site::default());
+            inner.builder.exit(Exit::Return(value.parts));
+            let params = [itself]
+                .into_iter()
+                .chain(args.iter().flat_map(|arg| &arg.parts).filter_map(|part| part.var()))
+                .collect();
+            inner.builder.finish(params, inner.module.reprs(result).to_vec(), false)
+        });
+        let name = self.module.statics.text(self.module.program.name_of(id));
+        let value =
+            self.module.statics.intern(Static::Object([Operand::Code(code), Operand::Word(0), name].into()));
+        self.module.function_values.insert(id, value);
+        value
+    }
+
+    /// A function whose first parameter is a function value of type `ty`.
+    fn closure_code(&mut self, ty: Ty, lower: impl FnOnce(FunctionLowering, Var) -> Function) -> Func {
+        let mut inner = FunctionLowering::new(self.module, self.source.clone());
+        let itself = inner.builder.vars.push(Repr::Ref(ty));
+        let function = lower(inner, itself);
+        self.module.add(Function { traits: Traits { is_closure: true, ..function.traits }, ..function })
+    }
+
+    /// The function value is the first of `args`.
+    pub(super) fn call_value(&mut self, args: &[Value], result: Ty, site: Site) -> Value {
+        self.call_through(CODE_AT, args, result, site)
+    }
+
+    pub(super) fn call_destructor(&mut self, args: &[Value]) -> Value {
+        self.call_through(DESTRUCTOR_AT, args, Ty::UNIT, Site::default())
+    }
+
+    fn call_through(&mut self, code_at: u32, args: &[Value], result: Ty, site: Site) -> Value {
+        let code = self.compute(Op::Field(code_at), &args[0].parts, Repr::Word);
+        let operands: Operands =
+            [code].into_iter().chain(args.iter().flat_map(|arg| arg.parts.clone())).collect();
+        self.emit_call(Op::CallValue, &operands, result, None, site)
+    }
+
+    /// Lets go of what a constructed block holds from `start` on, and frees it.
+    pub(super) fn free_block(&mut self, block: Operand, reprs: &[Repr], start: u32) {
+        for (repr, at) in packed(reprs, start).filter(|(repr, _)| repr.is_ref()) {
+            self.compute(Op::Take(at), &[block, Operand::Int(0)], repr);
+        }
+        let size = start + reprs.iter().map(|repr| repr.bytes()).sum::<u32>();
+        let args = [self.address_of(block), Value::int(size.into())];
+        self.prelude("free", &args, Site::default());
+    }
+}

@@ -1,0 +1,303 @@
+//! Lowering one function: its locals, its contracts, and the entry point.
+
+use std::rc::Rc;
+
+use sabline_abi::Code as ErrorCode;
+use smallvec::smallvec;
+
+use super::Lowering;
+use super::statement::LoopTargets;
+use crate::arena::Arena;
+use crate::hir::{Body, Code, Expr, FunctionId, LocalId};
+use crate::ir::{
+    Block, Builder, Exit, Func, Function, Inlining, Label, Op, Operand, Operands, Repr, Site, Step, Target,
+    Traits, Var,
+};
+use crate::program::Mark;
+use crate::source::{Origin, Span};
+use crate::types::Ty;
+
+/// A value of the source language: its type and its scalars.
+#[derive(Clone)]
+pub(super) struct Value {
+    pub ty: Ty,
+    pub parts: Operands,
+}
+
+impl Value {
+    pub fn scalar(ty: Ty, operand: Operand) -> Value {
+        Value { ty, parts: smallvec![operand] }
+    }
+
+    pub fn int(value: i64) -> Value {
+        Value::scalar(Ty::INT, Operand::Int(value))
+    }
+}
+
+pub(super) struct FunctionLowering<'a, 'p> {
+    pub module: &'a mut Lowering<'p>,
+    pub source: Rc<Source>,
+    pub builder: Builder,
+    /// Each local's scalars, and after them whether it is set, if that can be in doubt.
+    locals: Arena<LocalId, Option<Operands>>,
+    pub loops: Vec<LoopTargets>,
+    /// Where a failure inside `check` or before `else` goes.
+    pub caught: Option<Label>,
+    /// Where `return` goes when there are `ensures` to test.
+    pub returned: Option<Label>,
+}
+
+/// The checked function being lowered, which the function values inside it share.
+pub(super) struct Source {
+    pub id: FunctionId,
+    pub origin: Origin,
+    pub body: Rc<Body>,
+    pub type_args: Vec<Ty>,
+}
+
+impl<'a, 'p> FunctionLowering<'a, 'p> {
+    pub fn new(module: &'a mut Lowering<'p>, source: Rc<Source>) -> Self {
+        let locals = Arena::filled(None, source.body.locals.len());
+        FunctionLowering {
+            module,
+            source,
+            builder: Builder::default(),
+            locals,
+            loops: Vec::new(),
+            caught: None,
+            returned: None,
+        }
+    }
+
+    fn of(module: &'a mut Lowering<'p>, id: FunctionId, type_args: Vec<Ty>) -> Self {
+        let body =
+            module.program.body(id).unwrap_or_else(|| panic!("`{}` has a body", module.program.name_of(id)));
+        let origin = module.program.signatures[id].origin;
+        FunctionLowering::new(module, Rc::new(Source { id, origin, body, type_args }))
+    }
+
+    pub fn named(module: &'a mut Lowering<'p>, id: FunctionId, type_args: Vec<Ty>) -> Function {
+        let signature = module.program.signatures[id].clone();
+        let inlining = match () {
+            _ if signature.is(Mark::Inline) => Inlining::Always,
+            _ if signature.is(Mark::Outline) || signature.is(Mark::Cold) => Inlining::Never,
+            _ => Inlining::WhenWorthwhile,
+        };
+        let vacate = signature.is(Mark::Overwrites).then(|| {
+            let [container, key, item] =
+                [0, 1, 2].map(|index| module.substitute(signature.params[index].1, &type_args));
+            let (vacate, type_args) = module.select("vacate", &[container, key]);
+            module.holds_references(item).then(|| module.instance(vacate, &type_args))
+        });
+        let traits = Traits {
+            inlining,
+            is_total: signature.is(Mark::Total),
+            is_cold: signature.is(Mark::Cold),
+            consumes: signature.is(Mark::Consumes),
+            vacate: vacate.flatten(),
+            ..Traits::default()
+        };
+        let lowering = FunctionLowering::of(module, id, type_args);
+        let body = lowering.source.body.clone();
+        Function { traits, ..lowering.code(&body.code, Vec::new(), signature.can_fail) }
+    }
+
+    /// The module's entry: it calls `main` and reports what became of it.
+    pub fn start(module: &'a mut Lowering<'p>, main: Func) -> Function {
+        let entry = module.entry;
+        let signature = module.program.signatures[entry.function].clone();
+        let mut this = FunctionLowering::of(module, entry.function, Vec::new());
+        let failed = this.builder.target([Repr::Ref(Ty::TEXT)]);
+        let reason = Value::scalar(Ty::TEXT, Operand::Var(failed.params[0]));
+        this.join(failed, |this, failed| {
+            let failure = signature.can_fail.then_some(super::call::Failure::Jump(failed));
+            let result = this.emit_call(Op::Call(main), &[], signature.result, failure, Site::default());
+            if entry.is_test && result.ty == Ty::BOOL {
+                this.prelude("require_true", &[result], Site::default());
+            }
+            if this.module.options.audit_heap {
+                for (id, slot) in this.module.constants.clone() {
+                    let kind = this.zero(this.module.program.signatures[id].result);
+                    let slot = this.address_of(slot);
+                    this.prelude("forget_constant", &[kind, slot], Site::default());
+                }
+            }
+            this.builder.exit(Exit::Return(Operands::new()));
+        });
+        this.prelude("report_failure", &[reason], Site::default());
+        let run = this.builder.finish(Vec::new(), Vec::new(), false);
+        if !module.options.audit_heap {
+            return run;
+        }
+        let run = module.add(Function { traits: Traits { inlining: Inlining::Never, ..run.traits }, ..run });
+        let mut this = FunctionLowering::of(module, entry.function, Vec::new());
+        this.emit_call(Op::Call(run), &[], Ty::UNIT, None, Site::default());
+        this.prelude("audit_heap", &[], Site::default());
+        this.builder.exit(Exit::Return(Operands::new()));
+        this.builder.finish(Vec::new(), Vec::new(), false)
+    }
+
+    /// `params` holds any parameters that come before the code's own.
+    pub fn code(mut self, code: &Code, mut params: Vec<Var>, can_fail: bool) -> Function {
+        for &local in &code.params {
+            let value = self.fresh(self.local_type(local));
+            params.extend(value.parts.iter().filter_map(|part| part.var()));
+            self.set(local, value);
+        }
+        let result = self.concrete(code.result);
+        let results = self.module.reprs(result).to_vec();
+        self.contracts(&code.requires, ErrorCode::RequiresBroken, "requires");
+        if code.ensures.is_empty() {
+            self.function_block(code);
+            return self.builder.finish(params, results, can_fail);
+        }
+
+        let on_entry = self.locals.clone();
+        let returned = self.builder.target(results.iter().copied());
+        let parts: Operands = returned.params.iter().copied().map(Operand::Var).collect();
+        self.join(returned, |this, label| {
+            this.returned = Some(label);
+            this.function_block(code);
+        });
+        self.locals = on_entry;
+        if let Some(local) = code.result_local {
+            self.set(local, Value { ty: result, parts: parts.clone() });
+        }
+        self.contracts(&code.ensures, ErrorCode::EnsuresBroken, "ensures");
+        self.builder.exit(Exit::Return(parts));
+        self.builder.finish(params, results, can_fail)
+    }
+
+    fn function_block(&mut self, code: &Code) {
+        self.block(&code.block);
+        if code.result == Ty::UNIT {
+            self.return_(Operands::new());
+        } else if !self.builder.has_exited() {
+            self.fault(
+                ErrorCode::WrongReturn,
+                "the function reached its end without returning a value",
+                code.end,
+            );
+        }
+    }
+
+    pub fn return_(&mut self, parts: Operands) {
+        self.builder.exit(match self.returned {
+            Some(label) => Exit::Jump(label, parts),
+            None => Exit::Return(parts),
+        });
+    }
+
+    pub fn contracts(&mut self, contracts: &[Expr], code: ErrorCode, keyword: &str) {
+        // Testing a contract on a secret would let the secret decide how the run ends.
+        for contract in contracts.iter().filter(|contract| contract.ty == Ty::BOOL) {
+            self.branch(contract, false, &mut |this| {
+                let program = &this.module.program;
+                let message = format!(
+                    "a promise of `{}` is broken: {keyword} {}",
+                    program.name_of(this.source.id),
+                    program.sources.quote(contract.span)
+                );
+                this.fault(code, &message, contract.span);
+            });
+        }
+    }
+
+    pub fn fault(&mut self, code: ErrorCode, message: &str, span: Span) {
+        let message = self.text(message);
+        self.prelude("fault", &[Value::int(code as i64), message], self.site(span));
+    }
+
+    pub fn site(&self, span: Span) -> Site {
+        Site { span: (self.source.origin == Origin::User).then_some(span), operation: None }
+    }
+
+    pub fn concrete(&mut self, ty: Ty) -> Ty {
+        self.module.substitute(ty, &self.source.type_args)
+    }
+
+    pub fn local_type(&self, local: LocalId) -> Ty {
+        self.source.body.locals[local].ty
+    }
+
+    pub fn fresh(&mut self, ty: Ty) -> Value {
+        let ty = self.concrete(ty);
+        let reprs = self.module.reprs(ty);
+        Value { ty, parts: self.builder.fresh(reprs.iter().copied()).into_iter().map(Operand::Var).collect() }
+    }
+
+    pub fn zero(&mut self, ty: Ty) -> Value {
+        Value { ty, parts: self.module.reprs(ty).iter().map(|repr| repr.zero()).collect() }
+    }
+
+    pub fn text(&mut self, text: &str) -> Value {
+        Value::scalar(Ty::TEXT, self.module.statics.text(text))
+    }
+
+    pub fn address_of(&mut self, block: Operand) -> Value {
+        Value::scalar(Ty::INT, self.compute(Op::Widen, &[block], Repr::Int))
+    }
+
+    pub fn compute(&mut self, op: Op, args: &[Operand], repr: Repr) -> Operand {
+        self.builder.compute(op, args, repr, Site::default())
+    }
+
+    pub fn inner(&mut self, lower: impl FnOnce(&mut Self)) -> Block {
+        let outer = self.builder.open();
+        lower(self);
+        self.builder.close(outer)
+    }
+
+    pub fn join(&mut self, target: Target, lower: impl FnOnce(&mut Self, Label)) {
+        let body = self.inner(|this| lower(this, target.label));
+        self.builder.step(Step::Join(target, body));
+    }
+
+    /// The scalars in which a local is kept.
+    pub fn local_reprs(&mut self, local: LocalId) -> impl Iterator<Item = Repr> + use<> {
+        let ty = self.concrete(self.local_type(local));
+        let flag = self.source.body.locals[local].may_be_unset.then_some(Repr::Word);
+        self.module.reprs(ty).to_vec().into_iter().chain(flag)
+    }
+
+    pub fn local_parts(&mut self, local: LocalId) -> Operands {
+        self.locals[local].clone().unwrap_or_else(|| self.local_reprs(local).map(Repr::zero).collect())
+    }
+
+    pub fn set_parts(&mut self, local: LocalId, parts: Operands) {
+        self.locals[local] = Some(parts);
+    }
+
+    pub fn set(&mut self, local: LocalId, value: Value) {
+        let flag = self.source.body.locals[local].may_be_unset.then_some(Operand::bool(true));
+        self.set_parts(local, value.parts.into_iter().chain(flag).collect());
+        self.open_box(local);
+    }
+
+    /// Reads a boxed record's fields as soon as it is bound. Later reads then share these, so the
+    /// box is dead before a list in it is updated, and the update can happen in place.
+    pub fn open_box(&mut self, local: LocalId) {
+        let ty = self.local_type(local);
+        if self.module.is_boxed(ty) && !self.source.body.locals[local].may_be_unset {
+            let parts = self.local_parts(local);
+            self.fields(&Value { ty, parts });
+        }
+    }
+
+    pub fn get(&mut self, local: LocalId, may_be_unset: bool, span: Span) -> Value {
+        let mut parts = self.local_parts(local);
+        let declared = &self.source.body.locals[local];
+        let (name, ty) = (declared.name, declared.ty);
+        let is_set = if declared.may_be_unset { parts.pop() } else { None };
+        if let (Some(is_set), Some(name), true) = (is_set, name, may_be_unset) {
+            let is_unset = self.compute(Op::Not, &[is_set], Repr::Word);
+            let message = format!(
+                "`{}` has no value: its `let` is on a path that was not taken",
+                &self.module.program.symbols[name]
+            );
+            let fault = self.inner(|this| this.fault(ErrorCode::UnknownVariable, &message, span));
+            self.builder.step(Step::When(is_unset, fault));
+        }
+        Value { ty: self.concrete(ty), parts }
+    }
+}

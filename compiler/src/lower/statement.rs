@@ -1,0 +1,226 @@
+//! Statements. Assignment disappears: where paths meet, the locals that they set become the
+//! parameters of a label.
+
+use sabline_abi::Code;
+
+use super::function::{FunctionLowering, Value};
+use crate::hir::{self, Block, Expr, ExprKind, LocalId, Operator, Statement, StatementKind};
+use crate::ir::{Exit, Label, Loop, Op, Operand, Operands, Range, Repr, Step, Target};
+use crate::types::Ty;
+
+/// A label that carries the values of some locals.
+#[derive(Clone)]
+pub(super) struct Meeting {
+    target: Target,
+    locals: Vec<LocalId>,
+}
+
+pub(super) struct LoopTargets {
+    on_break: Meeting,
+    on_continue: Meeting,
+}
+
+impl FunctionLowering<'_, '_> {
+    pub(super) fn block(&mut self, block: &Block) {
+        for statement in block {
+            if self.builder.has_exited() {
+                return;
+            }
+            self.statement(statement);
+        }
+    }
+
+    fn statement(&mut self, statement: &Statement) {
+        match &statement.kind {
+            StatementKind::Set(local, value) => {
+                let value = self.expr(value);
+                self.set(*local, value);
+            }
+            StatementKind::Discard(expr) => drop(self.expr(expr)),
+            StatementKind::Return(value) => {
+                let parts = value.as_ref().map(|value| self.expr(value).parts).unwrap_or_default();
+                self.return_(parts);
+            }
+            StatementKind::Fail(reason) => {
+                let reason = self.scalar(reason);
+                self.builder.exit(Exit::Fail(reason));
+            }
+            StatementKind::Break | StatementKind::Continue => {
+                let Some(targets) = self.loops.last() else { return };
+                let meeting = if matches!(statement.kind, StatementKind::Break) {
+                    &targets.on_break
+                } else {
+                    &targets.on_continue
+                };
+                self.jump(&meeting.clone());
+            }
+            StatementKind::If { arms, otherwise } => self.alternatives(statement, |this, end, restore| {
+                for (condition, block) in arms {
+                    this.branch(condition, true, &mut |this| {
+                        this.block(block);
+                        this.jump(end);
+                        restore(this);
+                    });
+                }
+                this.block(otherwise);
+                this.jump(end);
+            }),
+            StatementKind::Check { call, value, on_ok, reason, on_fail } => {
+                self.alternatives(statement, |this, end, restore| {
+                    let why = this.catching(call, |this, result| {
+                        if let Some(local) = *value {
+                            this.set(local, result);
+                        }
+                        this.block(on_ok);
+                        this.jump(end);
+                    });
+                    restore(this);
+                    this.set(*reason, why);
+                    this.block(on_fail);
+                    this.jump(end);
+                })
+            }
+            StatementKind::Loop(loop_) => self.loop_(statement, loop_),
+        }
+    }
+
+    /// Lowers `attempt` and then `on_ok`, which must exit. What follows runs on a failure.
+    pub(super) fn catching(&mut self, attempt: &Expr, on_ok: impl FnOnce(&mut Self, Value)) -> Value {
+        let failed = self.builder.target([Repr::Ref(Ty::TEXT)]);
+        let reason = Value::scalar(Ty::TEXT, Operand::Var(failed.params[0]));
+        self.join(failed, |this, label| {
+            let outer = this.caught.replace(label);
+            let result = this.expr(attempt);
+            this.caught = outer;
+            on_ok(this, result);
+        });
+        reason
+    }
+
+    /// Paths that each start from the locals as they are now, and meet after the statement.
+    fn alternatives(
+        &mut self,
+        statement: &Statement,
+        lower: impl FnOnce(&mut Self, &Meeting, &dyn Fn(&mut Self)),
+    ) {
+        let assigned = hir::assigned_in(std::slice::from_ref(statement));
+        let end = self.meeting(self.outliving(statement, &assigned));
+        let before: Vec<_> = assigned.iter().map(|&local| self.local_parts(local)).collect();
+        let restore = |this: &mut Self| {
+            assigned.iter().zip(&before).for_each(|(&local, parts)| this.set_parts(local, parts.clone()))
+        };
+        self.meet(&end, |this| lower(this, &end, &restore));
+    }
+
+    /// Those of the locals that something outside the statement may read.
+    fn outliving(&self, statement: &Statement, assigned: &[LocalId]) -> Vec<LocalId> {
+        let outlives = |&local: &LocalId| {
+            let local = &self.source.body.locals[local];
+            local.may_be_unset
+                || local.first_mention < statement.span.start
+                || local.last_mention >= statement.span.end
+        };
+        assigned.iter().copied().filter(outlives).collect()
+    }
+
+    fn meeting(&mut self, locals: Vec<LocalId>) -> Meeting {
+        let reprs: Vec<_> = locals.iter().flat_map(|&local| self.local_reprs(local)).collect();
+        Meeting { target: self.builder.target(reprs), locals }
+    }
+
+    fn carried(&mut self, meeting: &Meeting) -> Operands {
+        meeting.locals.iter().flat_map(|&local| self.local_parts(local)).collect()
+    }
+
+    fn jump(&mut self, meeting: &Meeting) {
+        if !self.builder.has_exited() {
+            let args = self.carried(meeting);
+            self.builder.exit(Exit::Jump(meeting.target.label, args));
+        }
+    }
+
+    fn arrive(&mut self, meeting: &Meeting) {
+        let mut params = meeting.target.params.iter().copied().map(Operand::Var);
+        for &local in &meeting.locals {
+            let parts = self.local_reprs(local).zip(&mut params).map(|(_, param)| param).collect();
+            self.set_parts(local, parts);
+            self.open_box(local);
+        }
+    }
+
+    fn meet(&mut self, meeting: &Meeting, lower: impl FnOnce(&mut Self)) {
+        self.join(meeting.target.clone(), |this, _| lower(this));
+        self.arrive(meeting);
+    }
+
+    fn loop_(&mut self, statement: &Statement, loop_: &hir::Loop) {
+        let carried = self.outliving(statement, &hir::assigned_in(std::slice::from_ref(statement)));
+        let [on_break, head, on_continue] = [(); 3].map(|()| self.meeting(carried.clone()));
+        self.meet(&on_break, |this| {
+            let first = this.carried(&head);
+            let body = this.inner(|this| {
+                this.arrive(&head);
+                this.contracts(&loop_.invariants, Code::InvariantBroken, "invariant");
+                this.branch(&loop_.condition, false, &mut |this| this.jump(&on_break));
+                this.loops.push(LoopTargets { on_break: on_break.clone(), on_continue: on_continue.clone() });
+                this.meet(&on_continue, |this| {
+                    this.block(&loop_.body);
+                    this.jump(&on_continue);
+                });
+                this.loops.pop();
+                this.block(&loop_.step);
+                this.jump(&head);
+            });
+            let ranges = vec![Range::ANY; first.len()];
+            this.builder.exit(Exit::Loop(Box::new(Loop {
+                target: head.target.clone(),
+                first,
+                ranges,
+                body,
+            })));
+        });
+    }
+
+    /// Runs `leave`, which must exit, if the condition is `wanted`, and otherwise carries on.
+    pub(super) fn branch(&mut self, condition: &Expr, wanted: bool, leave: &mut dyn FnMut(&mut Self)) {
+        if let ExprKind::Not(_) | ExprKind::Binary(Operator::And | Operator::Or, _) = condition.kind {
+            let skip = self.builder.target([]);
+            return self.join(skip, |this, skip| {
+                this.jump_if(condition, !wanted, skip);
+                leave(this);
+            });
+        }
+        match self.scalar(condition) {
+            Operand::Word(known) if (known != 0) == wanted => leave(self),
+            Operand::Word(_) => {}
+            test => {
+                let test = if wanted { test } else { self.compute(Op::Not, &[test], Repr::Word) };
+                let block = self.inner(leave);
+                self.builder.step(Step::When(test, block));
+            }
+        }
+    }
+
+    /// Like [`Self::branch`] with a bare jump, which can be written once for each operand.
+    fn jump_if(&mut self, condition: &Expr, wanted: bool, label: Label) {
+        match &condition.kind {
+            ExprKind::Not(operand) => self.jump_if(operand, !wanted, label),
+            ExprKind::Binary(operator @ (Operator::And | Operator::Or), operands) => {
+                let [left, right] = &**operands;
+                let settles_it = *operator == Operator::Or;
+                if settles_it == wanted {
+                    self.jump_if(left, wanted, label);
+                    return self.jump_if(right, wanted, label);
+                }
+                let skip = self.builder.target([]);
+                self.join(skip, |this, skip| {
+                    this.jump_if(left, settles_it, skip);
+                    this.jump_if(right, wanted, label);
+                    this.builder.exit(Exit::Jump(skip, Operands::new()));
+                });
+            }
+            _ => self
+                .branch(condition, wanted, &mut |this| this.builder.exit(Exit::Jump(label, Operands::new()))),
+        }
+    }
+}

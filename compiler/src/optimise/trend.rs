@@ -1,0 +1,40 @@
+//! Which ways a loop's parameters can move, which bounds its counters on one side.
+
+use crate::ir::{Exit, Loop, Op, Operand};
+
+/// Which ways a loop's parameter can move from one turn to the next.
+#[derive(Clone, Copy, Default)]
+pub struct Trend {
+    pub rises: bool,
+    pub falls: bool,
+}
+
+/// An unchecked step is one that is known not to wrap.
+pub fn trends(loop_: &Loop) -> Vec<Trend> {
+    let params = &loop_.target.params;
+    let mut steps = foldhash::HashMap::default();
+    loop_.body.for_each_instr(|instr| match (instr.op, &instr.args[..]) {
+        (Op::Add | Op::CheckedAdd, &[Operand::Var(from), Operand::Int(by)]) => {
+            drop(steps.insert(instr.results[0], (from, by > 0)))
+        }
+        (Op::Subtract | Op::CheckedSubtract, &[Operand::Var(from), Operand::Int(by)]) => {
+            drop(steps.insert(instr.results[0], (from, by < 0)))
+        }
+        _ => {}
+    });
+    let mut trends = vec![Trend::default(); params.len()];
+    loop_.body.for_each_block(true, &mut |block, _| {
+        let Exit::Jump(label, args) = &block.exit else { return };
+        for ((trend, &param), arg) in
+            trends.iter_mut().zip(params).zip(args).filter(|_| *label == loop_.target.label)
+        {
+            match arg.var().map(|var| (var, steps.get(&var))) {
+                Some((same, _)) if same == param => {}
+                Some((_, Some(&(from, true)))) if from == param => trend.rises = true,
+                Some((_, Some(&(from, false)))) if from == param => trend.falls = true,
+                _ => *trend = Trend { rises: true, falls: true },
+            }
+        }
+    });
+    trends
+}

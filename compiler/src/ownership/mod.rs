@@ -1,0 +1,33 @@
+//! Makes reference counts explicit, so that a value is released at its last use and one that is
+//! not shared has a count of one.
+//!
+//! Three steps: decide which parameters are borrowed, find the reads that need no count of their
+//! own because their container outlives them, and insert the retains and releases that are left.
+
+mod borrow;
+mod count;
+mod verify;
+
+use crate::ir::{Instr, Module, Op};
+
+pub fn count_references(module: &mut Module) {
+    borrow::infer(module);
+    for func in module.functions.ids() {
+        let (body, is_borrowed) = count::insert(module, func);
+        module.functions[func].body = body;
+        if cfg!(debug_assertions) {
+            verify::verify(module, func, &is_borrowed);
+        }
+    }
+}
+
+/// Whether an instruction takes over the reference that is its argument at `index`.
+fn consumes(module: &Module, instr: &Instr, index: usize) -> bool {
+    match instr.op {
+        Op::Claim | Op::Disown | Op::Construct | Op::Release(_) => true,
+        Op::Place(_) => index == 2,
+        Op::Call(callee) => module.functions[callee].owns[index],
+        Op::CallValue => index > 1,
+        _ => false,
+    }
+}
