@@ -1,0 +1,28 @@
+//! Folders that are the user's alone.
+
+use std::path::Path;
+use std::{fs, io};
+
+/// Makes the folder if need be, and fails unless nobody else can have put anything in it.
+#[cfg(unix)]
+pub fn create_dir(path: &Path) -> io::Result<()> {
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+    let metadata = fs::metadata(path)?;
+    if metadata.uid() != rustix::process::geteuid().as_raw() || metadata.mode() & 0o022 != 0 {
+        return Err(io::Error::other(
+            "another user owns it or can write to it; make it yours, with `chmod 700`",
+        ));
+    }
+    if metadata.mode() & 0o077 != 0 {
+        fs::set_permissions(path, fs::Permissions::from_mode(0o700))?;
+    }
+    Ok(())
+}
+
+/// A folder in the user's profile is private already.
+#[cfg(not(unix))]
+pub fn create_dir(path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path)
+}

@@ -1,0 +1,93 @@
+//! The spellings in which a secret turns up in output.
+
+use base64::Engine;
+use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+/// A shorter encoding would match by chance.
+const SHORTEST_ENCODED: usize = 6;
+/// Encoders wrap their lines, so a long encoding is matched by overlapping pieces of this length.
+const PIECE: usize = 16;
+const PIECE_STEP: usize = 4;
+
+const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+/// What JavaScript's `encodeURIComponent` escapes, and what Python's `quote` does.
+const COMPONENT: &AsciiSet = &UNRESERVED.remove(b'!').remove(b'*').remove(b'\'').remove(b'(').remove(b')');
+const PATH: &AsciiSet = &UNRESERVED.remove(b'/');
+
+pub fn of(secret: &str) -> Vec<Vec<u8>> {
+    let mut spellings = vec![
+        secret.to_owned(),
+        secret.replace('\n', "\r\n"),
+        secret.split_whitespace().collect::<Vec<_>>().join(" "),
+    ];
+    if !secret.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte)) {
+        spellings.extend(escaped(secret));
+    }
+    let mut forms: Vec<_> = spellings.into_iter().map(String::into_bytes).collect();
+
+    let mut encodings = vec![hex::encode(secret), hex::encode_upper(secret)];
+    for before in 0..3 {
+        // The characters at either edge depend on the bytes around the secret too.
+        let bytes = [&[0; 2][..before], secret.as_bytes()].concat();
+        let own = (before * 4).div_ceil(3)..bytes.len() * 4 / 3;
+        encodings.extend(
+            [BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD]
+                .map(|engine| engine.encode(&bytes).get(own.clone()).unwrap_or_default().to_owned()),
+        );
+    }
+    encodings.dedup();
+    for encoding in
+        encodings.iter().map(String::as_bytes).filter(|encoding| encoding.len() >= SHORTEST_ENCODED)
+    {
+        forms.extend(encoding.windows(PIECE).step_by(PIECE_STEP).map(<[u8]>::to_vec));
+        forms.push(encoding[encoding.len().saturating_sub(PIECE)..].to_vec());
+    }
+    forms
+}
+
+/// In URLs, JSON, HTML and a shell's trace.
+fn escaped(secret: &str) -> Vec<String> {
+    let mut urls: Vec<_> =
+        [UNRESERVED, COMPONENT, PATH].map(|set| utf8_percent_encode(secret, set).to_string()).into();
+    urls.extend([
+        urls[0].replace("%20", "+"),
+        url::form_urlencoded::byte_serialize(secret.as_bytes()).collect(),
+    ]);
+    let lower_escapes = |url: &String| {
+        url.split('%')
+            .enumerate()
+            .map(|(nth, part)| {
+                if nth == 0 {
+                    part.to_owned()
+                } else {
+                    format!("%{}{}", part[..2].to_lowercase(), &part[2..])
+                }
+            })
+            .collect()
+    };
+    urls.push(lower_escapes(&urls[0]));
+
+    let quoted = serde_json::Value::from(secret).to_string();
+    let json = &quoted[1..quoted.len() - 1];
+    let escaping = |is_escaped: fn(char) -> bool| {
+        let spell = |c: char| {
+            if is_escaped(c) {
+                c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
+            } else {
+                c.to_string()
+            }
+        };
+        json.chars().map(spell).collect::<String>()
+    };
+    let html = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
+    let others = [
+        json.to_owned(),
+        json.replace('/', "\\/"),
+        escaping(|c| !c.is_ascii()),
+        escaping(|c| "<>&".contains(c)),
+        html,
+        secret.replace('\'', r"'\''"),
+    ];
+    urls.into_iter().chain(others).collect()
+}

@@ -1,0 +1,164 @@
+//! Masks secrets in a stream of bytes, in one pass and in bounded memory.
+//!
+//! At each position a small table says whether any pattern starts with the next few bytes, and only
+//! then are the sorted patterns searched. The same search tells whether the end of a chunk could be
+//! the start of a secret, so nothing else is ever held back. An automaton would answer both too,
+//! but building one for thousands of patterns takes longer than most commands run.
+
+mod forms;
+mod parts;
+
+/// Bits in the table of how patterns start.
+const TABLE_BITS: u32 = 20;
+
+/// The patterns of some secrets.
+pub struct Redactor {
+    /// Sorted, each with its secret's place among the markers.
+    patterns: Vec<(Vec<u8>, usize)>,
+    markers: Vec<String>,
+    starts: Box<[u64; 1 << (TABLE_BITS - 6)]>,
+    /// Keeps as many bytes of a word as the shortest pattern has.
+    start_mask: u64,
+}
+
+impl Redactor {
+    /// For named values, some of which are mere settings, such as `DEBUG=true`, and are left alone.
+    pub fn of_variables<'a>(variables: impl IntoIterator<Item = (&'a str, &'a str)>) -> Redactor {
+        Redactor::of_keys(variables.into_iter().filter(|(name, value)| parts::is_worth_masking(name, value)))
+    }
+
+    /// For named values that are all known to be secret.
+    pub fn of_keys<'a>(keys: impl IntoIterator<Item = (&'a str, &'a str)>) -> Redactor {
+        let (mut patterns, mut markers) = (Vec::new(), Vec::new());
+        for (name, value) in keys {
+            patterns.extend(
+                parts::secrets_in(value)
+                    .iter()
+                    .flat_map(|part| forms::of(part))
+                    .map(|form| (form, markers.len())),
+            );
+            markers.push(format!("[redacted:{name}]"));
+        }
+        patterns.retain(|(pattern, _)| !pattern.is_empty());
+        patterns.sort_unstable();
+        patterns.dedup_by(|later, earlier| later.0 == earlier.0);
+
+        let shortest = patterns.iter().map(|(pattern, _)| pattern.len()).fold(8, usize::min);
+        let mut redactor = Redactor {
+            patterns: Vec::new(),
+            markers,
+            starts: Box::new([0; _]),
+            start_mask: u64::MAX >> (64 - 8 * shortest),
+        };
+        for (pattern, _) in &patterns {
+            let mut start = [0; 8];
+            start[..shortest].copy_from_slice(&pattern[..shortest]);
+            let bit = redactor.bit_for(start);
+            redactor.starts[bit / 64] |= 1 << (bit % 64);
+        }
+        Redactor { patterns, ..redactor }
+    }
+
+    pub fn text(&self, text: &str) -> String {
+        let mut masked = Vec::with_capacity(text.len());
+        self.stream().scan(text.as_bytes(), true, &mut masked);
+        String::from_utf8_lossy(&masked).into_owned()
+    }
+
+    pub fn stream(&self) -> Redacting<'_> {
+        Redacting { redactor: self, held: Vec::new(), covered: 0 }
+    }
+
+    /// The offset of each secret in some bytes, and its place among the secrets that are masked.
+    pub fn find<'a>(&'a self, bytes: &'a [u8]) -> impl Iterator<Item = (usize, &'a str)> {
+        let candidates = std::iter::successors(Some(self.next_candidate(bytes, 0)), move |&at| {
+            Some(self.next_candidate(bytes, at + 1))
+        });
+        candidates.take_while(move |&at| at < bytes.len()).filter_map(move |at| {
+            let marker = &self.markers[self.longest_at(&bytes[at..])?.1];
+            Some((at, marker.trim_start_matches("[redacted:").trim_end_matches(']')))
+        })
+    }
+
+    fn bit_for(&self, start: [u8; 8]) -> usize {
+        ((u64::from_le_bytes(start) & self.start_mask).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+            >> (64 - TABLE_BITS)) as usize
+    }
+
+    /// The next offset at which a pattern may start. The last seven always may.
+    fn next_candidate(&self, bytes: &[u8], from: usize) -> usize {
+        let rest = bytes.get(from..).unwrap_or_default();
+        let may_start = |&start: &[u8; 8]| {
+            let bit = self.bit_for(start);
+            self.starts[bit / 64] >> (bit % 64) & 1 != 0
+        };
+        from + rest.array_windows().position(may_start).unwrap_or(rest.len().saturating_sub(7))
+    }
+
+    /// The longest pattern that the bytes start with.
+    fn longest_at(&self, mut bytes: &[u8]) -> Option<&(Vec<u8>, usize)> {
+        loop {
+            // Any pattern that the bytes start with is also a start of the last one not after them.
+            let nearest =
+                self.patterns[..self.patterns.partition_point(|(pattern, _)| **pattern <= *bytes)].last()?;
+            let shared = nearest.0.iter().zip(bytes).take_while(|(own, other)| own == other).count();
+            if shared == nearest.0.len() {
+                return Some(nearest);
+            }
+            bytes = &bytes[..shared];
+        }
+    }
+
+    /// Whether more input could make the bytes a pattern.
+    fn is_unfinished(&self, bytes: &[u8]) -> bool {
+        let next = self.patterns.get(self.patterns.partition_point(|(pattern, _)| **pattern <= *bytes));
+        next.is_some_and(|(pattern, _)| pattern.starts_with(bytes))
+    }
+}
+
+/// One stream that is being masked. The result does not depend on how the input is cut up.
+pub struct Redacting<'r> {
+    redactor: &'r Redactor,
+    /// Input that may be the start of a secret.
+    held: Vec<u8>,
+    /// How much of `held` the last marker already stands for.
+    covered: usize,
+}
+
+impl Redacting<'_> {
+    /// Adds to `masked` all that can be shown so far.
+    pub fn feed(&mut self, chunk: &[u8], masked: &mut Vec<u8>) {
+        if self.held.is_empty() {
+            return self.scan(chunk, false, masked);
+        }
+        let mut joined = std::mem::take(&mut self.held);
+        joined.extend_from_slice(chunk);
+        self.scan(&joined, false, masked);
+    }
+
+    pub fn finish(mut self, masked: &mut Vec<u8>) {
+        let held = std::mem::take(&mut self.held);
+        self.scan(&held, true, masked);
+    }
+
+    fn scan(&mut self, bytes: &[u8], is_last: bool, masked: &mut Vec<u8>) {
+        let redactor = self.redactor;
+        // Everything before `done` has been shown or masked. Secrets that overlap share a marker.
+        let mut done = self.covered;
+        let mut at = redactor.next_candidate(bytes, 0);
+        while at < bytes.len() && (is_last || !redactor.is_unfinished(&bytes[at..])) {
+            if let Some((pattern, secret)) = redactor.longest_at(&bytes[at..]) {
+                if at >= done {
+                    masked.extend_from_slice(&bytes[done..at]);
+                    masked.extend_from_slice(redactor.markers[*secret].as_bytes());
+                }
+                done = done.max(at + pattern.len());
+            }
+            at = redactor.next_candidate(bytes, at + 1);
+        }
+        let at = at.min(bytes.len());
+        masked.extend_from_slice(&bytes[done.min(at)..at]);
+        self.held = bytes[at..].to_vec();
+        self.covered = done.saturating_sub(at);
+    }
+}

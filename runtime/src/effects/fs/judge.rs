@@ -1,0 +1,199 @@
+//! Whether a file operation is allowed, and beneath which grant.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{env, io};
+
+use cap_std::ambient_authority;
+use cap_std::fs::Dir;
+use sabline_abi::{Code, Effect, Problem, grant_text};
+
+use super::place::Place;
+use super::resolve::{Resolved, resolve};
+use super::{failure, protected};
+use crate::budget::{Access, Budget, FileGrant, Scope};
+use crate::effects::Spent;
+use crate::host::Host;
+use crate::stop::{Answer, Trouble, quoted};
+
+/// What an operation will do with a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    Read,
+    ReadSecret,
+    /// Whether it exists, which a grant in either direction may ask.
+    Probe,
+    /// Whether it is a folder, which its parent's listing could show too.
+    Kind,
+    /// The names in it.
+    List,
+    Write,
+    /// To take the name away. If it is a link, that is the link itself.
+    Unlink,
+}
+
+pub struct Files {
+    working_dir: PathBuf,
+    grants: Vec<OpenGrant>,
+    spent: Spent,
+}
+
+struct OpenGrant {
+    grant: FileGrant,
+    /// The granted folder, or the nearest one above a file or a folder that does not exist yet.
+    root: PathBuf,
+    handle: Arc<Dir>,
+}
+
+impl Files {
+    /// Turns the grants into handles. No other code here has ambient authority to open anything.
+    pub fn open(budget: &Budget) -> io::Result<Files> {
+        let open = |grant: FileGrant| {
+            let path = grant.scope.as_ref().map_or(Path::new("/"), |scope| &scope.resolved);
+            let (root, handle) = path.ancestors().find_map(|root| {
+                Some((root.to_owned(), Dir::open_ambient_dir(root, ambient_authority()).ok()?))
+            })?;
+            Some(OpenGrant { grant, root, handle: Arc::new(handle) })
+        };
+        let grants: Vec<_> = budget.file_grants().into_iter().filter_map(open).collect();
+        let working_dir = if grants.is_empty() { PathBuf::new() } else { env::current_dir()? };
+        Ok(Files { working_dir, grants, spent: Spent::default() })
+    }
+
+    /// Whether a plain read of it is refused whatever the grants.
+    pub fn is_secret(&self, path: &Path) -> bool {
+        protected::is_credential(path) || self.is_granted_as_secret(path)
+    }
+
+    fn is_granted_as_secret(&self, path: &Path) -> bool {
+        let mut scopes = self
+            .grants
+            .iter()
+            .filter(|open| open.grant.access == Access::Secret)
+            .filter_map(|open| open.grant.scope.as_ref());
+        scopes.any(|scope| path.starts_with(&scope.resolved) || path.starts_with(&scope.written))
+    }
+
+    fn judge(&self, budget: &Budget, written: &str, intent: Intent) -> Answer<Place> {
+        let Resolved { path, aliases, link } =
+            resolve(&self.working_dir, Path::new(written)).map_err(failure("resolve", written))?;
+        let names = || aliases.iter().filter(|&alias| *alias != path).chain([&path]);
+        let subject = Subject { budget, written, resolved: &path };
+        if names().any(|name| protected::is_forbidden(name)) {
+            return Err(subject.forbidden().into());
+        }
+        let is_secret =
+            !matches!(intent, Intent::List | Intent::Kind) && names().any(|name| self.is_secret(name));
+        if is_secret && intent == Intent::Read {
+            return Err(subject.plain_read().into());
+        }
+        let writes = matches!(intent, Intent::Write | Intent::Unlink);
+        let is_launcher = writes && names().any(|name| protected::is_launcher(name));
+
+        let target = link.as_ref().filter(|_| intent == Intent::Unlink).unwrap_or(&path);
+        let permits = |open: &&OpenGrant| {
+            let FileGrant { access, scope } = &open.grant;
+            let suits = match intent {
+                Intent::Read | Intent::List => *access == Access::Read,
+                Intent::ReadSecret => *access != Access::Write,
+                Intent::Write | Intent::Unlink => *access == Access::Write,
+                Intent::Probe | Intent::Kind => true,
+            };
+            let names_it = |is_among: &dyn Fn(&Path) -> bool| {
+                scope.as_ref().is_some_and(|Scope { written, resolved }| {
+                    resolved == target || is_among(resolved) || is_among(written)
+                })
+            };
+            suits
+                && scope.as_ref().is_none_or(|scope| target.starts_with(&scope.resolved))
+                && (!is_secret
+                    || *access == Access::Secret
+                    || names_it(&|folder| {
+                        protected::is_among_credentials(folder) || self.is_granted_as_secret(folder)
+                    }))
+                && (!is_launcher || names_it(&protected::is_among_launchers))
+        };
+        let permitting = self
+            .grants
+            .iter()
+            .filter(permits)
+            .find_map(|open| Some((open, target.strip_prefix(&open.root).ok()?)));
+        match permitting {
+            Some((open, relative)) => Ok(Place {
+                root: open.handle.clone(),
+                relative: relative.to_owned(),
+                resolved: target.clone(),
+            }),
+            None if is_secret => Err(subject.unnamed("holds credentials", intent).into()),
+            None if is_launcher => Err(subject.unnamed("would run code or widen a later run", intent).into()),
+            None => Err(subject.outside(intent).into()),
+        }
+    }
+}
+
+/// Judges the paths of one operation, and spends one of the count.
+pub fn permit<const N: usize>(host: &mut Host, paths: [(&str, Intent); N]) -> Answer<[Place; N]> {
+    let judged = paths.map(|(path, intent)| host.files.judge(&host.budget, path, intent));
+    let places: Answer<Vec<_>> = judged.into_iter().collect();
+    if !matches!(places, Err(Trouble::Stop(_))) {
+        host.files.spent.one_more(&host.budget, Effect::Fs)?;
+    }
+    Ok(places?.try_into().unwrap_or_else(|_| unreachable!("one place for each path")))
+}
+
+/// A path that is being refused.
+struct Subject<'a> {
+    budget: &'a Budget,
+    written: &'a str,
+    resolved: &'a Path,
+}
+
+impl Subject<'_> {
+    fn both(&self) -> String {
+        both_names(self.written, self.resolved)
+    }
+
+    fn grant(&self, intent: Intent) -> String {
+        let direction = match intent {
+            Intent::Read | Intent::List | Intent::Probe | Intent::Kind => "read",
+            Intent::ReadSecret => "secret",
+            Intent::Write | Intent::Unlink => "write",
+        };
+        self.budget.widened(&format!(
+            "fs:{direction}:{}",
+            grant_text::escape(if self.written.is_empty() { "." } else { self.written })
+        ))
+    }
+
+    fn forbidden(&self) -> Problem {
+        let problem = Problem::new(Code::PathDenied, format!("{} is outside every grant", self.both()));
+        problem.fix(
+            "/proc, /sys, /dev and Sabline's own files are never reached; use `env`, `read_stdin` or `print`",
+        )
+    }
+
+    fn plain_read(&self) -> Problem {
+        Problem::new(
+            Code::Credential,
+            format!("{} holds credentials, and no grant allows a plain read of it", self.both()),
+        )
+        .fix(format!("read it with `read_file_secret`, under {}", self.grant(Intent::ReadSecret)))
+        .fix("or read one variable with `env(\"NAME\", \"\")`, under `env:NAME`")
+    }
+
+    fn unnamed(&self, why: &str, intent: Intent) -> Problem {
+        Problem::new(Code::Credential, format!("{} {why}, so it needs a grant that names it", self.both()))
+            .fix(format!("if that is meant: {}", self.grant(intent)))
+    }
+
+    fn outside(&self, intent: Intent) -> Problem {
+        let action = if matches!(intent, Intent::Write | Intent::Unlink) { "write" } else { "read" };
+        let message =
+            format!("{} is outside what this run may {action} (it allows {})", self.both(), self.budget);
+        Problem::new(Code::PathDenied, message).fix(format!("grant it: {}", self.grant(intent)))
+    }
+}
+
+pub fn both_names(written: &str, resolved: &Path) -> String {
+    format!("{} (which is {})", quoted(written), quoted(&resolved.to_string_lossy()))
+}

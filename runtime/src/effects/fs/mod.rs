@@ -1,0 +1,28 @@
+//! Files. Each operation resolves its path, is judged, and then opens the resolved path beneath
+//! its grant's handle, following no link, so that a link swapped in meanwhile leads nowhere.
+
+mod judge;
+pub mod list;
+mod place;
+mod protected;
+pub mod read;
+mod resolve;
+mod source;
+pub mod write;
+
+pub use self::judge::Files;
+pub use self::read::decoded;
+pub use self::resolve::scope;
+pub use self::source::{SourceError, read_source};
+use crate::stop::{Trouble, quoted};
+
+/// The catchable failure of an operation that was allowed.
+fn failure(verb: &str, path: &str) -> impl Fn(std::io::Error) -> Trouble {
+    move |error| Trouble::Failure(format!("cannot {verb} {}: {}", quoted(path), cause(&error)))
+}
+
+/// Without the `(os error 2)`.
+fn cause(error: &std::io::Error) -> String {
+    let text = error.to_string();
+    text.split(" (os error").next().unwrap_or_default().to_owned()
+}

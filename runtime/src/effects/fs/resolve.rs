@@ -1,0 +1,71 @@
+//! Where a path leads, whether or not anything is there.
+
+use std::path::{Component, Path, PathBuf};
+use std::{env, fs, io};
+
+use crate::budget::Scope;
+
+/// As Linux has them.
+const MOST_LINKS: usize = 40;
+const LONGEST_PATH: usize = 4096;
+
+pub struct Resolved {
+    /// Absolute, with no link and no `..` left in it.
+    pub path: PathBuf,
+    /// The other names that the file went by: as written, and at each link that led to it.
+    pub aliases: Vec<PathBuf>,
+    /// Where the last name is itself, if that is a link.
+    pub link: Option<PathBuf>,
+}
+
+pub fn scope(path: &str) -> io::Result<Scope> {
+    let Resolved { path, mut aliases, .. } = resolve(&env::current_dir()?, Path::new(path))?;
+    Ok(Scope { written: aliases.swap_remove(0), resolved: path })
+}
+
+/// `from` is a folder that is already resolved.
+pub fn resolve(from: &Path, written: &Path) -> io::Result<Resolved> {
+    if written.as_os_str().len() > LONGEST_PATH {
+        return Err(io::Error::new(io::ErrorKind::InvalidFilename, "the path is too long"));
+    }
+    let mut resolved = Resolved { path: from.to_owned(), aliases: vec![lexical(from, written)], link: None };
+    let mut rest = written.to_owned();
+    for _ in 0..=MOST_LINKS {
+        let Some((target, after)) = advance(&mut resolved.path, &rest) else { return Ok(resolved) };
+        if after.as_os_str().is_empty() {
+            resolved.link.get_or_insert_with(|| resolved.path.clone());
+        }
+        resolved.aliases.push(lexical(&resolved.path, &after));
+        resolved.path.pop();
+        rest = target.join(after);
+    }
+    Err(io::Error::other("it goes through too many links"))
+}
+
+/// Moves `path` along `rest` as far as the first link, and gives that link's target and what follows it.
+fn advance(path: &mut PathBuf, rest: &Path) -> Option<(PathBuf, PathBuf)> {
+    let mut components = rest.components();
+    while let Some(component) = components.next() {
+        step(path, component);
+        if matches!(component, Component::Normal(_))
+            && let Ok(target) = fs::read_link(&path)
+        {
+            return Some((target, components.as_path().to_owned()));
+        }
+    }
+    None
+}
+
+fn lexical(from: &Path, rest: &Path) -> PathBuf {
+    let mut path = from.to_owned();
+    rest.components().for_each(|component| step(&mut path, component));
+    path
+}
+
+fn step(path: &mut PathBuf, component: Component) {
+    match component {
+        Component::CurDir => {}
+        Component::ParentDir => _ = path.pop(),
+        Component::Prefix(_) | Component::RootDir | Component::Normal(_) => path.push(component),
+    }
+}

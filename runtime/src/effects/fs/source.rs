@@ -1,0 +1,62 @@
+//! Reading a program's own files. They pass the same rule as a script's reads, so that no
+//! diagnostic ever quotes a credential.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use sabline_abi::{Code, Problem};
+
+use super::judge::both_names;
+use super::resolve::resolve;
+use super::{cause, protected};
+
+#[derive(Debug)]
+pub enum SourceError {
+    Missing,
+    /// With the cause.
+    Unreadable(String),
+    Refused(Problem),
+}
+
+impl From<io::Error> for SourceError {
+    fn from(error: io::Error) -> SourceError {
+        if error.kind() == io::ErrorKind::NotFound {
+            SourceError::Missing
+        } else {
+            SourceError::Unreadable(cause(&error))
+        }
+    }
+}
+
+/// The resolved path and the bytes of an entry file or an import, which may have at most `largest` bytes.
+pub fn read_source(path: &Path, largest: usize) -> Result<(PathBuf, Vec<u8>), SourceError> {
+    let resolved = resolve(&env::current_dir()?, path)?;
+    if resolved
+        .aliases
+        .iter()
+        .chain([&resolved.path])
+        .any(|name| protected::is_credential(name) || protected::is_forbidden(name))
+    {
+        let message = format!(
+            "{} is a protected file, and cannot be part of a program",
+            both_names(&path.to_string_lossy(), &resolved.path)
+        );
+        return Err(SourceError::Refused(
+            Problem::new(Code::Credential, message).fix("keep programs in ordinary `.vel` files"),
+        ));
+    }
+    let metadata = fs::metadata(&resolved.path)?;
+    if !metadata.is_file() {
+        return Err(SourceError::Unreadable("it is not a regular file".to_owned()));
+    }
+    if metadata.len() > largest as u64 {
+        let message = format!("`{}` is larger than {} MiB", path.display(), largest >> 20);
+        return Err(SourceError::Refused(
+            Problem::new(Code::TooLarge, message).fix("keep data in files, and read it at run time"),
+        ));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    fs::File::open(&resolved.path)?.take(largest as u64).read_to_end(&mut bytes)?;
+    Ok((resolved.path, bytes))
+}

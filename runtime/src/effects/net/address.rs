@@ -1,0 +1,85 @@
+//! From a host's name to the addresses that will be connected to.
+
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::str::FromStr;
+
+use url::{Host, Url};
+
+/// `HOST:PORT:ADDRESS`, which settles a name as curl's `--resolve` does.
+#[derive(Clone, Debug)]
+pub struct Pin {
+    host: String,
+    port: u16,
+    address: IpAddr,
+}
+
+impl FromStr for Pin {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Pin, Self::Err> {
+        let parse = || {
+            let mut parts = text.splitn(3, ':');
+            let host = Host::parse(parts.next()?.trim_end_matches('.')).ok()?.to_string();
+            Some(Pin {
+                host,
+                port: parts.next()?.parse().ok()?,
+                address: parts.next()?.trim_matches(['[', ']']).parse().ok()?,
+            })
+        };
+        parse().ok_or("write HOST:PORT:ADDRESS, as in api.example.com:443:127.0.0.1")
+    }
+}
+
+pub fn host_and_port(url: &Url) -> (&str, u16) {
+    (url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default())
+}
+
+/// The address that the URL itself gives, if it has no name.
+pub fn literal(url: &Url) -> Option<IpAddr> {
+    match url.host()? {
+        Host::Ipv4(address) => Some(address.into()),
+        Host::Ipv6(address) => Some(address.into()),
+        Host::Domain(_) => None,
+    }
+}
+
+pub fn look_up(url: &Url, pins: &[Pin]) -> io::Result<Vec<IpAddr>> {
+    let (host, port) = host_and_port(url);
+    let pinned = pins
+        .iter()
+        .find(|pin| pin.host == host.trim_end_matches('.') && pin.port == port)
+        .map(|pin| pin.address);
+    match literal(url).or(pinned) {
+        Some(address) => Ok(vec![address]),
+        None => Ok((host, port).to_socket_addrs()?.map(|found: SocketAddr| found.ip()).collect()),
+    }
+}
+
+/// Where clouds serve credentials: link-local addresses, and the few that some clouds use instead.
+pub fn serves_credentials(address: IpAddr) -> bool {
+    const OTHER_V4: [Ipv4Addr; 2] = [Ipv4Addr::new(100, 100, 100, 200), Ipv4Addr::new(168, 63, 129, 16)];
+    match address {
+        IpAddr::V4(address) => address.is_link_local() || OTHER_V4.contains(&address),
+        IpAddr::V6(address) => {
+            let is_other = matches!(address.segments(), [0xfd00, 0xec2, ..] | [0xfd20, 0xce, ..]);
+            address.is_unicast_link_local()
+                || is_other
+                || embedded(address).is_some_and(|inner| serves_credentials(inner.into()))
+        }
+    }
+}
+
+/// The IPv4 address inside a mapped, compatible or NAT64 one.
+fn embedded(address: Ipv6Addr) -> Option<Ipv4Addr> {
+    let is_nat64 = matches!(address.segments(), [0x64, 0xff9b, ..]);
+    address.to_ipv4().or(is_nat64.then(|| Ipv4Addr::from_bits(address.to_bits() as u32)))
+}
+
+/// As a URL and a grant spell it.
+pub fn spelled(address: IpAddr) -> String {
+    match address {
+        IpAddr::V4(address) => address.to_string(),
+        IpAddr::V6(address) => Host::<&str>::Ipv6(address).to_string(),
+    }
+}

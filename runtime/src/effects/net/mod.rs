@@ -1,0 +1,118 @@
+//! HTTP. A URL is parsed once, and that same value is judged and then connected to; every hop of a
+//! redirect is judged again.
+
+mod address;
+mod credential;
+mod exchange;
+mod judge;
+mod transport;
+
+use reqwest::Method;
+use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, TRANSFER_ENCODING};
+
+pub use self::address::Pin;
+use self::credential::Credential;
+use self::exchange::{Request, Response, exchange};
+pub use self::transport::Network;
+use crate::host::Host;
+use crate::pure::json::{self, Document};
+use crate::stop::{Answer, quoted};
+
+pub fn fetch(host: &mut Host, url: &str) -> Answer<String> {
+    successful(exchange(host, url, Ok(Request::default()))?, url)
+}
+
+pub fn status(host: &mut Host, url: &str) -> Answer<i64> {
+    Ok(exchange(host, url, Ok(Request { wants_body: false, ..Request::default() }))?.status.as_u16().into())
+}
+
+pub fn post(host: &mut Host, url: &str, body: &str) -> Answer<String> {
+    let is_json = matches!(body.trim_start().chars().next(), None | Some('{' | '['));
+    let kind =
+        HeaderValue::from_static(if is_json { "application/json" } else { "text/plain; charset=utf-8" });
+    let request = Request {
+        method: Method::POST,
+        headers: HeaderMap::from_iter([(CONTENT_TYPE, kind)]),
+        body,
+        ..Request::default()
+    };
+    successful(exchange(host, url, Ok(request))?, url)
+}
+
+pub fn request(host: &mut Host, method: &str, url: &str, body: &str, headers: &str) -> Answer<String> {
+    Ok(envelope(exchange(host, url, general(method, body, headers))?))
+}
+
+#[expect(clippy::too_many_arguments, reason = "they are the import's")]
+pub fn request_auth(
+    host: &mut Host,
+    method: &str,
+    url: &str,
+    body: &str,
+    headers: &str,
+    secret: u32,
+    prefix: &str,
+    is_basic: bool,
+) -> Answer<String> {
+    let credential = Credential::new(host, secret, prefix, is_basic)?;
+    let request =
+        general(method, body, headers).map(|request| Request { credential: Some(credential), ..request });
+    Ok(envelope(exchange(host, url, request)?))
+}
+
+fn general<'a>(method: &str, body: &'a str, headers: &str) -> Result<Request<'a>, String> {
+    let name = if method.is_empty() { "GET".to_owned() } else { method.to_uppercase() };
+    let method =
+        Method::try_from(name.as_str()).map_err(|_| format!("{} is not an HTTP method", quoted(method)))?;
+    let mut headers = if headers.trim().is_empty() { HeaderMap::new() } else { header_map(headers)? };
+    // The client frames the body itself; a second opinion could smuggle in a second request.
+    headers.remove(CONTENT_LENGTH);
+    headers.remove(TRANSFER_ENCODING);
+    if !body.is_empty() {
+        headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static("application/x-www-form-urlencoded"));
+    }
+    Ok(Request { method, headers, body, patience: transport::LONG_PATIENCE, ..Request::default() })
+}
+
+fn header_map(json: &str) -> Result<HeaderMap, String> {
+    const MOST_BYTES: usize = 64 << 10;
+    let document = Document::parse(json, MOST_BYTES * 16)
+        .ok()
+        .filter(|document| json.len() <= MOST_BYTES && document.is_object(0));
+    let document = document.ok_or(
+        "headers are a JSON object of at most 64 KiB, such as json_of({\"Accept\": \"text/plain\"}), or \"\"",
+    )?;
+    let mut headers = HeaderMap::new();
+    for (name, node) in document.entries(0) {
+        let header = HeaderName::try_from(&*name)
+            .ok()
+            .zip(HeaderValue::from_bytes(document.plain(node).as_bytes()).ok());
+        let (name, value) = header.ok_or_else(|| {
+            format!("the header {} holds a character that HTTP does not allow", quoted(&name))
+        })?;
+        headers.insert(name, value);
+    }
+    Ok(headers)
+}
+
+fn successful(response: Response, url: &str) -> Answer<String> {
+    if response.status.is_success() {
+        Ok(response.body)
+    } else {
+        Err(format!("{} answered with status {}", quoted(url), response.status).into())
+    }
+}
+
+fn envelope(response: Response) -> String {
+    let headers: Vec<_> = response
+        .headers
+        .iter()
+        .map(|(name, value)| format!("{}: {}", json::string(name), json::string(value)))
+        .collect();
+    format!(
+        r#"{{"status": {}, "body": {}, "headers": {{{}}}}}"#,
+        response.status.as_u16(),
+        json::string(&response.body),
+        headers.join(", ")
+    )
+}

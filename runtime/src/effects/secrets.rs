@@ -1,0 +1,141 @@
+//! Secrets stay here. The script holds handles, which are the same whatever the secrets hold.
+
+use std::collections::HashMap;
+use std::env;
+use std::path::PathBuf;
+
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+use sabline_abi::{Code, Effect, Problem, grant_text};
+
+use crate::budget::{Budget, Grant, SecretName};
+use crate::host::Host;
+use crate::stop::{Answer, Trouble, misbehaved, quoted};
+
+pub struct Secrets {
+    stored: HashMap<String, String>,
+    /// A handle is a position here, from 1.
+    held: IndexSet<Secret, RandomState>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub enum Secret {
+    /// Not looked up until it is revealed or attached.
+    Variable(String),
+    /// `serial` gives each read a handle of its own, so that handles do not show whether it changed.
+    File { path: PathBuf, text: String, serial: usize },
+}
+
+impl Secret {
+    pub fn is(&self, name: &SecretName) -> bool {
+        match (self, name) {
+            (Secret::Variable(own), SecretName::Variable(name)) => own == name,
+            (Secret::File { path, .. }, SecretName::File(scope)) => *path == scope.resolved,
+            _ => false,
+        }
+    }
+
+    /// As a grant names it.
+    pub fn name(&self) -> String {
+        match self {
+            Secret::Variable(name) => grant_text::escape(name),
+            Secret::File { path, .. } => grant_text::escape(&path.to_string_lossy()),
+        }
+    }
+}
+
+impl Secrets {
+    pub fn new(stored: HashMap<String, String>) -> Secrets {
+        Secrets { stored, held: IndexSet::default() }
+    }
+
+    pub fn get(&self, handle: u32) -> Result<&Secret, Problem> {
+        let secret = (handle as usize).checked_sub(1).and_then(|index| self.held.get_index(index));
+        secret.ok_or_else(|| misbehaved("passed a handle that names no secret"))
+    }
+
+    pub fn value(&self, secret: &Secret, budget: &Budget) -> Option<String> {
+        match secret {
+            Secret::Variable(name) => {
+                let stored = self.stored.get(name).filter(|_| is_named(budget, name)).cloned();
+                stored.or_else(|| Some(env::var_os(name)?.to_string_lossy().into_owned()))
+            }
+            Secret::File { text, .. } => Some(text.clone()),
+        }
+    }
+
+    /// The last file read that a grant's name stands for.
+    pub fn read_as(&self, name: &SecretName) -> Option<&Secret> {
+        self.held.iter().rev().find(|secret| secret.is(name))
+    }
+}
+
+fn hold(host: &mut Host, secret: Secret, bytes: usize) -> Answer<u32> {
+    if !host.secrets.held.contains(&secret) {
+        host.allowance.hold(bytes + size_of::<Secret>())?;
+    }
+    Ok(host.secrets.held.insert_full(secret).0 as u32 + 1)
+}
+
+pub fn hold_file(host: &mut Host, path: PathBuf, text: String) -> Answer<u32> {
+    // In coarse steps, so that the memory left does not measure the secret.
+    let bytes = text.len().max(16 << 10).next_power_of_two();
+    hold(host, Secret::File { path, text, serial: host.secrets.held.len() }, bytes)
+}
+
+fn is_named(budget: &Budget, name: &str) -> bool {
+    budget.named_variables().any(|named| named == name)
+}
+
+fn ungranted(budget: &Budget, what: &str, grant: &str) -> Trouble {
+    let message = format!("this run does not grant {what} (it allows {budget})");
+    Problem::new(Code::UngrantedEffect, message).fix(format!("grant it: {}", budget.widened(grant))).into()
+}
+
+pub fn variable(host: &mut Host, name: &str) -> Answer<u32> {
+    if !host.budget.is_whole(Effect::Env) && !is_named(&host.budget, name) {
+        return Err(ungranted(
+            &host.budget,
+            &format!("`env` for the variable {}", quoted(name)),
+            &format!("env:{}", grant_text::escape(name)),
+        ));
+    }
+    hold(host, Secret::Variable(name.to_owned()), name.len())
+}
+
+/// Whether a variable is set is a fact about it, so the grant must name it.
+pub fn is_set(host: &mut Host, name: &str) -> Answer<bool> {
+    if !is_named(&host.budget, name) {
+        let what = format!("`env` by name for {}, which asking whether it is set needs", quoted(name));
+        return Err(ungranted(&host.budget, &what, &format!("env:{}", grant_text::escape(name))));
+    }
+    Ok(host.secrets.value(&Secret::Variable(name.to_owned()), &host.budget).is_some())
+}
+
+/// Being linked is the whole of its job: without the grant, its stub refuses.
+pub fn announce(_reason: &str) -> Answer<()> {
+    Ok(())
+}
+
+pub fn reveal(host: &mut Host, handle: u32) -> Answer<String> {
+    let (budget, secret) = (&host.budget, host.secrets.get(handle)?);
+    let is_bound = budget.bindings().any(|binding| secret.is(&binding.secret));
+    let is_named = budget.grants().any(|grant| matches!((grant, secret), (Grant::Reveal(granted), Secret::Variable(name)) if granted == name));
+    if is_named || budget.is_whole(Effect::Declassify) && !is_bound {
+        return host.secrets.value(secret, budget).ok_or_else(|| "it is not set".to_owned().into());
+    }
+    let what = format!(
+        "`declassify` for {}{}",
+        quoted(&secret.name()),
+        if is_bound { ", which a `secret:` grant binds" } else { "" }
+    );
+    Err(match secret {
+        Secret::Variable(_) => ungranted(budget, &what, &format!("declassify:{}", secret.name())),
+        Secret::File { .. } if is_bound => {
+            Problem::new(Code::UngrantedEffect, format!("this run does not grant {what}"))
+                .fix("grant the file with `fs:secret:` instead")
+                .into()
+        }
+        Secret::File { .. } => ungranted(budget, &what, "declassify"),
+    })
+}

@@ -1,0 +1,21 @@
+//! How wasmtime is set up: only the features that artifacts use.
+
+use wasmtime::{Config, Engine, WasmFeatures};
+
+/// `is_interruptible` makes loops and calls test for a deadline, which costs a little speed.
+pub fn engine(stack_bytes: usize, is_interruptible: bool) -> wasmtime::Result<Engine> {
+    let used = WasmFeatures::WASM2.difference(WasmFeatures::GC_TYPES);
+    Engine::new(
+        Config::new()
+            .wasm_features(WasmFeatures::all(), false)
+            .wasm_features(used, true)
+            .wasm_branch_hinting(true)
+            .epoch_interruption(is_interruptible)
+            .max_wasm_stack(stack_bytes)
+            .async_stack_size(2 * stack_bytes)
+            // Each of these saves work for a module that is instantiated often, and ours is run once.
+            .memory_init_cow(false)
+            .table_lazy_init(false)
+            .native_unwind_info(cfg!(windows)),
+    )
+}

@@ -1,0 +1,38 @@
+//! The host that runs a Sabline artifact with only what its [`Budget`] grants.
+//!
+//! It assumes nothing about where the module came from. An import whose effect is not granted is
+//! never linked, and every pointer, length and handle that the module passes is checked.
+//!
+//! ```no_run
+//! use sabline_runtime::{Artifact, Budget, Outcome, Run};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let artifact = Artifact::new(std::fs::read("report.wasm")?)?;
+//! let budget = Budget::parse("io,fs:read:./data")?;
+//! assert_eq!(Run::new(budget).execute(artifact), Outcome::Exited(0));
+//! # Ok(()) }
+//! ```
+
+mod artifact;
+mod budget;
+mod cache;
+mod canonical;
+mod console;
+mod effects;
+mod engine;
+mod host;
+mod imports;
+mod instance;
+mod link;
+mod memory;
+mod pure;
+mod run;
+mod stop;
+mod wasi;
+
+pub use artifact::Artifact;
+pub use budget::{Budget, BudgetError};
+pub use cache::cache_dir;
+pub use effects::fs::{SourceError, decoded, read_source};
+pub use effects::net::Pin;
+pub use run::{Outcome, Run};

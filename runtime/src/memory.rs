@@ -1,0 +1,84 @@
+//! One account for the module's memory and for what the host holds on its behalf.
+
+use sabline_abi::{Code, Problem};
+use wasmtime::ResourceLimiter;
+
+use crate::stop::Stop;
+
+/// What 32-bit pointers reach.
+const ADDRESSABLE: usize = u32::MAX as usize;
+const MOST_TABLE_ENTRIES: usize = 1 << 20;
+
+pub struct Allowance {
+    limit: Option<usize>,
+    used: usize,
+}
+
+impl Allowance {
+    pub fn new(limit: Option<usize>) -> Allowance {
+        Allowance { limit, used: 0 }
+    }
+
+    /// The most that one more thing can take.
+    pub fn room(&self) -> usize {
+        self.limit.map_or(ADDRESSABLE, |limit| limit.saturating_sub(self.used).min(ADDRESSABLE))
+    }
+
+    /// For something that the host holds only during one call.
+    pub fn fits(&self, bytes: usize) -> Result<(), Problem> {
+        if bytes <= self.room() { Ok(()) } else { Err(self.exceeded()) }
+    }
+
+    pub fn exceeded(&self) -> Problem {
+        match self.limit {
+            Some(limit) => Problem::new(
+                Code::OutOfMemory,
+                format!("the run needs more than its {} MiB of memory", limit >> 20),
+            )
+            .fix("raise `--max-memory-mb`"),
+            None => Problem::new(Code::OutOfMemory, "the script needs more than 4 GiB of memory"),
+        }
+    }
+
+    pub fn hold(&mut self, bytes: usize) -> Result<(), Problem> {
+        self.fits(bytes)?;
+        self.used += bytes;
+        Ok(())
+    }
+
+    pub fn let_go(&mut self, bytes: usize) {
+        self.used -= bytes;
+    }
+}
+
+impl ResourceLimiter for Allowance {
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        maximum: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        if maximum.is_some_and(|maximum| desired > maximum) {
+            return Ok(false);
+        }
+        self.hold(desired - current).map_err(Stop::Problem)?;
+        Ok(true)
+    }
+
+    fn table_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        maximum: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        if desired > maximum.unwrap_or(usize::MAX).min(MOST_TABLE_ENTRIES) {
+            return Ok(false);
+        }
+        self.hold((desired - current) * size_of::<usize>()).map_err(Stop::Problem)?;
+        Ok(true)
+    }
+
+    fn tables(&self) -> usize {
+        1
+    }
+}

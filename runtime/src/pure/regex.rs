@@ -1,0 +1,155 @@
+//! Regular expressions, each compiled once and matched in linear time.
+
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+use regex_automata::Input;
+use regex_automata::meta::{Cache, Regex};
+use regex_automata::util::captures::Captures;
+use regex_automata::util::iter::Searcher;
+
+use crate::host::Host;
+use crate::memory::Allowance;
+use crate::stop::{Answer, quoted};
+
+const MOST_KEPT: usize = 1024;
+const LONGEST_PATTERN: usize = 64 << 10;
+
+#[derive(Default)]
+pub struct Patterns {
+    compiled: IndexMap<Box<str>, Compiled, RandomState>,
+    held_bytes: usize,
+}
+
+struct Compiled {
+    regex: Regex,
+    cache: Cache,
+    captures: Captures,
+    /// What the allowance has been charged for it. Its cache grows as it is used.
+    held_bytes: usize,
+}
+
+/// Runs `work` on a compiled pattern, and then accounts for the memory that the pattern holds.
+fn with<T>(
+    host: &mut Host,
+    pattern: &str,
+    work: impl FnOnce(&mut Compiled, &Allowance) -> Answer<T>,
+) -> Answer<T> {
+    let Host { patterns, allowance, .. } = host;
+    let index = match patterns.compiled.get_index_of(pattern) {
+        Some(index) => index,
+        None => {
+            if patterns.compiled.len() >= MOST_KEPT || patterns.held_bytes > allowance.room().min(256 << 20) {
+                allowance.let_go(std::mem::take(patterns).held_bytes);
+            }
+            patterns.compiled.insert_full(pattern.into(), compile(pattern)?).0
+        }
+    };
+    let compiled = &mut patterns.compiled[index];
+    let result = work(compiled, allowance);
+    let grown = (pattern.len() + compiled.regex.memory_usage() + compiled.cache.memory_usage())
+        .saturating_sub(compiled.held_bytes);
+    allowance.hold(grown)?;
+    compiled.held_bytes += grown;
+    patterns.held_bytes += grown;
+    result
+}
+
+fn compile(pattern: &str) -> Result<Compiled, String> {
+    const MOST_GROUPS: usize = 100;
+    let invalid =
+        |cause: &dyn std::fmt::Display| format!("{} is not a usable pattern: {cause}", quoted(pattern));
+    if pattern.len() > LONGEST_PATTERN {
+        return Err(invalid(&"it is longer than 64 KiB"));
+    }
+    let regex = Regex::new(pattern).map_err(|error| match error.syntax_error() {
+        Some(syntax) => invalid(&syntax.to_string().rsplit("error: ").next().unwrap_or_default()),
+        None => invalid(&"it compiles to more than 10 MiB"),
+    })?;
+    // Matching takes memory for every group in every state.
+    if regex.captures_len() > MOST_GROUPS + 1 {
+        return Err(invalid(&format!("it has more than {MOST_GROUPS} groups")));
+    }
+    Ok(Compiled { cache: regex.create_cache(), captures: regex.create_captures(), regex, held_bytes: 0 })
+}
+
+pub fn matches(host: &mut Host, text: &str, pattern: &str) -> Answer<bool> {
+    with(host, pattern, |Compiled { regex, cache, .. }, _| {
+        Ok(regex.search_half_with(cache, &Input::new(text).earliest(true)).is_some())
+    })
+}
+
+pub fn find_all(host: &mut Host, text: &str, pattern: &str) -> Answer<Vec<u32>> {
+    with(host, pattern, |Compiled { regex, cache, .. }, allowance| {
+        let (mut searcher, mut offsets) = (Searcher::new(Input::new(text)), Vec::new());
+        while let Some(found) = searcher.advance(|input| Ok(regex.search_with(cache, input))) {
+            offsets.extend([found.start() as u32, found.end() as u32]);
+            allowance.fits(size_of_val(&offsets[..]))?;
+        }
+        Ok(offsets)
+    })
+}
+
+pub fn groups(host: &mut Host, text: &str, pattern: &str) -> Answer<Vec<u32>> {
+    with(host, pattern, |Compiled { regex, cache, captures, .. }, _| {
+        regex.search_captures_with(cache, &Input::new(text), captures);
+        Ok(captures
+            .iter()
+            .flat_map(|group| group.map_or([0, 0], |span| [span.start as u32, span.end as u32]))
+            .collect())
+    })
+}
+
+pub fn replace(host: &mut Host, text: &str, pattern: &str, replacement: &str) -> Answer<String> {
+    with(host, pattern, |Compiled { regex, cache, captures, .. }, allowance| {
+        let pieces = pieces(replacement, regex)?;
+        let needs_groups = pieces.iter().any(|(_, group)| group.is_some());
+        let (mut searcher, mut replaced, mut copied) = (Searcher::new(Input::new(text)), String::new(), 0);
+        loop {
+            let found = searcher.advance(|input| {
+                if !needs_groups {
+                    return Ok(regex.search_with(cache, input));
+                }
+                regex.search_captures_with(cache, input, captures);
+                Ok(captures.get_match())
+            });
+            let Some(found) = found else { return Ok(replaced + &text[copied..]) };
+            replaced.push_str(&text[copied..found.start()]);
+            for &(literal, group) in &pieces {
+                replaced.extend([
+                    literal,
+                    group.and_then(|group| captures.get_group(group)).map_or("", |span| &text[span.range()]),
+                ]);
+                allowance.fits(replaced.len())?;
+            }
+            copied = found.end();
+        }
+    })
+}
+
+/// Literal text, each followed by a group. The library's own expansion would read `$1_old` as one
+/// name, and silently drop a group that does not exist.
+fn pieces<'r>(mut replacement: &'r str, regex: &Regex) -> Result<Vec<(&'r str, Option<usize>)>, String> {
+    let mut pieces = Vec::new();
+    while let Some(at) = replacement.find('$') {
+        let after = &replacement[at + 1..];
+        let braced = after.strip_prefix('{').and_then(|rest| rest.split_once('}'));
+        let (name, rest) =
+            braced.unwrap_or_else(|| after.split_at(after.bytes().take_while(u8::is_ascii_digit).count()));
+        if name.is_empty() && braced.is_none() {
+            pieces.push((&replacement[..=at], None));
+            replacement = after.strip_prefix('$').unwrap_or(after);
+            continue;
+        }
+        let numbered = name.parse().ok().filter(|&group| group < regex.captures_len());
+        let group = numbered.or_else(|| regex.group_info().to_index(regex_automata::PatternID::ZERO, name));
+        pieces.push((
+            &replacement[..at],
+            Some(group.ok_or_else(|| {
+                format!("the pattern has no group {}; write `$$` for a dollar sign", quoted(name))
+            })?),
+        ));
+        replacement = rest;
+    }
+    pieces.push((replacement, None));
+    Ok(pieces)
+}

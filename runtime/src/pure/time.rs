@@ -1,0 +1,46 @@
+//! Times as text, and as Unix seconds.
+
+use jiff::fmt::{rfc2822, strtime};
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, Zoned, civil};
+
+use crate::stop::{Answer, quoted};
+
+/// An access log's, and `git log --date=iso`'s.
+const OTHER_FORMATS: [&str; 3] = ["%d/%b/%Y:%H:%M:%S %z", "%Y-%m-%d %H:%M:%S %z", "%Y-%m-%d %H:%M:%S %:z"];
+
+pub fn parse(text: &str) -> Answer<i64> {
+    let text = text.trim();
+    let in_utc = || {
+        // A zone's name that could not be used must not be read as UTC.
+        let local: civil::DateTime =
+            Some(text.trim_end_matches(" UTC")).filter(|text| !text.contains('['))?.parse().ok()?;
+        TimeZone::UTC.to_timestamp(local).ok()
+    };
+    let time = text
+        .parse::<Timestamp>()
+        .ok()
+        .or_else(|| Some(text.parse::<Zoned>().or_else(|_| rfc2822::parse(text)).ok()?.timestamp()));
+    let time = time
+        .or_else(|| OTHER_FORMATS.iter().find_map(|format| Timestamp::strptime(format, text).ok()))
+        .or_else(in_utc);
+    let time = time.ok_or_else(|| {
+        format!(
+            "{} is not a time like 2030-01-31, 2030-01-31T09:00:00Z or 2030-01-31T09:00:00+02:00",
+            quoted(text)
+        )
+    })?;
+    Ok(time.as_second() - i64::from(time.subsec_nanosecond() < 0))
+}
+
+pub fn format(seconds: i64, pattern: &str) -> Answer<String> {
+    const LONGEST_PATTERN: usize = 1024;
+    let time = Timestamp::from_second(seconds).map_err(|_| {
+        format!("{seconds} seconds is outside the years -9999 to 9999; are they milliseconds?")
+    })?;
+    if pattern.len() > LONGEST_PATTERN {
+        return Err(format!("a time's pattern has at most {LONGEST_PATTERN} bytes").into());
+    }
+    Ok(strtime::format(pattern, &time.to_zoned(TimeZone::UTC))
+        .map_err(|error| format!("{} is not a time's pattern: {error}", quoted(pattern)))?)
+}
