@@ -1,0 +1,56 @@
+//! `sabline build`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail};
+use sabline_abi::printable;
+use sabline_compiler::Options;
+
+use super::print;
+use super::run::{Problems, compiled};
+use crate::flags::Misuse;
+use crate::sources;
+
+/// Compile a script to a `.wasm` artifact, which runs without its source
+#[derive(clap::Args)]
+pub struct Args {
+    file: String,
+    /// Where to write it [default: FILE, ending in .wasm]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+}
+
+pub fn main(Args { file, output }: Args) -> Result<ExitCode> {
+    let output = output.unwrap_or_else(|| Path::new(&file).with_extension("wasm"));
+    if fs::canonicalize(&output).is_ok_and(|existing| {
+        existing.extension().is_some_and(|ending| ending == "vel")
+            || fs::canonicalize(&file).is_ok_and(|source| source == existing)
+    }) {
+        bail!(Misuse(format!("`{}` is source, and would be lost", output.display())));
+    }
+    let built =
+        sources::analyse(&file).map_err(|problem| Problems::One(problem.into())).and_then(|mut analysis| {
+            let wasm = analysis.build(Options::default());
+            compiled(&analysis, wasm)
+        });
+    let artifact = match built {
+        Ok(artifact) => artifact,
+        Err(problems) => {
+            problems.show(&file, false);
+            return Ok(ExitCode::FAILURE);
+        }
+    };
+    sabline_secrets::replace_file(&output, artifact.bytes())
+        .with_context(|| format!("cannot write `{}`", output.display()))?;
+    let effects = Some(artifact.effects())
+        .filter(|effects| !effects.is_empty())
+        .map_or("no effect".to_owned(), |effects| effects.to_string());
+    print(format_args!(
+        "{}: {} bytes, imports {effects}",
+        printable(&output.to_string_lossy()),
+        artifact.bytes().len()
+    ))?;
+    Ok(ExitCode::SUCCESS)
+}

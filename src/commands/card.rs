@@ -1,0 +1,57 @@
+//! `sabline card`: the prose is written, and the signatures come from the checker's own tables.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use sabline_compiler::{Documented, Section};
+
+use super::print;
+
+const PROSE: &str = include_str!("card.md");
+
+pub fn main() -> Result<ExitCode> {
+    let sections: Vec<_> = sabline_compiler::catalog().iter().map(section).collect();
+    print(format_args!("{PROSE}\n{}", sections.join("\n")))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn section(section: &Section) -> String {
+    let mut line = if section.is_module { format!("{}. ", section.name) } else { String::new() };
+    line.extend(section.records.iter().map(|record| format!("{}; ", abbreviated(record))));
+    for group in section.functions.chunk_by(|a, b| a.effects == b.effects) {
+        if !group[0].effects.is_empty() {
+            line += &format!("[{}] ", group[0].effects);
+        } else if group.as_ptr() != section.functions.as_ptr() {
+            line += "[pure] ";
+        }
+        // Neighbours with one signature share it.
+        for alike in group.chunk_by(|a, b| signature(a) == signature(b)) {
+            let names: Vec<_> = alike.iter().map(|function| function.name.as_str()).collect();
+            line += &format!("{}{}; ", names.join("/"), signature(&alike[0]));
+        }
+    }
+    line.trim_end_matches("; ").to_owned()
+}
+
+/// A Text parameter goes by its name, and any other by its type.
+fn signature(function: &Documented) -> String {
+    let params: Vec<_> = function
+        .params
+        .iter()
+        .map(|(name, ty)| if ty == "Text" { name.clone() } else { abbreviated(ty) })
+        .collect();
+    let result = function.result.as_ref().map(|ty| format!(" {}", abbreviated(ty)));
+    format!(
+        "({}){}{}",
+        params.join(","),
+        result.unwrap_or_default(),
+        if function.can_fail { "!" } else { "" }
+    )
+}
+
+fn abbreviated(ty: &str) -> String {
+    ty.replace("Secret of Text", "Secret")
+        .replace("Money of C", "Money")
+        .replace("Map of K to V", "Map")
+        .replace("rest.", "")
+}

@@ -1,0 +1,56 @@
+//! One module for each command.
+
+mod audit;
+mod build;
+mod card;
+mod check;
+mod explain;
+mod fmt;
+mod new;
+pub mod run;
+mod test;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::Subcommand;
+
+#[derive(Subcommand)]
+pub enum Command {
+    Run(run::Args),
+    Check(check::Args),
+    Audit(audit::Args),
+    Build(build::Args),
+    Test(test::Args),
+    Fmt(fmt::Args),
+    New(new::Args),
+    /// Print the whole language, for a model to read
+    Card,
+    Explain(explain::Args),
+}
+
+impl Command {
+    pub fn main(self) -> Result<ExitCode> {
+        match self {
+            Command::Run(args) => run::execute(args),
+            Command::Check(args) => check::main(args),
+            Command::Audit(args) => audit::main(args),
+            Command::Build(args) => build::main(args),
+            Command::Test(args) => test::main(args),
+            Command::Fmt(args) => fmt::main(args),
+            Command::New(args) => new::main(args),
+            Command::Card => card::main(),
+            Command::Explain(args) => explain::main(args),
+        }
+    }
+}
+
+/// A line on standard output. Unlike `println!`, it does not panic when that is closed.
+fn print(line: impl std::fmt::Display) -> Result<()> {
+    writeln!(io::stdout(), "{line}").context("standard output cannot be written to")
+}
+
+fn status(is_ok: bool) -> ExitCode {
+    if is_ok { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,58 @@
+//! `sabline test`.
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use sabline_abi::printable;
+use sabline_compiler::Options;
+use sabline_runtime::Outcome;
+
+use super::run::{Problems, compiled, located};
+use super::{print, status};
+use crate::flags::RunFlags;
+use crate::sources;
+
+/// Run every function whose name starts with `test_`; one passes unless it fails, faults or returns false
+#[derive(clap::Args)]
+pub struct Args {
+    file: String,
+    #[command(flatten)]
+    flags: RunFlags,
+}
+
+pub fn main(Args { file, flags }: Args) -> Result<ExitCode> {
+    let budget = flags.budget()?;
+    let refuse = |problems: Problems| {
+        problems.show(&file, false);
+        Ok(ExitCode::FAILURE)
+    };
+    let mut analysis = match sources::analyse(&file) {
+        Ok(analysis) if analysis.errors().is_empty() => analysis,
+        Ok(analysis) => {
+            return refuse(Problems::Compiling(sources::reports(&analysis, analysis.errors(), false)));
+        }
+        Err(problem) => return refuse(Problems::One(problem.into())),
+    };
+    let tests = analysis.tests();
+    if tests.is_empty() {
+        bail!("`{file}` has no test: add `fn test_something() -> Bool {{ … }}`");
+    }
+    let mut passed = 0;
+    for test in &tests {
+        let wasm = analysis.build_test(test, Options::default());
+        let outcome = match compiled(&analysis, wasm) {
+            Ok(artifact) => flags.run(budget.clone()).execute(artifact),
+            Err(problems) => return refuse(problems),
+        };
+        let name = test.trim_start_matches("test_");
+        passed += usize::from(outcome == Outcome::Exited(0));
+        print(match outcome {
+            Outcome::Exited(0) => format!("  PASS  {name}"),
+            Outcome::Exited(status) => format!("  FAIL  {name}   (it exited with status {status})"),
+            Outcome::Failed(reason) => format!("  FAIL  {name}   ({})", printable(&reason)),
+            Outcome::Stopped(problem) => format!("  FAIL  {name}\n{}", located(problem, &file, None).long()),
+        })?;
+    }
+    print(format_args!("\n{passed}/{} passed", tests.len()))?;
+    Ok(status(passed == tests.len()))
+}

@@ -1,0 +1,105 @@
+//! The budget and the limits of a run, as flags.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use sabline_runtime::{Budget, Pin, Run};
+
+use crate::report;
+
+/// A mistake on the command line, whose exit status is 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Misuse(pub String);
+
+const GRANTS: &str = "\
+What the script may do, as a list with commas. The default is `io`.
+
+  io  clock  rand                the console, the time, randomness
+  fs[:read|write[:PATH]][@N]     files, at most N operations
+  fs:secret:PATH                 only `read_file_secret`, beneath PATH
+  net[:HOST[:PORT]][@N]          requests; HOST may be *.DOMAIN
+  env[:NAME]                     variables, as secrets
+  declassify[:NAME]              seeing a secret
+  secret:NAME:to=HOST[:PORT][:header=H|:query=Q]
+                                 sending a key there without seeing it
+  all                            every effect";
+
+#[derive(Args, Clone)]
+pub struct RunFlags {
+    #[arg(long, value_name = "GRANTS", help = "What the script may do [default: io]", long_help = GRANTS)]
+    allow: Option<String>,
+    /// Effects to take away again, whatever grants them
+    #[arg(long, value_name = "EFFECTS")]
+    deny: Vec<String>,
+    /// Refuse before the first statement if the program can use an effect that is not granted
+    #[arg(long)]
+    require_grants: bool,
+    /// Stop the run after this long, compilation and waiting included
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Stop the run if it needs more memory than this
+    #[arg(long, value_name = "MB", value_parser = mebibytes)]
+    max_memory_mb: Option<usize>,
+    /// The largest file or response to read [default: 64]
+    #[arg(long, value_name = "MB", value_parser = mebibytes)]
+    max_read: Option<usize>,
+    /// Use this address for a host and port, as curl does
+    #[arg(long, value_name = "HOST:PORT:ADDRESS")]
+    resolve: Vec<Pin>,
+    /// Make `random` give the same numbers on every run
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    seed: Option<i64>,
+    /// Make `now` give this time
+    #[arg(long, value_name = "ISO8601", value_parser = since_epoch)]
+    freeze_time: Option<Duration>,
+}
+
+impl RunFlags {
+    pub fn budget(&self) -> Result<Budget> {
+        let allowed = self.allow.as_deref().map_or_else(|| Ok(Budget::default()), Budget::parse);
+        let budget = allowed
+            .and_then(|budget| budget.deny(&self.deny.join(",")))
+            .map_err(|error| Misuse(error.to_string()))?;
+        if self.allow.as_deref().is_some_and(|allow| allow.trim_matches([' ', ',']) == "all") {
+            report::say(format_args!("warning: `--allow all` lets this script use {}", budget.effects()));
+        }
+        Ok(budget)
+    }
+
+    pub fn run(&self, budget: Budget) -> Run {
+        let defaults = Run::new(budget);
+        Run {
+            require_grants: self.require_grants,
+            timeout: self.timeout,
+            max_memory: self.max_memory_mb,
+            max_read: self.max_read.unwrap_or(defaults.max_read),
+            pins: self.resolve.clone(),
+            seed: self.seed.map(i64::cast_unsigned),
+            frozen_time: self.freeze_time,
+            ..defaults
+        }
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("give a number of seconds above zero")
+}
+
+fn mebibytes(text: &str) -> Result<usize, &'static str> {
+    text.parse::<usize>()
+        .ok()
+        .filter(|&size| size > 0)
+        .and_then(|size| size.checked_mul(1 << 20))
+        .ok_or("give a whole number above zero")
+}
+
+fn since_epoch(text: &str) -> Result<Duration, &'static str> {
+    let in_utc =
+        || text.parse::<jiff::civil::DateTime>().and_then(|time| jiff::tz::TimeZone::UTC.to_timestamp(time));
+    let time = text.parse::<jiff::Timestamp>().or_else(|_| in_utc()).ok();
+    let nanoseconds = time.and_then(|time| time.as_nanosecond().try_into().ok());
+    nanoseconds.map(Duration::from_nanos).ok_or("give a time from 1970 to 2553, such as 2030-01-31T09:00:00Z")
+}
