@@ -1,10 +1,13 @@
 //! The budget and the limits of a run, as flags.
 
+use std::collections::HashMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
 use sabline_runtime::{Budget, Pin, Run};
+use sabline_secrets::{Access, Error, Project, Secrets};
 
 use crate::report;
 
@@ -45,6 +48,9 @@ pub struct RunFlags {
     /// The largest file or response to read [default: 64]
     #[arg(long, value_name = "MB", value_parser = mebibytes)]
     max_read: Option<usize>,
+    /// The env file whose stored values are meant, where a project has several
+    #[arg(long, value_name = "PATH")]
+    secrets_file: Option<PathBuf>,
     /// Use this address for a host and port, as curl does
     #[arg(long, value_name = "HOST:PORT:ADDRESS")]
     resolve: Vec<Pin>,
@@ -68,9 +74,12 @@ impl RunFlags {
         Ok(budget)
     }
 
-    pub fn run(&self, budget: Budget) -> Run {
+    /// `program` is for the access log.
+    pub fn run(&self, budget: Budget, program: &str) -> Result<Run> {
+        let stored_secrets = self.stored_secrets(&budget, program)?;
         let defaults = Run::new(budget);
-        Run {
+        Ok(Run {
+            stored_secrets,
             require_grants: self.require_grants,
             timeout: self.timeout,
             max_memory: self.max_memory_mb,
@@ -79,7 +88,29 @@ impl RunFlags {
             seed: self.seed.map(i64::cast_unsigned),
             frozen_time: self.freeze_time,
             ..defaults
+        })
+    }
+
+    /// The store is opened only for a budget that names variables, and gives only those.
+    fn stored_secrets(&self, budget: &Budget, program: &str) -> Result<HashMap<String, String>> {
+        if budget.named_variables().next().is_none() {
+            return Ok(HashMap::new());
         }
+        let secrets = match Secrets::open(Project::current()?, self.secrets_file.as_deref()) {
+            Err(Error::NoHome) => return Ok(HashMap::new()),
+            opened => opened?,
+        };
+        let names: Vec<_> = secrets
+            .names()
+            .into_iter()
+            .filter(|stored| budget.named_variables().any(|named| named == stored))
+            .collect();
+        if names.is_empty() {
+            return Ok(HashMap::new());
+        }
+        let reveal = names.iter().any(|name| budget.may_reveal(name));
+        let access = Access { program: Some(program.to_owned()), reveal, ..Access::now("script", names) };
+        Ok(secrets.stored(access)?.values.into_iter().collect())
     }
 }
 

@@ -16,6 +16,6 @@ pub fn engine(stack_bytes: usize, is_interruptible: bool) -> wasmtime::Result<En
             // Each of these saves work for a module that is instantiated often, and ours is run once.
             .memory_init_cow(false)
             .table_lazy_init(false)
-            .native_unwind_info(cfg!(windows)),
+            .native_unwind_info(false),
     )
 }

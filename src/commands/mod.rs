@@ -4,6 +4,7 @@ mod audit;
 mod build;
 mod card;
 mod check;
+mod env;
 mod explain;
 mod fmt;
 mod new;
@@ -22,6 +23,7 @@ pub enum Command {
     Check(check::Args),
     Audit(audit::Args),
     Build(build::Args),
+    Env(env::Args),
     Test(test::Args),
     Fmt(fmt::Args),
     New(new::Args),
@@ -37,6 +39,7 @@ impl Command {
             Command::Check(args) => check::main(args),
             Command::Audit(args) => audit::main(args),
             Command::Build(args) => build::main(args),
+            Command::Env(args) => env::main(args),
             Command::Test(args) => test::main(args),
             Command::Fmt(args) => fmt::main(args),
             Command::New(args) => new::main(args),

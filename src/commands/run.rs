@@ -105,7 +105,7 @@ fn flags_first<'w>(command: &clap::Command, words: Vec<&'w str>) -> Vec<&'w str>
 pub fn execute(Args { statements, flags, json, time, mut words, .. }: Args) -> Result<ExitCode> {
     let started = Instant::now();
     let file = if statements.is_some() { ONE_LINER.to_owned() } else { words.remove(0) };
-    let mut run = flags.run(flags.budget()?);
+    let mut run = flags.run(flags.budget()?, &file)?;
     run.args = words;
 
     let (path, text) = (file.clone(), statements.clone());

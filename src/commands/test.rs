@@ -41,7 +41,7 @@ pub fn main(Args { file, flags }: Args) -> Result<ExitCode> {
     for test in &tests {
         let wasm = analysis.build_test(test, Options::default());
         let outcome = match compiled(&analysis, wasm) {
-            Ok(artifact) => flags.run(budget.clone()).execute(artifact),
+            Ok(artifact) => flags.run(budget.clone(), &file)?.execute(artifact),
             Err(problems) => return refuse(problems),
         };
         let name = test.trim_start_matches("test_");

@@ -22,7 +22,7 @@ impl FunctionLowering<'_, '_> {
         let args = self.exprs(&call.args);
         let failure = match call.on_failure {
             OnFailure::Impossible => None,
-            OnFailure::PassedUp => Some(Failure::PassUp),
+            OnFailure::PassedUp => Some(self.checked.map_or(Failure::PassUp, Failure::Jump)),
             OnFailure::Caught => self.caught.map(Failure::Jump),
         };
         let mut site = self.site(span);

@@ -69,7 +69,9 @@ impl FunctionLowering<'_, '_> {
             ExprKind::Call(call) => return self.call(call, ty, span),
             ExprKind::Fallback(parts) => {
                 return self.choice(ty, |this, end| {
-                    this.catching(&parts[0], |this, value| this.builder.exit(Exit::Jump(end, value.parts)));
+                    this.catching(&parts[0], false, |this, value| {
+                        this.builder.exit(Exit::Jump(end, value.parts))
+                    });
                     this.yield_to(end, &parts[1]);
                 });
             }

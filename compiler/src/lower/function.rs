@@ -43,6 +43,8 @@ pub(super) struct FunctionLowering<'a, 'p> {
     pub loops: Vec<LoopTargets>,
     /// Where a failure inside `check` or before `else` goes.
     pub caught: Option<Label>,
+    /// Where a `try` goes among the arguments of a `check`, which handles that failure too.
+    pub checked: Option<Label>,
     /// Where `return` goes when there are `ensures` to test.
     pub returned: Option<Label>,
 }
@@ -65,6 +67,7 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
             locals,
             loops: Vec::new(),
             caught: None,
+            checked: None,
             returned: None,
         }
     }

@@ -67,7 +67,7 @@ impl FunctionLowering<'_, '_> {
             }),
             StatementKind::Check { call, value, on_ok, reason, on_fail } => {
                 self.alternatives(statement, |this, end, restore| {
-                    let why = this.catching(call, |this, result| {
+                    let why = this.catching(call, true, |this, result| {
                         if let Some(local) = *value {
                             this.set(local, result);
                         }
@@ -85,13 +85,19 @@ impl FunctionLowering<'_, '_> {
     }
 
     /// Lowers `attempt` and then `on_ok`, which must exit. What follows runs on a failure.
-    pub(super) fn catching(&mut self, attempt: &Expr, on_ok: impl FnOnce(&mut Self, Value)) -> Value {
+    pub(super) fn catching(
+        &mut self,
+        attempt: &Expr,
+        is_check: bool,
+        on_ok: impl FnOnce(&mut Self, Value),
+    ) -> Value {
         let failed = self.builder.target([Repr::Ref(Ty::TEXT)]);
         let reason = Value::scalar(Ty::TEXT, Operand::Var(failed.params[0]));
         self.join(failed, |this, label| {
-            let outer = this.caught.replace(label);
+            let outer = (this.caught.replace(label), this.checked);
+            this.checked = this.checked.or(is_check.then_some(label));
             let result = this.expr(attempt);
-            this.caught = outer;
+            (this.caught, this.checked) = outer;
             on_ok(this, result);
         });
         reason

@@ -15,10 +15,10 @@ pub fn trends(loop_: &Loop) -> Vec<Trend> {
     let mut steps = foldhash::HashMap::default();
     loop_.body.for_each_instr(|instr| match (instr.op, &instr.args[..]) {
         (Op::Add | Op::CheckedAdd, &[Operand::Var(from), Operand::Int(by)]) => {
-            drop(steps.insert(instr.results[0], (from, by > 0)))
+            _ = steps.insert(instr.results[0], (from, by > 0))
         }
         (Op::Subtract | Op::CheckedSubtract, &[Operand::Var(from), Operand::Int(by)]) => {
-            drop(steps.insert(instr.results[0], (from, by < 0)))
+            _ = steps.insert(instr.results[0], (from, by < 0))
         }
         _ => {}
     });

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 /// An old file keeps its permissions and any link to it. A new one gets the usual permissions.
@@ -23,10 +24,7 @@ fn replace(path: &Path, bytes: &[u8], mode: u32, keeps_permissions: bool) -> io:
     let folder = path.parent().unwrap_or(&path);
     // The ending makes one that a crash leaves behind a credential file, which no script can read.
     let mut builder = tempfile::Builder::new();
-    builder.prefix(".sabline-").suffix(".env");
-    if let Some(permissions) = permissions(mode) {
-        builder.permissions(permissions);
-    }
+    builder.prefix(".sabline-").suffix(".env").permissions(Permissions::from_mode(mode));
     let mut file = builder.tempfile_in(folder).map_err(|error| io::Error::from(error.kind()))?;
     if let Some(old) = old.filter(|_| keeps_permissions) {
         file.as_file().set_permissions(old.permissions())?;
@@ -34,15 +32,5 @@ fn replace(path: &Path, bytes: &[u8], mode: u32, keeps_permissions: bool) -> io:
     file.as_file_mut().write_all(bytes)?;
     file.as_file().sync_all()?;
     file.persist(&path)?;
-    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
-}
-
-#[cfg(unix)]
-fn permissions(mode: u32) -> Option<Permissions> {
-    Some(std::os::unix::fs::PermissionsExt::from_mode(mode))
-}
-
-#[cfg(not(unix))]
-fn permissions(_mode: u32) -> Option<Permissions> {
-    None
+    File::open(folder)?.sync_all()
 }

@@ -1,15 +1,37 @@
-//! Secrets that can be used and never seen.
+//! Secrets that can be used and never seen: an encrypted store for each project, the silhouette
+//! that a `.env` file becomes, and running a command whose output is masked.
+//!
+//! Nothing here knows about WebAssembly. The host uses the same [`Redactor`] on servers' answers.
 
+mod child;
+mod dotenv;
 mod durable;
+mod error;
+mod log;
 pub mod private;
+mod project;
 mod redact;
+mod relink;
+mod scan;
+mod secrets;
+mod sequester;
+mod silhouette;
+mod store;
 
 use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
 
+pub use child::{die_by, run_masked};
 pub use durable::replace_file;
-pub use redact::{Redacting, Redactor};
+pub use error::Error;
+pub use log::Access;
+pub use project::Project;
+pub use redact::{Redacting, Redactor, mask};
+pub use relink::relink;
+pub use scan::{Sighting, scan};
+pub use secrets::{Secrets, Taken};
+pub use sequester::{Change, Editor};
 
 /// `$XDG_CONFIG_HOME/sabline`, or `~/.config/sabline`.
 pub fn config_dir() -> Option<PathBuf> {

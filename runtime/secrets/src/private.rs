@@ -1,13 +1,11 @@
-//! Folders that are the user's alone.
+//! Folders and files that are the user's alone.
 
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 use std::{fs, io};
 
 /// Makes the folder if need be, and fails unless nobody else can have put anything in it.
-#[cfg(unix)]
 pub fn create_dir(path: &Path) -> io::Result<()> {
-    use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
-
     fs::DirBuilder::new().recursive(true).mode(0o700).create(path)?;
     let metadata = fs::metadata(path)?;
     if metadata.uid() != rustix::process::geteuid().as_raw() || metadata.mode() & 0o022 != 0 {
@@ -21,8 +19,6 @@ pub fn create_dir(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// A folder in the user's profile is private already.
-#[cfg(not(unix))]
-pub fn create_dir(path: &Path) -> io::Result<()> {
-    fs::create_dir_all(path)
+pub(crate) fn open_to_append(path: &Path) -> io::Result<fs::File> {
+    fs::File::options().append(true).create(true).mode(0o600).open(path)
 }

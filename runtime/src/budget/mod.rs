@@ -138,6 +138,16 @@ impl Budget {
         })
     }
 
+    /// Whether the script may see a variable's value. Plain `declassify` never reveals a bound one.
+    pub fn may_reveal(&self, variable: &str) -> bool {
+        let is_named = self.grants().any(|grant| matches!(grant, Grant::Reveal(name) if name == variable));
+        let is_bound = self
+            .bindings()
+            .any(|binding| matches!(&binding.secret, SecretName::Variable(name) if name == variable));
+        !self.denied.contains(Effect::Declassify)
+            && (is_named || self.is_whole(Effect::Declassify) && !is_bound)
+    }
+
     pub(crate) fn grants(&self) -> impl Iterator<Item = &Grant> {
         self.items.iter().map(|item| &item.grant)
     }

@@ -8,7 +8,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use sabline_abi::{Code, Effect, Problem, grant_text};
 
-use crate::budget::{Budget, Grant, SecretName};
+use crate::budget::{Budget, SecretName};
 use crate::host::Host;
 use crate::stop::{Answer, Trouble, misbehaved, quoted};
 
@@ -120,8 +120,11 @@ pub fn announce(_reason: &str) -> Answer<()> {
 pub fn reveal(host: &mut Host, handle: u32) -> Answer<String> {
     let (budget, secret) = (&host.budget, host.secrets.get(handle)?);
     let is_bound = budget.bindings().any(|binding| secret.is(&binding.secret));
-    let is_named = budget.grants().any(|grant| matches!((grant, secret), (Grant::Reveal(granted), Secret::Variable(name)) if granted == name));
-    if is_named || budget.is_whole(Effect::Declassify) && !is_bound {
+    let is_allowed = match secret {
+        Secret::Variable(name) => budget.may_reveal(name),
+        Secret::File { .. } => budget.is_whole(Effect::Declassify) && !is_bound,
+    };
+    if is_allowed {
         return host.secrets.value(secret, budget).ok_or_else(|| "it is not set".to_owned().into());
     }
     let what = format!(

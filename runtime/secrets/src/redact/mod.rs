@@ -8,14 +8,21 @@
 mod forms;
 mod parts;
 
+pub(crate) use self::parts::is_inner_secret;
+
 /// Bits in the table of how patterns start.
 const TABLE_BITS: u32 = 20;
 
+/// What stands in for a secret.
+pub fn mask(name: &str) -> String {
+    format!("[redacted:{name}]")
+}
+
 /// The patterns of some secrets.
 pub struct Redactor {
-    /// Sorted, each with its secret's place among the markers.
+    /// Sorted, each with its secret's place among the names.
     patterns: Vec<(Vec<u8>, usize)>,
-    markers: Vec<String>,
+    names: Vec<String>,
     starts: Box<[u64; 1 << (TABLE_BITS - 6)]>,
     /// Keeps as many bytes of a word as the shortest pattern has.
     start_mask: u64,
@@ -29,15 +36,15 @@ impl Redactor {
 
     /// For named values that are all known to be secret.
     pub fn of_keys<'a>(keys: impl IntoIterator<Item = (&'a str, &'a str)>) -> Redactor {
-        let (mut patterns, mut markers) = (Vec::new(), Vec::new());
+        let (mut patterns, mut names) = (Vec::new(), Vec::new());
         for (name, value) in keys {
             patterns.extend(
                 parts::secrets_in(value)
                     .iter()
                     .flat_map(|part| forms::of(part))
-                    .map(|form| (form, markers.len())),
+                    .map(|form| (form, names.len())),
             );
-            markers.push(format!("[redacted:{name}]"));
+            names.push(name.to_owned());
         }
         patterns.retain(|(pattern, _)| !pattern.is_empty());
         patterns.sort_unstable();
@@ -46,7 +53,7 @@ impl Redactor {
         let shortest = patterns.iter().map(|(pattern, _)| pattern.len()).fold(8, usize::min);
         let mut redactor = Redactor {
             patterns: Vec::new(),
-            markers,
+            names,
             starts: Box::new([0; _]),
             start_mask: u64::MAX >> (64 - 8 * shortest),
         };
@@ -69,15 +76,14 @@ impl Redactor {
         Redacting { redactor: self, held: Vec::new(), covered: 0 }
     }
 
-    /// The offset of each secret in some bytes, and its place among the secrets that are masked.
+    /// The offset of each secret in some bytes, and its name.
     pub fn find<'a>(&'a self, bytes: &'a [u8]) -> impl Iterator<Item = (usize, &'a str)> {
         let candidates = std::iter::successors(Some(self.next_candidate(bytes, 0)), move |&at| {
             Some(self.next_candidate(bytes, at + 1))
         });
-        candidates.take_while(move |&at| at < bytes.len()).filter_map(move |at| {
-            let marker = &self.markers[self.longest_at(&bytes[at..])?.1];
-            Some((at, marker.trim_start_matches("[redacted:").trim_end_matches(']')))
-        })
+        candidates
+            .take_while(move |&at| at < bytes.len())
+            .filter_map(move |at| Some((at, self.names[self.longest_at(&bytes[at..])?.1].as_str())))
     }
 
     fn bit_for(&self, start: [u8; 8]) -> usize {
@@ -109,10 +115,10 @@ impl Redactor {
         }
     }
 
-    /// Whether more input could make the bytes a pattern.
-    fn is_unfinished(&self, bytes: &[u8]) -> bool {
+    /// The secret that more input could make of the bytes.
+    fn unfinished(&self, bytes: &[u8]) -> Option<usize> {
         let next = self.patterns.get(self.patterns.partition_point(|(pattern, _)| **pattern <= *bytes));
-        next.is_some_and(|(pattern, _)| pattern.starts_with(bytes))
+        next.filter(|(pattern, _)| pattern.starts_with(bytes)).map(|&(_, secret)| secret)
     }
 }
 
@@ -136,9 +142,15 @@ impl Redacting<'_> {
         self.scan(&joined, false, masked);
     }
 
+    /// A stream that stops well inside a secret was cut short, so that part is masked too.
     pub fn finish(mut self, masked: &mut Vec<u8>) {
+        const SHORTEST_CUT: usize = 8;
         let held = std::mem::take(&mut self.held);
-        self.scan(&held, true, masked);
+        match self.redactor.unfinished(&held).filter(|_| held.len() >= SHORTEST_CUT) {
+            Some(_) if self.covered > 0 => {}
+            Some(secret) => masked.extend_from_slice(mask(&self.redactor.names[secret]).as_bytes()),
+            None => self.scan(&held, true, masked),
+        }
     }
 
     fn scan(&mut self, bytes: &[u8], is_last: bool, masked: &mut Vec<u8>) {
@@ -146,11 +158,11 @@ impl Redacting<'_> {
         // Everything before `done` has been shown or masked. Secrets that overlap share a marker.
         let mut done = self.covered;
         let mut at = redactor.next_candidate(bytes, 0);
-        while at < bytes.len() && (is_last || !redactor.is_unfinished(&bytes[at..])) {
+        while at < bytes.len() && (is_last || redactor.unfinished(&bytes[at..]).is_none()) {
             if let Some((pattern, secret)) = redactor.longest_at(&bytes[at..]) {
                 if at >= done {
                     masked.extend_from_slice(&bytes[done..at]);
-                    masked.extend_from_slice(redactor.markers[*secret].as_bytes());
+                    masked.extend_from_slice(mask(&redactor.names[*secret]).as_bytes());
                 }
                 done = done.max(at + pattern.len());
             }

@@ -85,7 +85,8 @@ fn collect_json(name: &str, json: &Value, parts: &mut Vec<String>) {
     }
 }
 
-fn is_inner_secret(name: &str, value: &str) -> bool {
+/// Inside a value or a comment, only what has a secret's name or a secret's look counts.
+pub fn is_inner_secret(name: &str, value: &str) -> bool {
     is_worth_masking(name, value) && (is_secret_name(name) || looks_random(value))
 }
 

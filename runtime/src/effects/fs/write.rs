@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use cap_fs_ext::DirExt;
-use cap_std::fs::{File, OpenOptions, Permissions};
+use cap_std::fs::{File, OpenOptions, Permissions, PermissionsExt};
 use cap_tempfile::TempFile;
 use sabline_abi::{Code, Problem};
 
@@ -93,18 +93,9 @@ fn replace_with(
     let (folder, name) = place.entry()?;
     let mut replacement = TempFile::new(&folder)?;
     if let Some(permissions) = permissions {
-        replacement.as_file().set_permissions(without_special_bits(permissions))?;
+        // A script's bytes must not become set-user-ID.
+        replacement.as_file().set_permissions(Permissions::from_mode(permissions.mode() & 0o777))?;
     }
     fill(replacement.as_file_mut())?;
     replacement.replace(name)
-}
-
-/// A script's bytes must not become set-user-ID.
-fn without_special_bits(permissions: Permissions) -> Permissions {
-    #[cfg(unix)]
-    let permissions = {
-        use cap_std::fs::PermissionsExt;
-        Permissions::from_mode(permissions.mode() & 0o777)
-    };
-    permissions
 }

@@ -1,0 +1,80 @@
+//! Passing signals on, exactly once.
+//!
+//! A signal sent to our process group, as Ctrl-C is, has reached the command already; one sent to
+//! us alone has not, and the signal does not say which it was. So an idle process stands in the
+//! group as a witness: if the signal kills it too, it went to the whole group.
+
+use std::io;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::thread;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process};
+use signal_hook::consts::{
+    SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH,
+};
+use signal_hook::iterator::Signals;
+
+pub struct Relay {
+    signals: Signals,
+    witness: Option<Child>,
+}
+
+impl Relay {
+    pub fn new() -> io::Result<Relay> {
+        let signals =
+            Signals::new([SIGCHLD, SIGWINCH, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM])?;
+        Ok(Relay { signals, witness: witness() })
+    }
+
+    pub fn wait(&mut self, child: &mut Child, on_resize: impl Fn()) -> io::Result<ExitStatus> {
+        loop {
+            if let Some(status) = child.try_wait()? {
+                return Ok(status);
+            }
+            for signal in self.signals.wait() {
+                if signal == SIGWINCH {
+                    // The command is told again, now that its own terminal has the new size.
+                    on_resize();
+                } else if signal == SIGCHLD || self.was_sent_to_group() {
+                    continue;
+                }
+                Signal::from_named_raw(signal)
+                    .inspect(|&signal| _ = kill_process(Pid::from_child(child), signal));
+            }
+        }
+    }
+
+    fn was_sent_to_group(&mut self) -> bool {
+        const LOOKS: usize = 20;
+        let has_died = |witness: &mut Child| {
+            thread::sleep(Duration::from_millis(5));
+            !matches!(witness.try_wait(), Ok(None))
+        };
+        let has_died = self.witness.as_mut().is_some_and(|witness| (0..LOOKS).any(|_| has_died(witness)));
+        if has_died {
+            self.witness = witness();
+        }
+        has_died
+    }
+}
+
+/// It ends when its standard input closes, which is when we do.
+fn witness() -> Option<Child> {
+    Command::new("cat").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
+}
+
+impl Drop for Relay {
+    fn drop(&mut self) {
+        self.witness.as_mut().map(Child::wait);
+    }
+}
+
+/// Ends this process by the signal that ended the command, so that a shell sees the same thing.
+/// A signal that would dump our core, secrets and all, gives the shell's status for it instead.
+pub fn die_by(signal: i32) -> i32 {
+    if [SIGHUP, SIGINT, SIGKILL, SIGPIPE, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM].contains(&signal) {
+        let _ = signal_hook::low_level::emulate_default_handler(signal);
+    }
+    128 + signal
+}
