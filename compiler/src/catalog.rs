@@ -43,15 +43,17 @@ pub fn catalog() -> Vec<Section> {
             .signatures
             .iter()
             .filter(|(_, signature)| signature.span.file == file && !signature.is_constant);
-        let is_public = |id: FunctionId| match source.origin {
-            Origin::Prelude => program.signatures[id].is_builtin(),
-            _ => !summary(
-                program,
-                program.signatures
-                    [program.scopes.files[file].names.functions[&program.signatures[id].name][0]]
-                    .head,
-            )
-            .is_empty(),
+        // A module's helpers are the functions that have no `///` comment.
+        let is_documented = |id: FunctionId| {
+            let overloads = &program.scopes.files[file].names.functions[&program.signatures[id].name];
+            !summary(program, program.signatures[overloads[0]].head).is_empty()
+        };
+        let is_public = |id: FunctionId| {
+            if source.origin == Origin::Prelude {
+                program.signatures[id].is_builtin()
+            } else {
+                is_documented(id)
+            }
         };
         let functions: Vec<_> =
             in_file.filter(|&(id, _)| is_public(id)).map(|(id, _)| document(program, id)).collect();
@@ -59,7 +61,13 @@ pub fn catalog() -> Vec<Section> {
             .types
             .records
             .values()
-            .filter(|record| record.span.file == file && source.origin == Origin::Library)
+            .filter(|record| {
+                record.span.file == file
+                    && source.origin == Origin::Library
+                    && functions
+                        .iter()
+                        .any(|function| function.result.as_deref() == Some(&program.symbols[record.name]))
+            })
             .map(|record| {
                 let fields: Vec<_> = record
                     .fields
@@ -68,10 +76,11 @@ pub fn catalog() -> Vec<Section> {
                     .collect();
                 format!("record {} {{ {} }}", &program.symbols[record.name], fields.join(", "))
             });
+        let records = records.collect();
         let name = source.name.trim_start_matches("prelude/").trim_end_matches(".vel").to_owned();
         let is_module = source.origin == Origin::Library && Some(file) != program.scopes.std;
         if !functions.is_empty() {
-            sections.push(Section { name, is_module, records: records.collect(), functions });
+            sections.push(Section { name, is_module, records, functions });
         }
     }
     sections

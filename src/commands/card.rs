@@ -53,5 +53,6 @@ fn abbreviated(ty: &str) -> String {
     ty.replace("Secret of Text", "Secret")
         .replace("Money of C", "Money")
         .replace("Map of K to V", "Map")
-        .replace("rest.", "")
+        .replace(" -> ", "->")
+        .replace(", ", ",")
 }
