@@ -13,7 +13,8 @@ use std::{env, fs};
 use sabline_compiler::{Analysis, NoFiles, Source};
 use sabline_runtime::{Budget, Outcome};
 
-use crate::generator::{Ending, Language, agreed_ending, program};
+use crate::generator::oracle::{Ending, agreed_ending};
+use crate::generator::{Language, program};
 
 fn main() -> ExitCode {
     let args: Vec<_> = env::args().skip(1).collect();

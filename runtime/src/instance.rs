@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use sabline_abi::{Code, ENTRY_EXPORT, Effect, Manifest, Problem};
+use sabline_abi::{Code, ENTRY_EXPORT, Effect, MEMORY_EXPORT, Manifest, Problem};
 use wasmtime::{Instance, Store, Trap, WasmBacktrace};
 
 use crate::artifact::{Artifact, unusable};
@@ -49,7 +49,19 @@ fn start(run: Run, artifact: &Artifact, output: &Output, progress: Arc<Progress>
     let executor = Arc::new(tokio::runtime::Builder::new_current_thread().enable_all().build()?);
     let _inside = executor.enter();
 
-    let Run { budget, args, stdin, stored_secrets, max_memory, max_read, pins, seed, frozen_time, .. } = run;
+    let Run {
+        budget,
+        args,
+        stdin,
+        stored_secrets,
+        max_memory,
+        max_read,
+        pins,
+        seed,
+        frozen_time,
+        final_memory,
+        ..
+    } = run;
     let host = Host {
         files: Files::open(&budget).map_err(|error| {
             Stop::Problem(Problem::new(
@@ -79,7 +91,11 @@ fn start(run: Run, artifact: &Artifact, output: &Output, progress: Arc<Progress>
 
     let imports = link::link(&mut store, artifact.imports())?;
     let instance = Instance::new(&mut store, &module, &imports)?;
-    instance.get_typed_func::<(), ()>(&mut store, ENTRY_EXPORT)?.call(&mut store, ())
+    let ended = instance.get_typed_func::<(), ()>(&mut store, ENTRY_EXPORT)?.call(&mut store, ());
+    if let Some((inspector, memory)) = final_memory.zip(instance.get_memory(&mut store, MEMORY_EXPORT)) {
+        let _ = inspector.send(memory.data(&store).to_vec());
+    }
+    ended
 }
 
 fn explain(error: wasmtime::Error, artifact: &Artifact, budget: &Budget, progress: &Progress) -> Outcome {

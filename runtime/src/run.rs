@@ -50,6 +50,8 @@ pub struct Run {
     pub frozen_time: Option<Duration>,
     /// Where machine code is kept between runs.
     pub cache_dir: Option<PathBuf>,
+    /// Gets a copy of the module's memory as the run left it: all that the script could have seen.
+    pub final_memory: Option<mpsc::Sender<Vec<u8>>>,
 }
 
 /// How a run ended.
@@ -81,6 +83,7 @@ impl Run {
             seed: None,
             frozen_time: None,
             cache_dir: crate::cache_dir(),
+            final_memory: None,
         }
     }
 

@@ -2,14 +2,12 @@
 //! updated, and every variable is printed when its block ends.
 
 mod expression;
-mod oracle;
+pub mod oracle;
 mod statement;
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
-
-pub use self::oracle::{Ending, agreed_ending};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Language {

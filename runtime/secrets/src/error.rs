@@ -25,6 +25,8 @@ pub enum Error {
         "{0} has one value in the store and another in `{1}`; `--force` keeps the one that is being moved"
     )]
     Collision(String, String),
+    #[error("the main checkout shares this store, and would lose {0}; restore it there, or pass `--force`")]
+    InWorktree(String),
     #[error("{0} is not in the store; `sabline env list` shows what is")]
     NotStored(String),
     #[error("`{1}` does not set {0}")]

@@ -27,7 +27,7 @@ pub use durable::replace_file;
 pub use error::Error;
 pub use log::Access;
 pub use project::Project;
-pub use redact::{Redacting, Redactor, mask};
+pub use redact::{LazyRedactor, Redacting, Redactor, mask};
 pub use relink::relink;
 pub use scan::{Sighting, scan};
 pub use secrets::{Secrets, Taken};

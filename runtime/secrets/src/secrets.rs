@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 use std::env;
 use std::path::Path;
+use std::sync::LazyLock;
+
+use indexmap::IndexSet;
 
 use crate::error::{Error, Result};
 use crate::log::Access;
 use crate::project::Project;
-use crate::redact::Redactor;
+use crate::redact::{LazyRedactor, Redactor, is_worth_masking};
 use crate::silhouette::EnvFile;
 use crate::store::{Contents, Stores};
 
@@ -25,7 +28,7 @@ pub struct Secrets {
 pub struct Taken {
     pub values: Vec<(String, String)>,
     /// Masks them, and all else that the store holds.
-    pub redactor: Redactor,
+    pub redactor: LazyRedactor,
 }
 
 impl Secrets {
@@ -97,13 +100,8 @@ impl Secrets {
     }
 
     /// For looking for the stored values without being given them.
-    pub fn redactor_only(&self, access: Access) -> Result<Redactor> {
+    pub fn redactor_only(&self, access: Access) -> Result<LazyRedactor> {
         Ok(self.logged(access, Vec::new())?.redactor)
-    }
-
-    fn redactor(&self, values: &[(String, String)]) -> Redactor {
-        let used = values.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-        Redactor::of_variables(used.chain(self.contents.all_values()).collect::<indexmap::IndexSet<_>>())
     }
 
     fn value(&self, name: &str) -> Result<Option<&str>> {
@@ -125,15 +123,24 @@ impl Secrets {
     }
 
     fn logged(&self, mut access: Access, values: Vec<(String, String)>) -> Result<Taken> {
+        let stored = self.contents.all_values().map(|(name, value)| (name.to_owned(), value.to_owned()));
+        let known: IndexSet<_> = values
+            .iter()
+            .cloned()
+            .chain(stored)
+            .filter(|(name, value)| is_worth_masking(name, value))
+            .collect();
         // The caller's own words could hold a value.
-        let redactor = self.redactor(&values);
+        let whole = Redactor::of_keys(known.iter().map(|(name, value)| (name.as_str(), value.as_str())));
         for text in [&mut access.program, &mut access.model, &mut access.provider, &mut access.purpose]
             .into_iter()
             .flatten()
         {
-            *text = redactor.text(text);
+            *text = whole.text(text);
         }
         access.record(&self.stores, &self.project)?;
-        Ok(Taken { values, redactor })
+        let build =
+            move || Redactor::of_variables(known.iter().map(|(name, value)| (name.as_str(), value.as_str())));
+        Ok(Taken { values, redactor: LazyLock::new(Box::new(build)) })
     }
 }

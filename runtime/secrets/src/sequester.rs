@@ -131,6 +131,9 @@ impl Editor {
 
     /// Moves one value back out, as it was written.
     pub fn restore(mut self, name: &str, force: bool) -> Result<Change> {
+        if self.project.checkout != self.project.root && !force {
+            return Err(Error::InWorktree(name.to_owned()));
+        }
         let mut entry = self.entry(name).ok_or_else(|| Error::NotStored(name.to_owned()))?.clone();
         if self
             .plain_values()?

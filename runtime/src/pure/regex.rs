@@ -41,6 +41,8 @@ fn with<T>(
             if patterns.compiled.len() >= MOST_KEPT || patterns.held_bytes > allowance.room().min(256 << 20) {
                 allowance.let_go(std::mem::take(patterns).held_bytes);
             }
+            // A Unicode class is kilobytes of ranges before the compiler's own limit can see it.
+            allowance.fits(pattern.matches(['\\', '[']).count() * (8 << 10))?;
             patterns.compiled.insert_full(pattern.into(), compile(pattern)?).0
         }
     };
@@ -101,6 +103,7 @@ pub fn groups(host: &mut Host, text: &str, pattern: &str) -> Answer<Vec<u32>> {
 
 pub fn replace(host: &mut Host, text: &str, pattern: &str, replacement: &str) -> Answer<String> {
     with(host, pattern, |Compiled { regex, cache, captures, .. }, allowance| {
+        allowance.fits(replacement.matches('$').count() * 2 * size_of::<(&str, Option<usize>)>())?;
         let pieces = pieces(replacement, regex)?;
         let needs_groups = pieces.iter().any(|(_, group)| group.is_some());
         let (mut searcher, mut replaced, mut copied) = (Searcher::new(Input::new(text)), String::new(), 0);

@@ -9,7 +9,7 @@ use rustix::io::{Errno, FdFlags, retry_on_intr};
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, OptionalActions, OutputModes};
 
-use crate::redact::Redactor;
+use crate::redact::LazyRedactor;
 
 /// As much as can be waiting when the command ends. A background process may write on for ever.
 const MOST_LEFT_OVER: usize = 1 << 20;
@@ -57,15 +57,15 @@ impl<'fd> Channel<'fd> {
 
     /// Copies until the stream ends, or until `ended` is readable and nothing more is waiting.
     /// If our reader goes away the channel closes, and the command meets a closed pipe of its own.
-    pub fn pump(self, redactor: &Redactor, ended: BorrowedFd) -> io::Result<()> {
+    pub fn pump(self, redactor: &LazyRedactor, ended: BorrowedFd) -> io::Result<()> {
         match self.copy(redactor, ended) {
             Err(Errno::PIPE) => Ok(()),
             copied => Ok(copied?),
         }
     }
 
-    fn copy(&self, redactor: &Redactor, ended: BorrowedFd) -> Result<(), Errno> {
-        let (mut stream, mut chunk, mut masked) = (redactor.stream(), vec![0; 64 << 10], Vec::new());
+    fn copy(&self, redactor: &LazyRedactor, ended: BorrowedFd) -> Result<(), Errno> {
+        let (mut stream, mut chunk, mut masked) = (None, vec![0; 64 << 10], Vec::new());
         let mut left_over = 0;
         while left_over < MOST_LEFT_OVER {
             let mut watched = [PollFd::new(&self.source, PollFlags::IN), PollFd::new(&ended, PollFlags::IN)];
@@ -79,10 +79,10 @@ impl<'fd> Channel<'fd> {
                 break;
             };
             left_over += if has_ended { length } else { 0 };
-            stream.feed(&chunk[..length], &mut masked);
+            stream.get_or_insert_with(|| redactor.stream()).feed(&chunk[..length], &mut masked);
             self.write(&mut masked)?;
         }
-        stream.finish(&mut masked);
+        stream.into_iter().for_each(|stream| stream.finish(&mut masked));
         self.write(&mut masked)
     }
 

@@ -14,10 +14,10 @@ use std::thread;
 use self::channel::{Channel, is_same_file};
 use self::signals::Relay;
 pub use self::signals::die_by;
-use crate::redact::Redactor;
+use crate::redact::LazyRedactor;
 
 /// Returns when the command does, whatever it has left running in the background.
-pub fn run_masked(mut command: Command, redactor: &Redactor) -> io::Result<ExitStatus> {
+pub fn run_masked(mut command: Command, redactor: &LazyRedactor) -> io::Result<ExitStatus> {
     let (stdout, stderr) = (io::stdout(), io::stderr());
     let (out, out_end) = Channel::to(stdout.as_fd())?;
     let mut channels = vec![out];

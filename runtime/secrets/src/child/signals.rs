@@ -22,8 +22,11 @@ pub struct Relay {
 
 impl Relay {
     pub fn new() -> io::Result<Relay> {
-        let signals =
-            Signals::new([SIGCHLD, SIGWINCH, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM])?;
+        // A handler would undo `nohup`: the command inherits an ignored signal, but not a caught one.
+        let relayed = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM]
+            .into_iter()
+            .filter(|&signal| !is_ignored(signal));
+        let signals = Signals::new(relayed.chain([SIGCHLD, SIGWINCH]))?;
         Ok(Relay { signals, witness: witness() })
     }
 
@@ -56,6 +59,15 @@ impl Relay {
             self.witness = witness();
         }
         has_died
+    }
+}
+
+#[expect(unsafe_code)]
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut current) == 0 && current.sa_sigaction == libc::SIG_IGN
     }
 }
 

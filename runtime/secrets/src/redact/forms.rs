@@ -15,17 +15,39 @@ const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove
 const COMPONENT: &AsciiSet = &UNRESERVED.remove(b'!').remove(b'*').remove(b'\'').remove(b'(').remove(b')');
 const PATH: &AsciiSet = &UNRESERVED.remove(b'/');
 
-pub fn of(secret: &str) -> Vec<Vec<u8>> {
-    let mut spellings = vec![
-        secret.to_owned(),
-        secret.replace('\n', "\r\n"),
-        secret.split_whitespace().collect::<Vec<_>>().join(" "),
-    ];
+pub fn whole(secret: &str) -> Vec<Vec<u8>> {
+    spellings(secret).chain(encodings(secret)).collect()
+}
+
+pub fn with_pieces(secret: &str) -> Vec<Vec<u8>> {
+    let mut forms: Vec<_> = spellings(secret).collect();
+    for encoding in encodings(secret) {
+        let (first, last) =
+            (&encoding[..encoding.len().min(PIECE)], &encoding[encoding.len().saturating_sub(PIECE)..]);
+        forms.extend(encoding.windows(PIECE).step_by(PIECE_STEP).chain([last]).map(<[u8]>::to_vec));
+        // No whole piece fits between a line break and an end that is near it. A break in the first
+        // few characters is left out, since every line that ended so would be held back.
+        for end in [first, last] {
+            forms.extend((PIECE_STEP..end.len()).map(|at| [&end[..at], b"\n", &end[at..]].concat()));
+        }
+        forms.extend(
+            last.get(PIECE_STEP - 1..).filter(|rest| rest.len() >= SHORTEST_ENCODED).map(<[u8]>::to_vec),
+        );
+    }
+    forms
+}
+
+fn spellings(secret: &str) -> impl Iterator<Item = Vec<u8>> {
+    let mut spellings = vec![secret.to_owned()];
     if !secret.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte)) {
+        spellings
+            .extend([secret.replace('\n', "\r\n"), secret.split_whitespace().collect::<Vec<_>>().join(" ")]);
         spellings.extend(escaped(secret));
     }
-    let mut forms: Vec<_> = spellings.into_iter().map(String::into_bytes).collect();
+    spellings.into_iter().map(String::into_bytes)
+}
 
+fn encodings(secret: &str) -> impl Iterator<Item = Vec<u8>> {
     let mut encodings = vec![hex::encode(secret), hex::encode_upper(secret)];
     for before in 0..3 {
         // The characters at either edge depend on the bytes around the secret too.
@@ -37,13 +59,7 @@ pub fn of(secret: &str) -> Vec<Vec<u8>> {
         );
     }
     encodings.dedup();
-    for encoding in
-        encodings.iter().map(String::as_bytes).filter(|encoding| encoding.len() >= SHORTEST_ENCODED)
-    {
-        forms.extend(encoding.windows(PIECE).step_by(PIECE_STEP).map(<[u8]>::to_vec));
-        forms.push(encoding[encoding.len().saturating_sub(PIECE)..].to_vec());
-    }
-    forms
+    encodings.into_iter().filter(|encoding| encoding.len() >= SHORTEST_ENCODED).map(String::into_bytes)
 }
 
 /// In URLs, JSON, HTML and a shell's trace.

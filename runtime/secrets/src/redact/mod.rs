@@ -8,10 +8,13 @@
 mod forms;
 mod parts;
 
-pub(crate) use self::parts::is_inner_secret;
+pub(crate) use self::parts::{is_inner_secret, is_worth_masking};
 
 /// Bits in the table of how patterns start.
 const TABLE_BITS: u32 = 20;
+
+/// Built at its first use, so that a command which prints nothing does not wait for it.
+pub type LazyRedactor = std::sync::LazyLock<Redactor, Box<dyn FnOnce() -> Redactor + Send>>;
 
 /// What stands in for a secret.
 pub fn mask(name: &str) -> String {
@@ -29,21 +32,28 @@ pub struct Redactor {
 }
 
 impl Redactor {
-    /// For named values, some of which are mere settings, such as `DEBUG=true`, and are left alone.
+    /// For a command's output: each value, the secrets inside it, and pieces of their encodings.
+    /// Mere settings, such as `DEBUG=true`, are left alone.
     pub fn of_variables<'a>(variables: impl IntoIterator<Item = (&'a str, &'a str)>) -> Redactor {
-        Redactor::of_keys(variables.into_iter().filter(|(name, value)| parts::is_worth_masking(name, value)))
+        let secrets = variables.into_iter().filter(|(name, value)| is_worth_masking(name, value));
+        Redactor::new(secrets, |value| {
+            parts::secrets_in(value).iter().flat_map(|part| forms::with_pieces(part)).collect()
+        })
     }
 
-    /// For named values that are all known to be secret.
+    /// For text that a script can both influence and read: whole keys only. If a piece were masked,
+    /// a script that had its guesses echoed could learn a key a few bytes at a time.
     pub fn of_keys<'a>(keys: impl IntoIterator<Item = (&'a str, &'a str)>) -> Redactor {
+        Redactor::new(keys, forms::whole)
+    }
+
+    fn new<'a>(
+        secrets: impl IntoIterator<Item = (&'a str, &'a str)>,
+        forms: fn(&str) -> Vec<Vec<u8>>,
+    ) -> Redactor {
         let (mut patterns, mut names) = (Vec::new(), Vec::new());
-        for (name, value) in keys {
-            patterns.extend(
-                parts::secrets_in(value)
-                    .iter()
-                    .flat_map(|part| forms::of(part))
-                    .map(|form| (form, names.len())),
-            );
+        for (name, value) in secrets {
+            patterns.extend(forms(value).into_iter().map(|form| (form, names.len())));
             names.push(name.to_owned());
         }
         patterns.retain(|(pattern, _)| !pattern.is_empty());

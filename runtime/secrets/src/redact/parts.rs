@@ -2,7 +2,6 @@
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
-use url::Url;
 
 const SECRET_WORDS: [&str; 12] =
     ["pass", "pw", "secret", "token", "key", "auth", "cred", "private", "salt", "pin", "sig", "cookie"];
@@ -53,15 +52,17 @@ fn collect(value: &str, parts: &mut Vec<String>) {
                 .map(str::to_owned),
         );
     }
-    if let Ok(url) = Url::parse(value.trim_start_matches("jdbc:")) {
+    // Many databases' addresses are no valid URL, so `user:password@` is cut out by hand.
+    if let Some((login, _)) = value.split_once("://").map_or(value, |(_, rest)| rest).rsplit_once('@') {
         // With no password, a long user is a token, as in a DSN.
-        let password = url
-            .password()
-            .or(Some(url.username()).filter(|user| looks_random(user)))
-            .filter(|password| password.len() >= 3);
-        parts.extend(password.into_iter().flat_map(|password| {
-            [password.to_owned(), percent_decode_str(password).decode_utf8_lossy().into_owned()]
-        }));
+        let password = login
+            .split_once(':')
+            .map(|(_, password)| password)
+            .or(Some(login).filter(|user| looks_random(user)));
+        if let Some(password) = password.filter(|password| password.len() >= 3) {
+            parts
+                .extend([password.to_owned(), percent_decode_str(password).decode_utf8_lossy().into_owned()]);
+        }
     }
     // Connection strings, queries, lists of keys, and `Bearer …`.
     for field in value.split([';', '&', '?', ',', ' ', '\n']).filter(|field| field.len() < value.len()) {

@@ -71,7 +71,11 @@ impl Files {
             .iter()
             .filter(|open| open.grant.access == Access::Secret)
             .filter_map(|open| open.grant.scope.as_ref());
-        scopes.any(|scope| path.starts_with(&scope.resolved) || path.starts_with(&scope.written))
+        scopes.any(|scope| {
+            [&scope.resolved, &scope.written]
+                .iter()
+                .any(|secret| protected::fold(path).starts_with(protected::fold(secret)))
+        })
     }
 
     fn judge(&self, budget: &Budget, written: &str, intent: Intent) -> Answer<Place> {
@@ -104,6 +108,9 @@ impl Files {
                     resolved == target || is_among(resolved) || is_among(written)
                 })
             };
+            // A checkout can lie inside such a folder, and its own launchers still need naming.
+            let beneath = scope.as_ref().and_then(|scope| target.strip_prefix(&scope.resolved).ok());
+            let is_launcher_beneath = is_launcher && beneath.is_some_and(protected::has_launcher_name);
             suits
                 && scope.as_ref().is_none_or(|scope| target.starts_with(&scope.resolved))
                 && (!is_secret
@@ -111,7 +118,7 @@ impl Files {
                     || names_it(&|folder| {
                         protected::is_among_credentials(folder) || self.is_granted_as_secret(folder)
                     }))
-                && (!is_launcher || names_it(&protected::is_among_launchers))
+                && (!is_launcher || names_it(&protected::is_among_launchers) && !is_launcher_beneath)
         };
         let permitting = self
             .grants

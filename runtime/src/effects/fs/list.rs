@@ -9,6 +9,7 @@ use globset::GlobBuilder;
 use sabline_abi::grant_text;
 
 use super::judge::{Intent, permit};
+use super::resolve::LONGEST_PATH;
 use super::{failure, protected};
 use crate::host::Host;
 use crate::stop::{Answer, Trouble, quoted};
@@ -53,6 +54,9 @@ pub fn walk(host: &mut Host, path: &str) -> Answer<Vec<String>> {
 pub fn glob(host: &mut Host, pattern: &str) -> Answer<Vec<String>> {
     let root = grant_text::glob_root(pattern);
     let [place] = permit(host, [(root, Intent::List)])?;
+    if pattern.len() > LONGEST_PATH {
+        return Err(format!("a glob pattern has at most {LONGEST_PATH} bytes").into());
+    }
     let rest = pattern[root.len()..].trim_start_matches('/');
     let glob =
         GlobBuilder::new(rest).literal_separator(true).build().and_then(|glob| globset::GlobSet::new([glob]));
@@ -108,7 +112,6 @@ struct Walk<'a> {
 impl Walk<'_> {
     /// Leaves out what a read would be refused for, so that a script can read all that it gets.
     fn folder(&mut self, folder: &Dir, resolved: &Path, shown: &Path, depth: usize) -> Answer<()> {
-        const LONGEST_PATH: usize = 4096;
         self.host.progress.continue_in_time()?;
         let failed = |error| failure("list", &shown.to_string_lossy())(error);
         for entry in folder.entries().map_err(failed)? {

@@ -68,7 +68,7 @@ impl Names {
 }
 
 /// As a file system that ignores case compares it.
-fn fold(path: &Path) -> PathBuf {
+pub fn fold(path: &Path) -> PathBuf {
     let text = path.to_string_lossy();
     if text.is_ascii() { text.to_ascii_lowercase() } else { text.to_uppercase().to_lowercase() }.into()
 }
@@ -91,6 +91,10 @@ pub fn is_launcher(path: &Path) -> bool {
     LAUNCHER_NAMES.has(&folded)
         || Some(&folded) == OWN_BINARY.as_ref()
         || folded.parent().is_some_and(is_on_path)
+}
+
+pub fn has_launcher_name(path: &Path) -> bool {
+    LAUNCHER_NAMES.has(&fold(path))
 }
 
 /// Whether it is a folder whose files would run, or lies in one.

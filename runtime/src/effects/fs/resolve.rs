@@ -7,7 +7,7 @@ use crate::budget::Scope;
 
 /// As Linux has them.
 const MOST_LINKS: usize = 40;
-const LONGEST_PATH: usize = 4096;
+pub const LONGEST_PATH: usize = 4096;
 
 pub struct Resolved {
     /// Absolute, with no link and no `..` left in it.

@@ -184,12 +184,9 @@ impl Document {
 
     /// `2.0` and `1e3` are whole; `1.9` is not.
     pub fn whole_number(&self, node: Node) -> Option<i64> {
-        const EXACT_UP_TO: f64 = (1u64 << 53) as f64;
-        let exact = |number: &f64| {
-            number.fract() == 0.0
-                && (number.abs() <= EXACT_UP_TO
-                    || self.source(node).contains(['e', 'E']) && number.abs() < i64::MAX as f64)
-        };
+        // From here on, a Float may have rounded the digits.
+        const INEXACT_FROM: f64 = (1u64 << 53) as f64;
+        let exact = |number: &f64| number.fract() == 0.0 && number.abs() < INEXACT_FROM;
         self.source(node).parse().ok().or_else(|| Some(self.number(node).filter(exact)? as i64))
     }
 

@@ -1,0 +1,195 @@
+use std::fs;
+
+use crate::support::{Ran, Sandbox};
+
+fn imports(wasm: &[u8]) -> Vec<String> {
+    wasmparser::Validator::new().validate_all(wasm).unwrap();
+    let sections = wasmparser::Parser::new(0).parse_all(wasm).flatten().filter_map(|payload| match payload {
+        wasmparser::Payload::ImportSection(section) => Some(section.into_imports()),
+        _ => None,
+    });
+    sections
+        .flatten()
+        .flatten()
+        .filter(|import| !import.module.starts_with("sabline:pure"))
+        .map(|import| format!("{}#{}", import.module, import.name))
+        .collect()
+}
+
+#[test]
+fn an_artifact_imports_no_effect_that_it_does_not_use() {
+    let script = r#"fn unused() uses net or fail { try fetch("example.com") }
+        fn main() uses io, env, fs, net, declassify { let key = upper(env("KEY", "")) print(1) }"#;
+    let sandbox = Sandbox::new();
+    sandbox.write("s.vel", script).run(&["build", "s.vel"]).exits(0).says("s.wasm: ");
+    assert_eq!(
+        imports(&fs::read(sandbox.path("s.wasm")).unwrap())
+            .into_iter()
+            .collect::<std::collections::BTreeSet<_>>(),
+        ["sabline:effects/env#get", "wasi_snapshot_preview1#fd_write"].map(String::from).into()
+    );
+}
+
+#[test]
+fn an_artifact_runs_and_audits_the_same_without_its_source() {
+    let mut sandbox = Sandbox::new().with_example("changed_files.vel");
+    let mut from_source = sandbox.run(&["audit", "changed_files.vel", "--json"]).json();
+    sandbox.run(&["build", "changed_files.vel", "-o", "../moved.wasm"]).exits(0);
+    sandbox.enter("elsewhere").run(&["build", "../project/changed_files.vel", "-o", "again.wasm"]).exits(0);
+    assert_eq!(
+        fs::read(sandbox.path("again.wasm")).unwrap(),
+        fs::read(sandbox.path("../moved.wasm")).unwrap()
+    );
+    fs::remove_dir_all(sandbox.path("../project")).unwrap();
+
+    sandbox
+        .run(&["run", "again.wasm"])
+        .stops_with("E310")
+        .says("README.md")
+        .says("`post`")
+        .says("--> changed_files.vel, line 10");
+    let from_artifact = sandbox.run(&["audit", "again.wasm", "--json"]).json();
+    from_source["artifact"] = from_artifact["artifact"].clone();
+    assert_eq!(from_artifact, from_source);
+    sandbox.run(&["audit", "again.wasm"]).says("Its imports allow at most: io, net").says("claimed");
+}
+
+/// A module with a page of memory, an allocator that gives address 64, and `https://a.test` at 16.
+fn hand_written(import: &str, body: &str, extra: &str) -> Vec<u8> {
+    let text = format!(
+        r#"(module {import} (memory (export "memory") 1) (data (i32.const 16) "https://a.test\ff") {extra}
+            (func (export "cabi_realloc") (param i32 i32 i32 i32) (result i32) (i32.load (i32.const 8))) (data (i32.const 8) "\40")
+            (func (export "_start") {body}))"#
+    );
+    wat::parse_str(text).unwrap()
+}
+
+fn run(wasm: Vec<u8>, allow: &str) -> Ran {
+    Sandbox::new().set("KEY", "plum").write("m.wasm", wasm).run(&[
+        "m.wasm",
+        "--allow",
+        allow,
+        "--timeout",
+        "20",
+        "--max-memory-mb",
+        "32",
+    ])
+}
+
+const UPPER: &str = r#"(import "sabline:pure/text" "upper" (func (param i32 i32 i32)))"#;
+const REVEAL: &str = r#"(import "sabline:effects/declassify" "reveal" (func (param i32 i32)))"#;
+
+#[test]
+fn an_unknown_or_mistyped_import_is_refused() {
+    run(hand_written("", "", ""), "").prints("");
+    for import in [
+        r#"(import "env" "system" (func))"#,
+        r#"(import "wasi_snapshot_preview1" "path_open" (func))"#,
+        r#"(import "wasi_snapshot_preview1" "environ_get" (func (param i32 i32) (result i32)))"#,
+    ] {
+        run(hand_written(import, "", ""), "all").stops_with("E003").says("does not offer");
+    }
+    run(hand_written(r#"(import "sabline:pure/text" "upper" (func (param i64)))"#, "", ""), "io")
+        .stops_with("E003");
+    run(wat::parse_str("(module)").unwrap(), "io").stops_with("E003").says("_start");
+}
+
+#[test]
+fn wild_pointers_and_forged_handles_end_the_run() {
+    let call = |args: &[i64]| {
+        format!("(call 0 {})", args.iter().map(|arg| format!("(i32.const {arg})")).collect::<String>())
+    };
+    run(hand_written(UPPER, &call(&[16, 14, 32]), ""), "").prints("");
+    for args in [[65530, 100, 32], [-1, -1, 32], [16, 15, 32], [16, 14, 65535], [16, 14, -1]] {
+        run(hand_written(UPPER, &call(&args), ""), "").stops_with("E620");
+    }
+    run(
+        hand_written(UPPER, &format!("(i32.store (i32.const 8) (i32.const -4)) {}", call(&[16, 14, 32])), ""),
+        "",
+    )
+    .stops_with("E620");
+    for handle in [0, 1, -1] {
+        run(hand_written(REVEAL, &call(&[handle, 32]), ""), "env,declassify")
+            .stops_with("E620")
+            .says("handle");
+        run(
+            hand_written(r#"(import "sabline:pure/json" "drop" (func (param i32)))"#, &call(&[handle]), ""),
+            "",
+        )
+        .stops_with("E620");
+    }
+    let write = r#"(import "wasi_snapshot_preview1" "fd_write" (func (param i32 i32 i32 i32) (result i32)))"#;
+    run(hand_written(write, &format!("(drop {})", call(&[1, -8, 1, 32])), ""), "io").stops_with("E620");
+    let fault = r#"(import "sabline:pure/run" "fault" (func (param i32 i32 i32)))"#;
+    run(hand_written(fault, &call(&[310, 16, 14]), ""), "").stops_with("E620");
+}
+
+#[test]
+fn a_hand_written_module_is_bounded() {
+    let sandbox = Sandbox::new();
+    for (body, extra) in [("(loop (br 0))", ""), ("", "(func $spin (loop (br 0))) (start $spin)")] {
+        sandbox
+            .write("m.wasm", hand_written("", body, extra))
+            .run(&["m.wasm", "--timeout", "0.2"])
+            .stops_with("E610");
+    }
+    run(hand_written("", "(drop (memory.grow (i32.const 1000)))", ""), "").stops_with("E611");
+    run(hand_written("", "(call 1)", ""), "").stops_with("E609");
+    run(hand_written("", "unreachable", ""), "").stops_with("E620");
+}
+
+#[test]
+fn a_manifest_that_lies_gains_nothing() {
+    let fetch = r#"(import "sabline:effects/net" "fetch" (func (param i32 i32 i32)))"#;
+    let claim = r#"(@custom "sabline" "\01\00\00\00{\"audit\": {\"effects\": [\"io\"], \"hosts\": {\"named\": [\"safe.test\"]}}, \"files\": [\"\\u001b[2J\"], \"sites\": [[0, 0, 1, 1, 9]]}")"#;
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("m.wasm", hand_written(fetch, "(call 0 (i32.const 16) (i32.const 14) (i32.const 32))", claim));
+    let pin = "--resolve=a.test:443:127.0.0.1";
+    sandbox.run(&["m.wasm", pin]).stops_with("E310").hides("\x1b");
+    sandbox.run(&["m.wasm", pin, "--allow", "net:safe.test"]).stops_with("E314");
+    sandbox.run(&["audit", "m.wasm"]).says("Its imports allow at most: net");
+    assert_eq!(
+        sandbox.run(&["audit", "m.wasm", "--json"]).json()["effects"],
+        serde_json::json!(["io", "net"])
+    );
+}
+
+#[test]
+fn a_damaged_or_newer_artifact_is_refused_by_name() {
+    let whole = hand_written(UPPER, "", "");
+    for length in [0, 3, 9, whole.len() - 1] {
+        run(whole[..length].to_vec(), "io").stops_with("E003");
+    }
+    run(hand_written("", "", r#"(@custom "sabline" "\02\00\00\00")"#), "io")
+        .stops_with("E003")
+        .says("format 2");
+}
+
+#[test]
+fn a_damaged_or_unusable_cache_is_a_miss() {
+    let sandbox = Sandbox::new().with_example("hello.vel");
+    let entries = || {
+        fs::read_dir(sandbox.path("~/.cache/sabline"))
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+            .collect::<Vec<_>>()
+    };
+    sandbox.run(&["hello.vel"]).prints("hello, world\n");
+    let [entry] = &entries()[..] else { panic!("one module makes one entry") };
+    let (whole, written) = (fs::read(entry).unwrap(), fs::metadata(entry).unwrap().modified().unwrap());
+    sandbox.run(&["hello.vel"]).prints("hello, world\n");
+    assert_eq!(fs::metadata(entry).unwrap().modified().unwrap(), written);
+
+    let mut flipped = whole.clone();
+    flipped[4096..4200].fill(0xCC);
+    for damaged in [&flipped, &whole[..100], &[]] {
+        fs::write(entry, damaged).unwrap();
+        sandbox.run(&["hello.vel"]).prints("hello, world\n");
+        assert_eq!(fs::read(entry).unwrap(), whole);
+    }
+    sandbox
+        .shell("rm ~/.cache/sabline/* && chmod 777 ~/.cache/sabline && sabline hello.vel")
+        .prints("hello, world\n");
+    assert!(entries().is_empty());
+}

@@ -1,0 +1,111 @@
+//! The card, the error codes' examples, and the pages that are generated.
+//! `BLESS=1 cargo test` rewrites those pages.
+
+use std::fmt::Write;
+use std::{env, fs};
+
+use sabline_abi::Code;
+use sabline_compiler::{Documented, catalog};
+
+use crate::support::{Sandbox, repository};
+
+fn snippets(markdown: &str) -> Vec<&str> {
+    markdown.split("```sabline\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect()
+}
+
+#[test]
+fn the_card_is_short_and_lists_every_function() {
+    let card = Sandbox::new().run(&["card"]).stdout;
+    assert!(card.len() <= 12_000, "{} bytes", card.len());
+    for function in catalog().iter().flat_map(|section| &section.functions) {
+        assert!(
+            ["(", "/"].iter().any(|next| card.contains(&format!("{}{next}", function.name))),
+            "{}",
+            function.name
+        );
+    }
+}
+
+#[test]
+fn every_snippet_of_the_card_and_the_manual_compiles() {
+    let sandbox = Sandbox::new();
+    let pages = fs::read_dir(repository("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .chain([repository("README.md")]);
+    let text: String =
+        pages.map(|page| fs::read_to_string(page).unwrap()).chain([sandbox.run(&["card"]).stdout]).collect();
+    assert!(snippets(&text).len() > 2);
+    for snippet in snippets(&text) {
+        sandbox.write("s.vel", snippet).run(&["build", "s.vel"]).exits(0);
+    }
+}
+
+#[test]
+fn each_codes_wrong_example_earns_it_and_its_right_one_runs() {
+    let sandbox = Sandbox::new();
+    for (code, example) in Code::ALL.iter().filter_map(|&code| Some((code, code.example()?))) {
+        sandbox.script(example.wrong, "io").stops_with(&code.to_string());
+        sandbox.script(example.right, "io").exits(0);
+    }
+    sandbox.run(&["explain", "E560"]).exits(0).says(Code::SecretLeak.explanation());
+    sandbox.run(&["explain", "E9999"]).exits(2);
+}
+
+fn assert_current(page: &str, text: &str) {
+    if env::var_os("BLESS").is_some() {
+        fs::write(repository(page), text).unwrap();
+    }
+    assert!(
+        fs::read_to_string(repository(page)).unwrap() == text,
+        "{page} is out of date: run `BLESS=1 cargo test`"
+    );
+}
+
+#[test]
+fn the_page_of_errors_is_current() {
+    let mut page =
+        "# Errors\n\nGenerated from `wit/src/code.rs`; `sabline explain E560` prints one entry.\n".to_owned();
+    for &code in Code::ALL {
+        write!(page, "\n## {code}: {}\n\n{}\n", code.title(), code.explanation()).unwrap();
+        code.example().inspect(|example| {
+            write!(page, "\n```\n// wrong\n{}\n// right\n{}\n```\n", example.wrong, example.right).unwrap()
+        });
+    }
+    assert_current("docs/errors.md", &page);
+}
+
+#[test]
+fn the_page_of_functions_is_current() {
+    let mut page = "# Library\n\nGenerated from `compiler/prelude` and `compiler/stdlib`. Nothing here needs an import.\n".to_owned();
+    for section in catalog() {
+        let prefix = if section.is_module { format!("{}.", section.name) } else { String::new() };
+        write!(page, "\n## {}{}\n\n", section.name, if section.is_module { ".vel" } else { "" }).unwrap();
+        section.records.iter().for_each(|record| write!(page, "`{record}`\n\n").unwrap());
+        page += "| Function | Does |\n|---|---|\n";
+        for function in &section.functions {
+            let bounds: String = function
+                .bounds
+                .iter()
+                .map(|(variable, bound)| format!(" `{variable}` is {bound}."))
+                .collect();
+            let summary = if function.summary.is_empty() {
+                format!("As the other `{}`.", function.name)
+            } else {
+                function.summary.clone()
+            };
+            writeln!(page, "| `{prefix}{}` | {summary}{bounds} |", signature(function)).unwrap();
+        }
+    }
+    assert_current("docs/library.md", &page);
+}
+
+fn signature(Documented { name, params, result, effects, can_fail, .. }: &Documented) -> String {
+    let params: Vec<_> = params.iter().map(|(name, ty)| format!("{name}: {ty}")).collect();
+    let clauses = [
+        result.as_ref().map(|ty| format!(" -> {ty}")),
+        (!effects.is_empty()).then(|| format!(" uses {effects}")),
+        can_fail.then(|| " or fail".to_owned()),
+    ];
+    format!("{name}({}){}", params.join(", "), clauses.into_iter().flatten().collect::<String>())
+}

@@ -1,0 +1,172 @@
+//! A scratch project with a home of its own, and what a command did in it.
+
+mod server;
+mod terminal;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::{env, fs, thread};
+
+use tempfile::TempDir;
+
+pub use self::server::{Reply, Request, Server};
+pub use self::terminal::Terminal;
+
+pub const SABLINE: &str = env!("CARGO_BIN_EXE_sabline");
+
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub struct Sandbox {
+    root: TempDir,
+    /// From the root.
+    working_dir: String,
+    variables: Vec<(String, String)>,
+}
+
+impl Sandbox {
+    pub fn new() -> Sandbox {
+        let root = tempfile::tempdir_in(env::temp_dir().canonicalize().unwrap()).unwrap();
+        let sandbox = Sandbox { root, working_dir: "project".to_owned(), variables: Vec::new() };
+        for folder in ["home", "project"] {
+            fs::create_dir(sandbox.root.path().join(folder)).unwrap();
+        }
+        sandbox
+    }
+
+    /// `folder` is beside the first project, or beneath it as in `project/api`.
+    pub fn enter(&mut self, folder: &str) -> &mut Sandbox {
+        fs::create_dir_all(self.root.path().join(folder)).unwrap();
+        self.working_dir = folder.to_owned();
+        self
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) -> &mut Sandbox {
+        self.variables.push((name.to_owned(), value.to_owned()));
+        self
+    }
+
+    /// From the working directory, or from the home if it starts with `~/`.
+    pub fn path(&self, path: &str) -> PathBuf {
+        path.strip_prefix("~/").map_or_else(
+            || self.root.path().join(&self.working_dir).join(path),
+            |rest| self.root.path().join("home").join(rest),
+        )
+    }
+
+    pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) -> &Sandbox {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), contents).unwrap();
+        self
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    pub fn link(&self, path: &str, target: &str) -> &Sandbox {
+        std::os::unix::fs::symlink(target, self.path(path)).unwrap();
+        self
+    }
+
+    pub fn with_example(self, name: &str) -> Sandbox {
+        self.write(name, fs::read(repository("examples").join(name)).unwrap());
+        self
+    }
+
+    /// With nothing of the caller's environment but its PATH, to which `sabline` is added.
+    pub fn command(&self, program: &str, args: &[&str]) -> Command {
+        let path =
+            format!("{}:{}", Path::new(SABLINE).parent().unwrap().display(), env::var("PATH").unwrap());
+        let mut command = Command::new(program);
+        command
+            .args(args)
+            .current_dir(self.path(""))
+            .env_clear()
+            .env("PATH", path)
+            .env("HOME", self.path("~/"))
+            .envs(self.variables.clone());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn run(&self, args: &[&str]) -> Ran {
+        self.command(SABLINE, args).output().unwrap().into()
+    }
+
+    pub fn run_with_input(&self, args: &[&str], input: impl AsRef<[u8]> + Sync) -> Ran {
+        let mut child = self.command(SABLINE, args).stdin(Stdio::piped()).spawn().unwrap();
+        let mut stdin = child.stdin.take().unwrap();
+        let input = &input;
+        thread::scope(|scope| {
+            scope.spawn(move || stdin.write_all(input.as_ref()));
+            child.wait_with_output().unwrap().into()
+        })
+    }
+
+    pub fn script(&self, statements: &str, allow: &str) -> Ran {
+        self.run(&["-e", statements, "--allow", allow])
+    }
+
+    pub fn shell(&self, script: &str) -> Ran {
+        self.command("sh", &["-c", script]).output().unwrap().into()
+    }
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    /// `None` if a signal ended it.
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Ran {
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        assert!(!stderr.contains("panicked"), "{stderr}");
+        Ran { status: output.status.code(), stdout, stderr }
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn exits(&self, status: i32) -> &Ran {
+        assert_eq!(self.status, Some(status), "{self:#?}");
+        self
+    }
+
+    /// It succeeded, and printed exactly this.
+    #[track_caller]
+    pub fn prints(&self, stdout: &str) -> &Ran {
+        assert_eq!(self.exits(0).stdout, stdout, "{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn stops_with(&self, code: &str) -> &Ran {
+        self.exits(1).says(&format!("[{code}]"))
+    }
+
+    /// On either stream.
+    #[track_caller]
+    pub fn says(&self, part: &str) -> &Ran {
+        assert!(self.stdout.contains(part) || self.stderr.contains(part), "no `{part}` in {self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn hides(&self, part: &str) -> &Ran {
+        assert!(!self.stdout.contains(part) && !self.stderr.contains(part), "`{part}` in {self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(if self.stdout.is_empty() { &self.stderr } else { &self.stdout })
+            .unwrap_or_else(|_| panic!("no JSON in {self:#?}"))
+    }
+}
