@@ -8,9 +8,10 @@ mod startup;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 use std::{env, fs};
 
-use crate::measure::{Measured, best_of, measure};
+use crate::measure::{Measured, best_of, measure, measure_within};
 
 const SABLINE: &str = env!("CARGO_BIN_EXE_sabline");
 /// The reference gets this share of each workload.
@@ -118,7 +119,10 @@ impl Bench {
             env::var("REFERENCE").ok().filter(|_| suits_reference).map_or("n/a".to_owned(), |reference| {
                 let (ours, theirs) = (
                     alone(size / SCALED_DOWN),
-                    measure(self.script(&reference, "w.vel", size / SCALED_DOWN)),
+                    measure_within(
+                        self.script(&reference, "w.vel", size / SCALED_DOWN),
+                        Duration::from_secs(3),
+                    ),
                 );
                 assert!(!theirs.has_finished || ours.digest == theirs.digest, "the outputs differ");
                 format!("{}{:.0}x", if theirs.has_finished { "" } else { "over " }, theirs.ms / ours.ms)

@@ -7,9 +7,6 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-/// A run that takes longer is stopped, and its time is a lower bound.
-const PATIENCE: Duration = Duration::from_secs(5);
-
 pub struct Measured {
     pub ms: f64,
     pub peak_mb: f64,
@@ -22,8 +19,13 @@ pub fn best_of(runs: Vec<Measured>) -> Measured {
     runs.into_iter().min_by(|a, b| a.ms.total_cmp(&b.ms)).unwrap()
 }
 
+pub fn measure(command: Command) -> Measured {
+    measure_within(command, Duration::MAX)
+}
+
+/// A run that takes longer is stopped, and its time is a lower bound.
 #[expect(unsafe_code, clippy::zombie_processes, reason = "only `wait4` tells one child's peak memory")]
-pub fn measure(mut command: Command) -> Measured {
+pub fn measure_within(mut command: Command, patience: Duration) -> Measured {
     let started = Instant::now();
     let mut child = command
         .stdin(Stdio::null())
@@ -32,7 +34,7 @@ pub fn measure(mut command: Command) -> Measured {
         .unwrap_or_else(|error| panic!("{command:?}: {error}"));
     let (pid, (done, finished)) = (Pid::from_child(&child), mpsc::channel::<()>());
     let stopper = thread::spawn(move || {
-        finished.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout)
+        finished.recv_timeout(patience) == Err(RecvTimeoutError::Timeout)
             && kill_process(pid, Signal::KILL).is_ok()
     });
     let (mut stdout, mut chunk, mut digest) =

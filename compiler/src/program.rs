@@ -9,7 +9,7 @@ use crate::check::{self, Scopes};
 use crate::diagnostic::Diagnostics;
 use crate::hir::{Body, FunctionId};
 use crate::source::{Origin, Sources, Span, Symbol, Symbols};
-use crate::syntax::ast;
+use crate::syntax::{ast, parse_body};
 use crate::types::{Bound, Ty, Types};
 
 pub struct Program {
@@ -137,7 +137,13 @@ impl Program {
     /// `None` for an intrinsic, and for a constant whose own value is being checked.
     pub fn body(&mut self, id: FunctionId) -> Option<Rc<Body>> {
         let body = match std::mem::replace(&mut self.definitions[id], Definition::Absent) {
-            Definition::Unchecked(code) => Rc::new(check::body(self, id, &code)?),
+            Definition::Unchecked(mut code) => {
+                if let ast::Body::Unread(span) = code.body {
+                    code.body =
+                        parse_body(span, &self.sources[span.file], &mut self.symbols, &mut self.diagnostics);
+                }
+                Rc::new(check::body(self, id, &code)?)
+            }
             Definition::Absent => return None,
             Definition::Checked(body) => body,
         };

@@ -1,9 +1,11 @@
 //! The host's half of the canonical ABI: reading arguments out of a module that is not trusted,
 //! and writing results back into it.
 
+use std::fs::File;
+use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
-use sabline_abi::{Import, MEMORY_EXPORT, REALLOC_EXPORT, ValueType};
+use sabline_abi::{Code, Import, MEMORY_EXPORT, Problem, REALLOC_EXPORT, ValueType};
 use wasmtime::{Caller, Extern, Memory, ValRaw};
 
 use crate::host::Host;
@@ -66,6 +68,8 @@ macro_rules! results {
         /// What an import gives back.
         pub enum Returned {
             Nothing,
+            /// A string that is exactly the first so many bytes of a file.
+            File(File, usize),
             $($variant($rust),)*
         }
 
@@ -73,6 +77,7 @@ macro_rules! results {
             fn value_type(&self) -> Option<ValueType> {
                 match self {
                     Returned::Nothing => None,
+                    Returned::File(..) => Some(ValueType::String),
                     $(Returned::$variant(_) => Some(ValueType::$variant),)*
                 }
             }
@@ -120,7 +125,7 @@ impl Returned {
     }
 }
 
-fn wild_pointer() -> sabline_abi::Problem {
+fn wild_pointer() -> Problem {
     misbehaved("passed a pointer outside its memory")
 }
 
@@ -154,6 +159,13 @@ impl<'a, 'c> Guest<'a, 'c> {
             Returned::S64(value) => return self.write(at, &value.to_le_bytes()),
             Returned::F64(value) => return self.write(at, &value.to_le_bytes()),
             Returned::String(text) => self.list(text.as_bytes(), 1)?,
+            Returned::File(file, length) => self.filled(length, 1, |target| {
+                let is_text =
+                    file.read_exact_at(target, 0).is_ok() && simdutf8::basic::from_utf8(target).is_ok();
+                is_text.then_some(()).ok_or_else(|| {
+                    Problem::new(Code::CannotContinue, "a file changed while it was being read")
+                })
+            })?,
             Returned::Bytes(bytes) => self.list(&bytes, 1)?,
             Returned::U32List(words) => {
                 self.list(words.into_iter().map(u32::to_le_bytes).collect::<Vec<_>>().as_flattened(), 4)?
@@ -169,9 +181,21 @@ impl<'a, 'c> Guest<'a, 'c> {
         self.write(at, &pair)
     }
 
-    /// Copies items into memory that the module allocates, and gives their pointer and their number.
     fn list(&mut self, bytes: &[u8], item_size: usize) -> wasmtime::Result<[u8; 8]> {
-        if u32::try_from(bytes.len()).is_err() {
+        self.filled(bytes.len(), item_size, |target| {
+            target.copy_from_slice(bytes);
+            Ok(())
+        })
+    }
+
+    /// Fills memory that the module allocates, and gives its pointer and the number of items in it.
+    fn filled(
+        &mut self,
+        size: usize,
+        item_size: usize,
+        fill: impl FnOnce(&mut [u8]) -> Result<(), Problem>,
+    ) -> wasmtime::Result<[u8; 8]> {
+        if u32::try_from(size).is_err() {
             return Err(Stop::Problem(self.caller.data().allowance.exceeded()).into());
         }
         let realloc = match self.caller.data().realloc.clone() {
@@ -188,8 +212,10 @@ impl<'a, 'c> Guest<'a, 'c> {
                 self.caller.data_mut().realloc.insert(Arc::new(realloc)).clone()
             }
         };
-        let pointer = realloc.call(&mut *self.caller, (0, 0, item_size.min(4) as u32, bytes.len() as u32))?;
-        self.write(pointer as usize, bytes)?;
-        Ok((u64::from(pointer) | ((bytes.len() / item_size) as u64) << 32).to_le_bytes())
+        let pointer = realloc.call(&mut *self.caller, (0, 0, item_size.min(4) as u32, size as u32))?;
+        let target =
+            self.memory.data_mut(&mut *self.caller).get_mut(pointer as usize..pointer as usize + size);
+        target.ok_or_else(wild_pointer).and_then(fill).map_err(Stop::Problem)?;
+        Ok((u64::from(pointer) | ((size / item_size) as u64) << 32).to_le_bytes())
     }
 }

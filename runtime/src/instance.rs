@@ -12,7 +12,7 @@ use crate::effects::fs::Files;
 use crate::effects::net::Network;
 use crate::effects::secrets::Secrets;
 use crate::host::Host;
-use crate::memory::Allowance;
+use crate::memory::{Allowance, prefer_huge_pages};
 use crate::run::{Outcome, Progress, Run};
 use crate::stop::{Stop, misbehaved};
 use crate::{cache, engine, link, wasi};
@@ -91,8 +91,10 @@ fn start(run: Run, artifact: &Artifact, output: &Output, progress: Arc<Progress>
 
     let imports = link::link(&mut store, artifact.imports())?;
     let instance = Instance::new(&mut store, &module, &imports)?;
+    let memory = instance.get_memory(&mut store, MEMORY_EXPORT);
+    memory.inspect(|memory| prefer_huge_pages(memory.data_ptr(&store)));
     let ended = instance.get_typed_func::<(), ()>(&mut store, ENTRY_EXPORT)?.call(&mut store, ());
-    if let Some((inspector, memory)) = final_memory.zip(instance.get_memory(&mut store, MEMORY_EXPORT)) {
+    if let Some((inspector, memory)) = final_memory.zip(memory) {
         let _ = inspector.send(memory.data(&store).to_vec());
     }
     ended

@@ -51,6 +51,25 @@ impl Allowance {
     }
 }
 
+/// Past its first 2 MiB, linear memory is mapped in huge pages: faults are most of what a script
+/// that builds a large value costs.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code)]
+pub fn prefer_huge_pages(base: *mut u8) {
+    const SMALL: usize = 2 << 20;
+    // SAFETY: the advice changes no contents or permissions, and wasmtime reserves all that 32 bits reach.
+    let _ = unsafe {
+        rustix::mm::madvise(
+            base.wrapping_add(SMALL).cast(),
+            ADDRESSABLE - SMALL,
+            rustix::mm::Advice::LinuxHugepage,
+        )
+    };
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn prefer_huge_pages(_base: *mut u8) {}
+
 impl ResourceLimiter for Allowance {
     fn memory_growing(
         &mut self,

@@ -22,7 +22,7 @@ use crate::types::{Ty, Type};
 pub fn body(program: &mut Program, id: FunctionId, code: &ast::Code) -> Option<Body> {
     let signature = program.signatures[id].clone();
     let (context, effects) = match code.body {
-        ast::Body::Absent => return None,
+        ast::Body::Absent | ast::Body::Unread(_) => return None,
         ast::Body::Block(_) => (Context::Function, signature.effects),
         ast::Body::Inferred(_) => (Context::Function, Effects::all()),
         ast::Body::Constant(_) => (Context::Constant, Effects::NONE),
@@ -115,7 +115,7 @@ impl Checker<'_> {
                 let span = value.span;
                 (returning(value), span)
             }
-            ast::Body::Absent => (Vec::new(), self.signature.span),
+            ast::Body::Absent | ast::Body::Unread(_) => (Vec::new(), self.signature.span),
         };
         hir::Code { params, result: self.frame.result, requires, ensures, result_local, block, end }
     }

@@ -13,8 +13,8 @@ use sabline_abi::audit::Audit;
 use sabline_abi::{Code, CoreType, ENTRY_EXPORT, Import, MEMORY_EXPORT, Problem, REALLOC_EXPORT, manifest};
 use wasm_encoder::{
     BranchHints, CodeSection, ConstExpr, CustomSection, ElementSection, Elements, Encode, EntityType,
-    ExportKind, ExportSection, FunctionSection, ImportSection, MemorySection, MemoryType, RefType,
-    TableSection, TableType, TypeSection, ValType,
+    ExportKind, ExportSection, FunctionSection, GlobalSection, GlobalType, ImportSection, MemorySection,
+    MemoryType, RefType, TableSection, TableType, TypeSection, ValType,
 };
 
 use self::data::Data;
@@ -161,6 +161,11 @@ fn assemble(module: &Module, index: &mut Index, bodies: &[Emitted]) -> wasm_enco
         shared: false,
         page_size_log2: None,
     });
+    let mut globals = GlobalSection::new();
+    globals.global(
+        GlobalType { val_type: ValType::I64, mutable: true, shared: false },
+        &ConstExpr::i64_const(0),
+    );
     let mut exports = ExportSection::new();
     exports.export(MEMORY_EXPORT, ExportKind::Memory, 0).export(
         ENTRY_EXPORT,
@@ -177,6 +182,7 @@ fn assemble(module: &Module, index: &mut Index, bodies: &[Emitted]) -> wasm_enco
         .section(&functions)
         .section(&tables)
         .section(&memories)
+        .section(&globals)
         .section(&exports);
     wasm.section(&elements).section(&hints).section(&code);
     wasm

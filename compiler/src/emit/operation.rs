@@ -64,8 +64,8 @@ impl Emitter<'_> {
         let args = &instr.args[..];
         let result = instr.results.first().map(|&result| self.function.vars[result]);
         match (instr.op, args) {
-            (Op::CheckedAdd | Op::CheckedSubtract, &[a, b]) => {
-                self.checked_sum(instr.op == Op::CheckedAdd, a, b)
+            (Op::CheckedAdd | Op::CheckedIncrease | Op::CheckedSubtract, &[a, b]) => {
+                self.checked_sum(instr.op, a, b)
             }
             (Op::CheckedMultiply, &[a, b]) => self.checked_product(a, b),
             (Op::Divide | Op::Remainder, &[a, b]) => self.floored(instr.op == Op::Divide, a, b),
@@ -119,6 +119,21 @@ impl Emitter<'_> {
             (Op::Host(import), _) => self.call_host(import, args),
             (op, _) => _ = plain(op, &mut self.push_once(args)),
         }
+        if let (
+            Op::Divide | Op::Remainder | Op::DivideUnsigned | Op::RemainderUnsigned,
+            [_, Operand::Int(_)],
+        ) = (instr.op, args)
+        {
+            self.pin();
+        }
+    }
+
+    /// Makes Cranelift compute the Int on the stack here. It turns a division by a constant into
+    /// multiplications and shifts, and would otherwise move those into a loop that uses the result.
+    fn pin(&mut self) {
+        let value = self.locals.borrow(ValType::I64);
+        self.sink().local_tee(value).global_set(0).local_get(value);
+        self.locals.give_back(value);
     }
 
     fn call(&mut self, callee: Func, args: &[Operand]) {
@@ -208,7 +223,8 @@ impl Emitter<'_> {
         self.sink().if_(BlockType::Empty).unreachable().end();
     }
 
-    fn checked_sum(&mut self, adds: bool, a: Operand, b: Operand) {
+    fn checked_sum(&mut self, checked: Op, a: Operand, b: Operand) {
+        let adds = checked != Op::CheckedSubtract;
         let op = if adds { Op::Add } else { Op::Subtract };
         if let Operand::Int(b) = b {
             let rises = (b > 0) == adds;
@@ -226,7 +242,9 @@ impl Emitter<'_> {
         plain(op, &mut self.push(b)).local_tee(result);
         let mut code = self.push(a);
         _ = if adds { code.i64_lt_s() } else { code.i64_gt_s() };
-        self.push(b).i64_const(0).i64_lt_s().i32_ne();
+        if checked != Op::CheckedIncrease {
+            self.push(b).i64_const(0).i64_lt_s().i32_ne();
+        }
         self.trap_if();
         self.sink().local_get(result);
         self.locals.give_back(result);

@@ -19,6 +19,8 @@ pub enum Op {
     Subtract,
     Multiply,
     CheckedAdd,
+    /// [`Op::CheckedAdd`] of a second argument that is not negative, which takes one comparison.
+    CheckedIncrease,
     CheckedSubtract,
     CheckedMultiply,
     /// Floored.
@@ -142,6 +144,7 @@ impl Op {
         matches!(
             self,
             CheckedAdd
+                | CheckedIncrease
                 | CheckedSubtract
                 | CheckedMultiply
                 | Divide

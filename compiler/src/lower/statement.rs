@@ -167,7 +167,7 @@ impl FunctionLowering<'_, '_> {
             let body = this.inner(|this| {
                 this.arrive(&head);
                 this.contracts(&loop_.invariants, Code::InvariantBroken, "invariant");
-                this.branch(&loop_.condition, false, &mut |this| this.jump(&on_break));
+                this.leave_if(&loop_.condition, false, &|this| this.jump(&on_break));
                 this.loops.push(LoopTargets { on_break: on_break.clone(), on_continue: on_continue.clone() });
                 this.meet(&on_continue, |this| {
                     this.block(&loop_.body);
@@ -189,7 +189,10 @@ impl FunctionLowering<'_, '_> {
 
     /// Runs `leave`, which must exit, if the condition is `wanted`, and otherwise carries on.
     pub(super) fn branch(&mut self, condition: &Expr, wanted: bool, leave: &mut dyn FnMut(&mut Self)) {
-        if let ExprKind::Not(_) | ExprKind::Binary(Operator::And | Operator::Or, _) = condition.kind {
+        if let ExprKind::Not(operand) = &condition.kind {
+            return self.branch(operand, !wanted, leave);
+        }
+        if let ExprKind::Binary(Operator::And | Operator::Or, _) = condition.kind {
             let skip = self.builder.target([]);
             return self.join(skip, |this, skip| {
                 this.jump_if(condition, !wanted, skip);
@@ -207,26 +210,30 @@ impl FunctionLowering<'_, '_> {
         }
     }
 
-    /// Like [`Self::branch`] with a bare jump, which can be written once for each operand.
     fn jump_if(&mut self, condition: &Expr, wanted: bool, label: Label) {
+        self.leave_if(condition, wanted, &|this| this.builder.exit(Exit::Jump(label, Operands::new())));
+    }
+
+    /// Like [`Self::branch`], for a bare jump. That can be written once for each operand, and then
+    /// what every operand shows is still known to the code that follows.
+    fn leave_if(&mut self, condition: &Expr, wanted: bool, jump: &dyn Fn(&mut Self)) {
         match &condition.kind {
-            ExprKind::Not(operand) => self.jump_if(operand, !wanted, label),
+            ExprKind::Not(operand) => self.leave_if(operand, !wanted, jump),
             ExprKind::Binary(operator @ (Operator::And | Operator::Or), operands) => {
                 let [left, right] = &**operands;
                 let settles_it = *operator == Operator::Or;
                 if settles_it == wanted {
-                    self.jump_if(left, wanted, label);
-                    return self.jump_if(right, wanted, label);
+                    self.leave_if(left, wanted, jump);
+                    return self.leave_if(right, wanted, jump);
                 }
                 let skip = self.builder.target([]);
                 self.join(skip, |this, skip| {
                     this.jump_if(left, settles_it, skip);
-                    this.jump_if(right, wanted, label);
+                    this.leave_if(right, wanted, jump);
                     this.builder.exit(Exit::Jump(skip, Operands::new()));
                 });
             }
-            _ => self
-                .branch(condition, wanted, &mut |this| this.builder.exit(Exit::Jump(label, Operands::new()))),
+            _ => self.branch(condition, wanted, &mut |this| jump(this)),
         }
     }
 }

@@ -59,6 +59,17 @@ impl Folder<'_> {
                 };
                 instead(unchecked, a, b)
             }
+            (Op::CheckedIncrease, &[a, b])
+                if b.var().is_none() || range::arithmetic(op, range(a), range(b)).1 =>
+            {
+                instead(Op::CheckedAdd, a, b)
+            }
+            (Op::CheckedAdd, &[a, b @ Operand::Var(_)]) if range(b).is_natural() => {
+                instead(Op::CheckedIncrease, a, b)
+            }
+            (Op::CheckedAdd, &[a @ Operand::Var(_), b @ Operand::Var(_)]) if range(a).is_natural() => {
+                instead(Op::CheckedIncrease, b, a)
+            }
             (Op::Divide, &[a, Int(b)]) if power_of_two(b) => {
                 instead(Op::ShiftRightSigned, a, Int(b.trailing_zeros().into()))
             }

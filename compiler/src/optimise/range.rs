@@ -42,7 +42,7 @@ pub fn arithmetic(op: Op, a: Range, b: Range) -> (Range, bool) {
     let corners = [(a.low, b.low), (a.low, b.high), (a.high, b.low), (a.high, b.high)].map(|(a, b)| {
         let (a, b) = (i128::from(a), i128::from(b));
         match op {
-            Op::Add | Op::CheckedAdd => a + b,
+            Op::Add | Op::CheckedAdd | Op::CheckedIncrease => a + b,
             Op::Subtract | Op::CheckedSubtract => a - b,
             _ => a * b,
         }
@@ -59,7 +59,9 @@ pub fn of(op: Op, a: Range, b: Range) -> Range {
     let are_natural = a.is_natural() && b.is_natural();
     let shift = b.value().filter(|shift| (0..64).contains(shift));
     match op {
-        Op::CheckedAdd | Op::CheckedSubtract | Op::CheckedMultiply => arithmetic(op, a, b).0,
+        Op::CheckedAdd | Op::CheckedIncrease | Op::CheckedSubtract | Op::CheckedMultiply => {
+            arithmetic(op, a, b).0
+        }
         Op::Add | Op::Subtract | Op::Multiply => match arithmetic(op, a, b) {
             (range, true) => range,
             (_, false) => Range::ANY,

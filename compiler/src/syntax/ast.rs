@@ -82,6 +82,8 @@ pub enum Body {
     /// The statements of a one-liner, whose effects are whatever they need.
     Inferred(Block),
     Constant(Expr),
+    /// In the prelude, until it is needed.
+    Unread(Span),
     /// An intrinsic's, or one lost to a syntax error.
     Absent,
 }

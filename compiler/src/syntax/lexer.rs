@@ -46,6 +46,8 @@ pub enum Kind {
     #[regex(r"'[^'\n]*'")] SingleQuoted,
     #[regex(r#""([^"\\\n]|\\[^\n])*"#)] UnclosedText,
 
+    /// A prelude function's whole body, which is read only if a program needs it.
+    UnreadBody,
     /// Already reported.
     Broken,
     End,
@@ -59,8 +61,29 @@ pub struct Token {
 
 /// The tokens of a file, comments included, then [`Kind::End`].
 pub fn lex(file: FileId, text: &str, origin: Origin, diagnostics: &mut Diagnostics) -> Vec<Token> {
-    let mut tokens = Vec::with_capacity(text.len() / 4);
-    for (kind, range) in Kind::lexer(text).spanned() {
+    lex_from(Span { file, start: 0, end: text.len() as u32 }, text, origin, false, diagnostics)
+}
+
+/// `skips_bodies` relies on the prelude's layout: a body ends at the next `}` that starts a line.
+pub fn lex_from(
+    part: Span,
+    text: &str,
+    origin: Origin,
+    skips_bodies: bool,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Token> {
+    let (file, text) = (part.file, &text[..part.end as usize]);
+    let mut lexer = Kind::lexer(text);
+    lexer.bump(part.start as usize);
+    let mut tokens = Vec::with_capacity((part.end - part.start) as usize / 8);
+    let mut is_in_function = false;
+    while let Some(mut kind) = lexer.next() {
+        is_in_function = skips_bodies && (is_in_function || kind == Ok(Kind::Fn)) && kind != Ok(Kind::Record);
+        if is_in_function && kind == Ok(Kind::OpenBrace) && lexer.remainder().starts_with('\n') {
+            lexer.bump(memchr::memmem::find(lexer.remainder().as_bytes(), b"\n}").map_or(0, |end| end + 2));
+            kind = Ok(Kind::UnreadBody);
+        }
+        let range = lexer.span();
         let span = Span { file, start: range.start as u32, end: range.end as u32 };
         let mut kind = kind.unwrap_or(Kind::Broken);
         let spelling = &text[range];

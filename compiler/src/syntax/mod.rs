@@ -7,4 +7,4 @@ mod literal;
 mod parser;
 
 pub use format::format;
-pub use parser::{Grammar, parse};
+pub use parser::{Grammar, parse, parse_body};

@@ -6,6 +6,7 @@ use regex_automata::Input;
 use regex_automata::meta::{Cache, Regex};
 use regex_automata::util::captures::Captures;
 use regex_automata::util::iter::Searcher;
+use regex_automata::util::syntax;
 
 use crate::host::Host;
 use crate::memory::Allowance;
@@ -16,7 +17,8 @@ const LONGEST_PATTERN: usize = 64 << 10;
 
 #[derive(Default)]
 pub struct Patterns {
-    compiled: IndexMap<Box<str>, Compiled, RandomState>,
+    /// For any text, and for ASCII text, on which a pattern's classes are far smaller and faster.
+    compiled: [IndexMap<Box<str>, Compiled, RandomState>; 2],
     held_bytes: usize,
 }
 
@@ -31,22 +33,28 @@ struct Compiled {
 /// Runs `work` on a compiled pattern, and then accounts for the memory that the pattern holds.
 fn with<T>(
     host: &mut Host,
+    text: &str,
     pattern: &str,
     work: impl FnOnce(&mut Compiled, &Allowance) -> Answer<T>,
 ) -> Answer<T> {
     let Host { patterns, allowance, .. } = host;
-    let index = match patterns.compiled.get_index_of(pattern) {
+    let is_ascii = text.is_ascii();
+    let index = match patterns.compiled[usize::from(is_ascii)].get_index_of(pattern) {
         Some(index) => index,
         None => {
-            if patterns.compiled.len() >= MOST_KEPT || patterns.held_bytes > allowance.room().min(256 << 20) {
+            if patterns.compiled[usize::from(is_ascii)].len() >= MOST_KEPT
+                || patterns.held_bytes > allowance.room().min(256 << 20)
+            {
                 allowance.let_go(std::mem::take(patterns).held_bytes);
             }
             // A Unicode class is kilobytes of ranges before the compiler's own limit can see it.
             allowance.fits(pattern.matches(['\\', '[']).count() * (8 << 10))?;
-            patterns.compiled.insert_full(pattern.into(), compile(pattern)?).0
+            patterns.compiled[usize::from(is_ascii)]
+                .insert_full(pattern.into(), compile(pattern, is_ascii)?)
+                .0
         }
     };
-    let compiled = &mut patterns.compiled[index];
+    let compiled = &mut patterns.compiled[usize::from(is_ascii)][index];
     let result = work(compiled, allowance);
     let grown = (pattern.len() + compiled.regex.memory_usage() + compiled.cache.memory_usage())
         .saturating_sub(compiled.held_bytes);
@@ -56,17 +64,26 @@ fn with<T>(
     result
 }
 
-fn compile(pattern: &str) -> Result<Compiled, String> {
+fn compile(pattern: &str, is_for_ascii: bool) -> Result<Compiled, String> {
     const MOST_GROUPS: usize = 100;
     let invalid =
         |cause: &dyn std::fmt::Display| format!("{} is not a usable pattern: {cause}", quoted(pattern));
     if pattern.len() > LONGEST_PATTERN {
         return Err(invalid(&"it is longer than 64 KiB"));
     }
-    let regex = Regex::new(pattern).map_err(|error| match error.syntax_error() {
-        Some(syntax) => invalid(&syntax.to_string().rsplit("error: ").next().unwrap_or_default()),
-        None => invalid(&"it compiles to more than 10 MiB"),
-    })?;
+    // A pattern that names other characters could fold one of them to a letter of ASCII.
+    let is_ascii_only = is_for_ascii
+        && pattern.is_ascii()
+        && ![r"\x", r"\u", r"\U"].iter().any(|escape| pattern.contains(escape));
+    let for_ascii = is_ascii_only.then(|| {
+        Regex::builder().syntax(syntax::Config::new().unicode(false).utf8(false)).build(pattern).ok()
+    });
+    let regex = for_ascii.flatten().ok_or(()).or_else(|()| Regex::new(pattern).map_err(Box::new)).map_err(
+        |error| match error.syntax_error() {
+            Some(syntax) => invalid(&syntax.to_string().rsplit("error: ").next().unwrap_or_default()),
+            None => invalid(&"it compiles to more than 10 MiB"),
+        },
+    )?;
     // Matching takes memory for every group in every state.
     if regex.captures_len() > MOST_GROUPS + 1 {
         return Err(invalid(&format!("it has more than {MOST_GROUPS} groups")));
@@ -75,13 +92,13 @@ fn compile(pattern: &str) -> Result<Compiled, String> {
 }
 
 pub fn matches(host: &mut Host, text: &str, pattern: &str) -> Answer<bool> {
-    with(host, pattern, |Compiled { regex, cache, .. }, _| {
+    with(host, text, pattern, |Compiled { regex, cache, .. }, _| {
         Ok(regex.search_half_with(cache, &Input::new(text).earliest(true)).is_some())
     })
 }
 
 pub fn find_all(host: &mut Host, text: &str, pattern: &str) -> Answer<Vec<u32>> {
-    with(host, pattern, |Compiled { regex, cache, .. }, allowance| {
+    with(host, text, pattern, |Compiled { regex, cache, .. }, allowance| {
         let (mut searcher, mut offsets) = (Searcher::new(Input::new(text)), Vec::new());
         while let Some(found) = searcher.advance(|input| Ok(regex.search_with(cache, input))) {
             offsets.extend([found.start() as u32, found.end() as u32]);
@@ -92,7 +109,7 @@ pub fn find_all(host: &mut Host, text: &str, pattern: &str) -> Answer<Vec<u32>> 
 }
 
 pub fn groups(host: &mut Host, text: &str, pattern: &str) -> Answer<Vec<u32>> {
-    with(host, pattern, |Compiled { regex, cache, captures, .. }, _| {
+    with(host, text, pattern, |Compiled { regex, cache, captures, .. }, _| {
         regex.search_captures_with(cache, &Input::new(text), captures);
         Ok(captures
             .iter()
@@ -102,7 +119,7 @@ pub fn groups(host: &mut Host, text: &str, pattern: &str) -> Answer<Vec<u32>> {
 }
 
 pub fn replace(host: &mut Host, text: &str, pattern: &str, replacement: &str) -> Answer<String> {
-    with(host, pattern, |Compiled { regex, cache, captures, .. }, allowance| {
+    with(host, text, pattern, |Compiled { regex, cache, captures, .. }, allowance| {
         allowance.fits(replacement.matches('$').count() * 2 * size_of::<(&str, Option<usize>)>())?;
         let pieces = pieces(replacement, regex)?;
         let needs_groups = pieces.iter().any(|(_, group)| group.is_some());

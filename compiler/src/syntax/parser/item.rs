@@ -118,7 +118,9 @@ impl Parser<'_> {
         self.clauses(&mut function)?;
         function.head = start.to(self.previous());
         self.contracts(&mut function.code)?;
-        if !self.is_library || self.kind() == Kind::OpenBrace {
+        if self.kind() == Kind::UnreadBody {
+            function.code.body = Body::Unread(self.advance());
+        } else if !self.is_library || self.kind() == Kind::OpenBrace {
             self.check_signature_end()?;
             match self.block() {
                 Ok(block) => function.code.body = Body::Block(block),

@@ -6,8 +6,8 @@ mod statement;
 
 use sabline_abi::Code;
 
-use super::ast::{File, Name};
-use super::lexer::{Kind, Token, lex};
+use super::ast::{Body, File, Name};
+use super::lexer::{Kind, Token, lex_from};
 use crate::diagnostic::Diagnostics;
 use crate::limits;
 use crate::source::{FileId, Origin, SourceFile, Span, Symbols};
@@ -28,23 +28,23 @@ pub fn parse(
     symbols: &mut Symbols,
     diagnostics: &mut Diagnostics,
 ) -> File {
-    let mut tokens = lex(id, &source.text, source.origin, diagnostics);
-    tokens.retain(|token| token.kind != Kind::Comment);
-    let mut parser = Parser {
-        text: &source.text,
-        is_library: source.origin != Origin::User,
-        tokens,
-        next: 0,
-        symbols,
-        diagnostics,
-        file: File::default(),
-        depth: Depth::default(),
-    };
+    let whole = Span { file: id, start: 0, end: source.text.len() as u32 };
+    let mut parser = Parser::new(whole, source, source.origin == Origin::Prelude, symbols, diagnostics);
     match grammar {
         Grammar::Declarations => parser.declarations(),
         Grammar::Statements => parser.one_liner(),
     }
     parser.file
+}
+
+/// Reads what [`parse`] left as [`Body::Unread`].
+pub fn parse_body(
+    span: Span,
+    source: &SourceFile,
+    symbols: &mut Symbols,
+    diagnostics: &mut Diagnostics,
+) -> Body {
+    Parser::new(span, source, false, symbols, diagnostics).block().map_or(Body::Absent, Body::Block)
 }
 
 /// A syntax error that has been reported.
@@ -72,6 +72,28 @@ struct Depth {
 }
 
 impl<'a> Parser<'a> {
+    fn new(
+        part: Span,
+        source: &'a SourceFile,
+        skips_bodies: bool,
+        symbols: &'a mut Symbols,
+        diagnostics: &'a mut Diagnostics,
+    ) -> Parser<'a> {
+        let mut tokens = lex_from(part, &source.text, source.origin, skips_bodies, diagnostics);
+        tokens.retain(|token| token.kind != Kind::Comment);
+        let (text, is_library) = (&*source.text, source.origin != Origin::User);
+        Parser {
+            text,
+            is_library,
+            tokens,
+            next: 0,
+            symbols,
+            diagnostics,
+            file: File::default(),
+            depth: Depth::default(),
+        }
+    }
+
     fn token(&self, ahead: usize) -> Token {
         self.tokens[(self.next + ahead).min(self.tokens.len() - 1)]
     }

@@ -70,8 +70,8 @@ impl Redactor {
         for (pattern, _) in &patterns {
             let mut start = [0; 8];
             start[..shortest].copy_from_slice(&pattern[..shortest]);
-            let bit = redactor.bit_for(start);
-            redactor.starts[bit / 64] |= 1 << (bit % 64);
+            let (word, bits) = redactor.bits_for(start);
+            bits.into_iter().for_each(|bit| redactor.starts[word] |= 1 << bit);
         }
         Redactor { patterns, ..redactor }
     }
@@ -96,17 +96,19 @@ impl Redactor {
             .filter_map(move |at| Some((at, self.names[self.longest_at(&bytes[at..])?.1].as_str())))
     }
 
-    fn bit_for(&self, start: [u8; 8]) -> usize {
-        ((u64::from_le_bytes(start) & self.start_mask).wrapping_mul(0x9E37_79B9_7F4A_7C15)
-            >> (64 - TABLE_BITS)) as usize
+    /// A word of the table, and three of its bits.
+    fn bits_for(&self, start: [u8; 8]) -> (usize, [u64; 3]) {
+        let hash = (u64::from_le_bytes(start) & self.start_mask).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        ((hash >> (70 - TABLE_BITS)) as usize, [44, 38, 32].map(|shift| (hash >> shift) % 64))
     }
 
     /// The next offset at which a pattern may start. The last seven always may.
     fn next_candidate(&self, bytes: &[u8], from: usize) -> usize {
         let rest = bytes.get(from..).unwrap_or_default();
         let may_start = |&start: &[u8; 8]| {
-            let bit = self.bit_for(start);
-            self.starts[bit / 64] >> (bit % 64) & 1 != 0
+            let (word, [first, second, third]) = self.bits_for(start);
+            let word = self.starts[word];
+            (word >> first) & (word >> second) & 1 != 0 && (word >> third) & 1 != 0
         };
         from + rest.array_windows().position(may_start).unwrap_or(rest.len().saturating_sub(7))
     }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 use std::{env, io};
 
 use cap_std::ambient_authority;
@@ -36,7 +37,19 @@ pub struct Files {
     working_dir: PathBuf,
     grants: Vec<OpenGrant>,
     spent: Spent,
+    recent: Option<RecentFolder>,
 }
+
+/// The folder of the last read, which was reached through no link. The reads that follow at once
+/// are still judged one by one, but need not resolve and open it again.
+struct RecentFolder {
+    written: PathBuf,
+    resolved: PathBuf,
+    handle: Arc<Dir>,
+    opened: Instant,
+}
+
+const RECENT: Duration = Duration::from_millis(5);
 
 struct OpenGrant {
     grant: FileGrant,
@@ -57,7 +70,7 @@ impl Files {
         };
         let grants: Vec<_> = budget.file_grants().into_iter().filter_map(open).collect();
         let working_dir = if grants.is_empty() { PathBuf::new() } else { env::current_dir()? };
-        Ok(Files { working_dir, grants, spent: Spent::default() })
+        Ok(Files { working_dir, grants, spent: Spent::default(), recent: None })
     }
 
     /// Whether a plain read of it is refused whatever the grants.
@@ -78,9 +91,46 @@ impl Files {
         })
     }
 
-    fn judge(&self, budget: &Budget, written: &str, intent: Intent) -> Answer<Place> {
-        let Resolved { path, aliases, link } =
-            resolve(&self.working_dir, Path::new(written)).map_err(failure("resolve", written))?;
+    fn place(&mut self, budget: &Budget, written: &str, intent: Intent) -> Answer<Place> {
+        let path = Path::new(written);
+        let is_same_folder = |recent: &RecentFolder| {
+            path.parent().map(Path::as_os_str) == Some(recent.written.as_os_str())
+                && recent.opened.elapsed() < RECENT
+        };
+        let recent = self
+            .recent
+            .take()
+            .filter(|recent| intent == Intent::Read && is_same_folder(recent))
+            .zip(path.file_name());
+        let (from, rest) = recent
+            .as_ref()
+            .map_or((&self.working_dir, path), |(recent, name)| (&recent.resolved, Path::new(name)));
+        let resolved = resolve(from, rest).map_err(failure("resolve", written))?;
+        let is_plain_read = intent == Intent::Read && resolved.aliases.len() == 1;
+        let place = self.judge(budget, written, resolved, intent)?;
+
+        let Some(name) =
+            path.file_name().filter(|&name| is_plain_read && place.relative.file_name() == Some(name))
+        else {
+            return Ok(place);
+        };
+        self.recent = recent.map(|(recent, _)| recent).or_else(|| {
+            let (written, resolved) = (path.parent()?.to_owned(), place.resolved.parent()?.to_owned());
+            Some(RecentFolder { written, resolved, handle: place.entry().ok()?.0, opened: Instant::now() })
+        });
+        Ok(match &self.recent {
+            Some(recent) => Place { root: recent.handle.clone(), relative: name.into(), ..place },
+            None => place,
+        })
+    }
+
+    fn judge(
+        &self,
+        budget: &Budget,
+        written: &str,
+        Resolved { path, aliases, link }: Resolved,
+        intent: Intent,
+    ) -> Answer<Place> {
         let names = || aliases.iter().filter(|&alias| *alias != path).chain([&path]);
         let subject = Subject { budget, written, resolved: &path };
         if names().any(|name| protected::is_forbidden(name)) {
@@ -140,7 +190,7 @@ impl Files {
 
 /// Judges the paths of one operation, and spends one of the count.
 pub fn permit<const N: usize>(host: &mut Host, paths: [(&str, Intent); N]) -> Answer<[Place; N]> {
-    let judged = paths.map(|(path, intent)| host.files.judge(&host.budget, path, intent));
+    let judged = paths.map(|(path, intent)| host.files.place(&host.budget, path, intent));
     let places: Answer<Vec<_>> = judged.into_iter().collect();
     if !matches!(places, Err(Trouble::Stop(_))) {
         host.files.spent.one_more(&host.budget, Effect::Fs)?;

@@ -120,7 +120,10 @@ pub fn is_forbidden(path: &Path) -> bool {
         ["/proc", "/sys", "/dev"].map(PathBuf::from).into_iter().chain(both_spellings(own)).collect()
     });
     let folded = fold(path);
-    TREES.iter().any(|tree| folded.starts_with(tree))
+    let rests = TREES.iter().filter_map(|tree| {
+        folded.as_os_str().as_encoded_bytes().strip_prefix(tree.as_os_str().as_encoded_bytes())
+    });
+    rests.into_iter().any(|rest| matches!(rest, [] | [b'/', ..]))
 }
 
 fn both_spellings(paths: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {

@@ -13,7 +13,12 @@ pub enum ParseError {
 /// Every value and key, in the order of the text.
 pub fn extents(text: &str, most: usize) -> Result<Vec<Extent>, ParseError> {
     let start = text.len() - text.trim_start_matches('\u{feff}').len();
-    let mut parser = Parser { bytes: text.as_bytes(), at: start, extents: Vec::new(), most };
+    let mut parser = Parser {
+        bytes: text.as_bytes(),
+        at: start,
+        extents: Vec::with_capacity(most.min(text.len() / 6)),
+        most,
+    };
     match parser
         .value(0)
         .and_then(|()| if parser.next_token().is_some() { Err(Stuck::Expected("the end")) } else { Ok(()) })
