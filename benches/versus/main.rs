@@ -1,4 +1,4 @@
-//! Sabline against Deno, whole process against whole process: `cargo bench [-- WORKLOAD…]`.
+//! Sabline against Deno, whole process against whole process: `cargo bench --bench versus [-- WORKLOAD…]`.
 //!
 //! `DENO` names Deno's binary if it is not on PATH. `REFERENCE` adds the reference implementation.
 
@@ -7,7 +7,7 @@ mod measure;
 mod startup;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, fs};
 
@@ -117,13 +117,11 @@ impl Bench {
         };
         let reference =
             env::var("REFERENCE").ok().filter(|_| suits_reference).map_or("n/a".to_owned(), |reference| {
-                let (ours, theirs) = (
-                    alone(size / SCALED_DOWN),
-                    measure_within(
-                        self.script(&reference, "w.vel", size / SCALED_DOWN),
-                        Duration::from_secs(3),
-                    ),
-                );
+                let ours = alone(size / SCALED_DOWN);
+                let mut theirs = self.script(&reference, "w.vel", size / SCALED_DOWN);
+                // It has notes about its optional packages on every run.
+                theirs.stderr(Stdio::null());
+                let theirs = measure_within(theirs, Duration::from_secs(3));
                 assert!(!theirs.has_finished || ours.digest == theirs.digest, "the outputs differ");
                 format!("{}{:.0}x", if theirs.has_finished { "" } else { "over " }, theirs.ms / ours.ms)
             });

@@ -133,7 +133,8 @@ impl Checker<'_> {
         if let Some(found) =
             self.program.scopes.function(name.span.file, name.symbol, &self.program.signatures)
         {
-            return self.function_value(&found.to_vec(), expected, name.span);
+            let candidates = found.to_vec();
+            return self.function_value(&candidates, expected, name.span);
         }
         if !self.is_user() {
             if let Some(code) =

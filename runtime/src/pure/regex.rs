@@ -111,10 +111,9 @@ pub fn find_all(host: &mut Host, text: &str, pattern: &str) -> Answer<Vec<u32>> 
 pub fn groups(host: &mut Host, text: &str, pattern: &str) -> Answer<Vec<u32>> {
     with(host, text, pattern, |Compiled { regex, cache, captures, .. }, _| {
         regex.search_captures_with(cache, &Input::new(text), captures);
-        Ok(captures
-            .iter()
-            .flat_map(|group| group.map_or([0, 0], |span| [span.start as u32, span.end as u32]))
-            .collect())
+        // The slots are each group's start and end. A group that took no part is empty.
+        let slots = if captures.is_match() { captures.slots() } else { &[] };
+        Ok(slots.iter().map(|slot| slot.map_or(0, |offset| offset.get() as u32)).collect())
     })
 }
 

@@ -12,6 +12,8 @@ pub(crate) use self::parts::{is_inner_secret, is_worth_masking};
 
 /// Bits in the table of how patterns start.
 const TABLE_BITS: u32 = 20;
+/// A longer one would crowd the table.
+const LONGEST_STRIDE: usize = 4;
 
 /// Built at its first use, so that a command which prints nothing does not wait for it.
 pub type LazyRedactor = std::sync::LazyLock<Redactor, Box<dyn FnOnce() -> Redactor + Send>>;
@@ -29,6 +31,8 @@ pub struct Redactor {
     starts: Box<[u64; 1 << (TABLE_BITS - 6)]>,
     /// Keeps as many bytes of a word as the shortest pattern has.
     start_mask: u64,
+    /// The table knows this many words from the start of each pattern, so one look clears as many offsets.
+    stride: usize,
 }
 
 impl Redactor {
@@ -60,16 +64,18 @@ impl Redactor {
         patterns.sort_unstable();
         patterns.dedup_by(|later, earlier| later.0 == earlier.0);
 
-        let shortest = patterns.iter().map(|(pattern, _)| pattern.len()).fold(8, usize::min);
+        let shortest = patterns.iter().map(|(pattern, _)| pattern.len()).fold(7 + LONGEST_STRIDE, usize::min);
+        let width = shortest.min(8);
         let mut redactor = Redactor {
             patterns: Vec::new(),
             names,
             starts: Box::new([0; _]),
-            start_mask: u64::MAX >> (64 - 8 * shortest),
+            start_mask: u64::MAX >> (64 - 8 * width),
+            stride: shortest - width + 1,
         };
-        for (pattern, _) in &patterns {
+        for window in patterns.iter().flat_map(|(pattern, _)| pattern[..shortest].windows(width)) {
             let mut start = [0; 8];
-            start[..shortest].copy_from_slice(&pattern[..shortest]);
+            start[..width].copy_from_slice(window);
             let (word, bits) = redactor.bits_for(start);
             bits.into_iter().for_each(|bit| redactor.starts[word] |= 1 << bit);
         }
@@ -102,15 +108,18 @@ impl Redactor {
         ((hash >> (70 - TABLE_BITS)) as usize, [44, 38, 32].map(|shift| (hash >> shift) % 64))
     }
 
-    /// The next offset at which a pattern may start. The last seven always may.
+    /// The next offset at which a pattern may start. One too near the end to tell always may.
     fn next_candidate(&self, bytes: &[u8], from: usize) -> usize {
-        let rest = bytes.get(from..).unwrap_or_default();
-        let may_start = |&start: &[u8; 8]| {
+        let mut at = from;
+        while let Some(&start) = bytes.get(at + self.stride - 1..).and_then(<[u8]>::first_chunk) {
             let (word, [first, second, third]) = self.bits_for(start);
             let word = self.starts[word];
-            (word >> first) & (word >> second) & 1 != 0 && (word >> third) & 1 != 0
-        };
-        from + rest.array_windows().position(may_start).unwrap_or(rest.len().saturating_sub(7))
+            if (word >> first) & (word >> second) & (word >> third) & 1 != 0 {
+                break;
+            }
+            at += self.stride;
+        }
+        at
     }
 
     /// The longest pattern that the bytes start with.

@@ -21,11 +21,13 @@ pub const PATIENCE: Duration = Duration::from_secs(10);
 pub const LONG_PATIENCE: Duration = Duration::from_secs(20);
 const LOOK_UP_LIFETIME: Duration = Duration::from_secs(60);
 
+type NamedValue = (String, String);
+
 pub struct Network {
     pub executor: Arc<Runtime>,
     pub(in crate::effects) spent: Spent,
     /// The secrets that were last masked, kept because the next response is likely to need the same.
-    pub masks: Option<(Vec<(String, String)>, Arc<Redactor>)>,
+    pub masks: Option<(Vec<NamedValue>, Arc<Redactor>)>,
     pins: Vec<Pin>,
     proxies: Option<Matcher>,
     last_look_up: Option<(url::Origin, Instant, Vec<IpAddr>)>,
