@@ -31,6 +31,20 @@ fn an_artifact_imports_no_effect_that_it_does_not_use() {
 }
 
 #[test]
+fn a_loop_over_a_recursive_function_stays_small() {
+    let size = |call: &str| {
+        let script = format!(
+            "fn fib(n: Int) -> Int {{ if n < 2 {{ return n }} return fib(n - 1) + fib(n - 2) }}
+            fn main() uses io {{ let n = length(args()) {call} }}"
+        );
+        let sandbox = Sandbox::new();
+        sandbox.write("s.vel", &script).run(&["build", "s.vel"]).exits(0);
+        fs::read(sandbox.path("s.wasm")).unwrap().len()
+    };
+    assert!(size("for i in 0 to n { print(fib(i)) }") < 2 * size("print(fib(n))"));
+}
+
+#[test]
 fn an_artifact_runs_and_audits_the_same_without_its_source() {
     let mut sandbox = Sandbox::new().with_example("changed_files.vel");
     let mut from_source = sandbox.run(&["audit", "changed_files.vel", "--json"]).json();

@@ -32,7 +32,7 @@ pub fn simplify(module: &Module, func: Func, is_done: &Arena<Func, bool>, round:
         arrivals: Arena::default(),
         is_hot: source.traits.is_hot,
         is_cold: false,
-        depth: 0,
+        inlining: Vec::new(),
     };
     let params = simplifier.builder.fresh(source.params.iter().map(|&param| source.vars[param]));
     let args: Operands = params.iter().copied().map(Operand::Var).collect();
@@ -51,8 +51,8 @@ struct Simplifier<'m> {
     arrivals: Arena<Label, Arrivals>,
     is_hot: bool,
     is_cold: bool,
-    /// How many calls are being inlined, one inside another.
-    depth: usize,
+    /// The calls that are being inlined, outermost first.
+    inlining: Vec<Func>,
 }
 
 /// What the jumps to a label have passed so far.
@@ -367,8 +367,12 @@ impl<'m> Simplifier<'m> {
     fn should_inline(&self, callee: Func, args: &[Operand]) -> bool {
         const DEEPEST: usize = 8;
         let is_recursive = callee == self.func;
-        let is_ready =
-            if is_recursive { self.round == Round::Last && self.depth == 0 } else { self.is_done[callee] };
+        let is_ready = if is_recursive {
+            self.round == Round::Last && self.inlining.is_empty()
+        } else {
+            // Inlining a recursive function inside itself would double its size at each level.
+            self.is_done[callee] && !self.inlining.contains(&callee)
+        };
         let is_known_function = |&arg: &Operand| {
             let contents = match (arg, self.facts.definition(arg)) {
                 (_, Some((Op::Construct, contents))) => contents,
@@ -390,7 +394,9 @@ impl<'m> Simplifier<'m> {
             is_recursive,
             caller_size: self.builder.vars.len(),
         };
-        is_ready && self.depth < DEEPEST && inline::is_worthwhile(&self.module.functions[callee], &site)
+        is_ready
+            && self.inlining.len() < DEEPEST
+            && inline::is_worthwhile(&self.module.functions[callee], &site)
     }
 
     fn inline(
@@ -409,14 +415,14 @@ impl<'m> Simplifier<'m> {
             }
             _ => caller.on_failure,
         };
-        self.depth += 1;
+        self.inlining.push(callee);
         let values = self.join(&source.results, |this, done| {
             this.block(
                 &mut Frame { site, on_return: Some(done), on_failure, ..Frame::new(source, args) },
                 &source.body,
             );
         });
-        self.depth -= 1;
+        self.inlining.pop();
         values
     }
 }
