@@ -68,9 +68,10 @@ fn each_program_ends_alike_in_every_build_and_leaves_nothing_allocated() {
 
 #[test]
 fn generated_programs_end_alike_in_every_build_and_leave_nothing_allocated() {
-    for (seed, language) in
-        (0..40).zip([Language::Whole, Language::Whole, Language::Common].into_iter().cycle())
-    {
+    let batch = (0..40).zip([Language::Whole, Language::Whole, Language::Common].into_iter().cycle());
+    // It has a rare shape: a loop that never repeats, with a reference that only dead code in it uses.
+    let rare = [(5748, Language::Whole), (5748, Language::Common)];
+    for (seed, language) in batch.chain(rare) {
         let text = program(seed, language);
         let ending = agreed_ending(&mut analysed("generated.vel", text.clone()), &Budget::default());
         assert!(

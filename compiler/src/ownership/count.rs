@@ -159,7 +159,9 @@ impl Counter<'_> {
         self.live_at[*label] = live.clone();
         let was_hot = std::mem::replace(&mut self.is_hot, true);
         let (mut body, at_start) = self.block(&loop_.body);
-        self.release_on_entry(&mut body, params.iter().copied().filter(|&param| !at_start.contains(param)));
+        // If no turn can reach the next, what only its dead code mentions is unused too.
+        let unused = params.iter().chain(&live.0).copied().filter(|&var| !at_start.contains(var));
+        self.release_on_entry(&mut body, unused);
         self.is_hot = was_hot;
         let counted =
             Loop { target: loop_.target.clone(), first: loop_.first.clone(), ranges: Vec::new(), body };
