@@ -1,14 +1,16 @@
 //! The budget and the limits of a run, as flags.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use sabline_runtime::{Budget, Pin, Run};
+use sabline_abi::Effect;
+use sabline_runtime::{Budget, Confine, Pin, Run};
 use sabline_secrets::{Access, Error, Project, Secrets};
 
+use crate::named_budget::NamedBudget;
 use crate::report;
 
 /// A mistake on the command line, whose exit status is 2.
@@ -27,12 +29,18 @@ What the script may do, as a list with commas. The default is `io`.
   declassify[:NAME]              seeing a secret
   secret:NAME:to=HOST[:PORT][:header=H|:query=Q]
                                  sending a key there without seeing it
+  proc:NAME                      starting that program, held to the `fs` grants
+  ffi[:MODULE]                   Python, held the same way
+  tool[:NAME[:ARG=PATTERN]][@N]  the tools of `--tools`
   all                            every effect";
 
 #[derive(Args, Clone)]
 pub struct RunFlags {
     #[arg(long, value_name = "GRANTS", help = "What the script may do [default: io]", long_help = GRANTS)]
     allow: Option<String>,
+    /// Use the grants and limits that sabline.toml gives this name
+    #[arg(long, value_name = "NAME", conflicts_with = "allow")]
+    budget: Option<String>,
     /// Effects to take away again, whatever grants them
     #[arg(long, value_name = "EFFECTS")]
     deny: Vec<String>,
@@ -48,12 +56,8 @@ pub struct RunFlags {
     /// The largest file or response to read [default: 64]
     #[arg(long, value_name = "MB", value_parser = mebibytes)]
     max_read: Option<usize>,
-    /// The env file whose stored values are meant, where a project has several
-    #[arg(long, value_name = "PATH")]
-    secrets_file: Option<PathBuf>,
-    /// Use this address for a host and port, as curl does
-    #[arg(long, value_name = "HOST:PORT:ADDRESS")]
-    resolve: Vec<Pin>,
+    #[command(flatten)]
+    machine: MachineFlags,
     /// Make `random` give the same numbers on every run
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     seed: Option<i64>,
@@ -62,32 +66,60 @@ pub struct RunFlags {
     freeze_time: Option<Duration>,
 }
 
+/// What only an operator can say, whoever chooses the budget.
+#[derive(Args, Clone)]
+pub struct MachineFlags {
+    /// The env file whose stored values are meant, where a project has several
+    #[arg(long, value_name = "PATH")]
+    pub secrets_file: Option<PathBuf>,
+    /// Use this address for a host and port, as curl does
+    #[arg(long, value_name = "HOST:PORT:ADDRESS")]
+    resolve: Vec<Pin>,
+    /// Do not ask the kernel to hold the run; programs and Python can then do whatever you can
+    #[arg(long)]
+    no_confine: bool,
+}
+
 impl RunFlags {
-    pub fn budget(&self) -> Result<Budget> {
-        let allowed = self.allow.as_deref().map_or_else(|| Ok(Budget::default()), Budget::parse);
-        let budget = allowed
+    /// `program` is for the access log.
+    pub fn run(&self, program: &str) -> Result<Run> {
+        let named = self.budget.as_deref().map(NamedBudget::find).transpose()?;
+        let (folder, allow) = match &named {
+            Some(named) => (named.folder.as_path(), named.allow.as_str()),
+            None => (Path::new(""), self.allow.as_deref().unwrap_or("io")),
+        };
+        let budget = Budget::parse_in(folder, allow)
             .and_then(|budget| budget.deny(&self.deny.join(",")))
             .map_err(|error| Misuse(error.to_string()))?;
-        if self.allow.as_deref().is_some_and(|allow| allow.trim_matches([' ', ',']) == "all") {
+        if allow.trim_matches([' ', ',']) == "all" {
             report::say(format_args!("warning: `--allow all` lets this script use {}", budget.effects()));
         }
-        Ok(budget)
-    }
-
-    /// `program` is for the access log.
-    pub fn run(&self, budget: Budget, program: &str) -> Result<Run> {
-        let stored_secrets = self.stored_secrets(&budget, program)?;
-        let defaults = Run::new(budget);
+        let defaults = self.machine.run(budget, program)?;
         Ok(Run {
-            stored_secrets,
             require_grants: self.require_grants,
-            timeout: self.timeout,
-            max_memory: self.max_memory_mb,
+            timeout: self.timeout.or(named.as_ref().and_then(|named| named.timeout)),
+            max_memory: self.max_memory_mb.or(named.as_ref().and_then(|named| named.max_memory)),
             max_read: self.max_read.unwrap_or(defaults.max_read),
-            pins: self.resolve.clone(),
             seed: self.seed.map(i64::cast_unsigned),
             frozen_time: self.freeze_time,
             ..defaults
+        })
+    }
+}
+
+impl MachineFlags {
+    /// A run that will confine its caller.
+    pub fn run(&self, budget: Budget, program: &str) -> Result<Run> {
+        if self.no_confine
+            && [Effect::Proc, Effect::Ffi].into_iter().any(|effect| budget.effects().contains(effect))
+        {
+            report::say("warning: with `--no-confine`, programs and Python are not held to the budget");
+        }
+        Ok(Run {
+            stored_secrets: self.stored_secrets(&budget, program)?,
+            pins: self.resolve.clone(),
+            confine: if self.no_confine { Confine::Nobody } else { Confine::Caller },
+            ..Run::new(budget)
         })
     }
 
@@ -114,12 +146,12 @@ impl RunFlags {
     }
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.filter(|duration| !duration.is_zero()).ok_or("give a number of seconds above zero")
 }
 
-fn mebibytes(text: &str) -> Result<usize, &'static str> {
+pub fn mebibytes(text: &str) -> Result<usize, &'static str> {
     text.parse::<usize>()
         .ok()
         .filter(|&size| size > 0)

@@ -2,8 +2,13 @@
 //! and the terminal.
 
 mod commands;
+mod findings;
 mod flags;
+mod named_budget;
+mod receipt;
 mod report;
+mod sarif;
+mod script;
 mod sources;
 
 use std::env;
@@ -24,7 +29,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
     override_usage = "sabline FILE [--allow GRANTS] [OPTIONS] [WORDS]...\n       sabline -e STATEMENTS [--allow GRANTS] [OPTIONS] [WORDS]...\n       sabline <COMMAND>",
     after_help = "`sabline run --help` lists the grants and the limits."
 )]
-struct Cli {
+pub struct Cli {
     #[command(subcommand)]
     command: Command,
 }

@@ -3,7 +3,7 @@
 use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
 
-use sabline_abi::{Position, Problem, printable};
+use sabline_abi::{Code, Position, Problem, printable};
 use serde_json::{Value, json};
 
 /// A line on standard error. If that is closed, there is nowhere left to complain.
@@ -44,10 +44,21 @@ impl Report {
         format!("{}:{line}: {severity}[{code}] {}{}", printable(file), printable(message), self.details())
     }
 
+    /// What stands in the line before the column and from it on, each cut to fit a terminal.
+    pub fn excerpt(&self) -> Option<(String, String)> {
+        const REACH: usize = 90;
+        let (line, at) =
+            (self.line.as_ref()?, (self.problem.position.as_ref()?.column as usize).saturating_sub(1));
+        let part = |start: usize, length: usize| {
+            printable(&line.chars().skip(start).take(length).collect::<String>().replace('\t', "    "))
+                .into_owned()
+        };
+        Some((part(at.saturating_sub(REACH), at.min(REACH)), part(at, REACH)))
+    }
+
     fn details(&self) -> String {
         let mut details = String::new();
-        if let Some((source, position)) = self.line.as_ref().zip(self.problem.position.as_ref()) {
-            let (before, after) = excerpt(source, position.column);
+        if let Some(((before, after), position)) = self.excerpt().zip(self.problem.position.as_ref()) {
             let indent = " ".repeat(before.chars().count());
             let _ = write!(
                 details,
@@ -78,17 +89,42 @@ impl Report {
     }
 }
 
-/// What stands before a column and from it on, each cut to fit a terminal.
-fn excerpt(line: &str, column: u32) -> (String, String) {
-    const REACH: usize = 90;
-    let at = (column as usize).saturating_sub(1);
-    let part = |start: usize, length: usize| {
-        printable(&line.chars().skip(start).take(length).collect::<String>().replace('\t', "    "))
-            .into_owned()
-    };
-    (part(at.saturating_sub(REACH), at.min(REACH)), part(at, REACH))
-}
-
 pub fn json_array(reports: &[Report], file: &str) -> Value {
     reports.iter().map(|report| report.json(file)).collect()
+}
+
+/// With `--json`, what the checker finds is an array, and anything else is one object.
+pub enum Problems {
+    One(Report),
+    Compiling(Vec<Report>),
+}
+
+impl From<Problem> for Problems {
+    fn from(problem: Problem) -> Problems {
+        Problems::One(problem.into())
+    }
+}
+
+impl Problems {
+    /// Never empty.
+    pub fn reports(&self) -> &[Report] {
+        match self {
+            Problems::One(report) => std::slice::from_ref(report),
+            Problems::Compiling(reports) => reports,
+        }
+    }
+
+    pub fn show(&self, file: &str, json: bool) {
+        let reports = self.reports();
+        let code = reports[0].problem.code;
+        let stops_checking =
+            code.is_about_reading() || matches!(code, Code::DuplicateDefinition | Code::UnknownType);
+        if !json {
+            say(reports.iter().map(Report::long).collect::<Vec<_>>().join("\n\n"));
+        } else if stops_checking || matches!(self, Problems::One(_)) {
+            say(format_args!("{:#}", reports[0].json(file)));
+        } else {
+            say(format_args!("{:#}", json_array(reports, file)));
+        }
+    }
 }

@@ -1,61 +1,164 @@
 //! Reading programs from files.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use sabline_abi::{Code, Problem};
 use sabline_compiler::{Analysis, Loader, Source, limits};
-use sabline_runtime::{Artifact, SourceError, decoded, read_source};
+use sabline_runtime::{Artifact, SourceError, decoded, lies_within, read_source};
+use sha2::{Digest, Sha256};
 
 use crate::report::Report;
 
-/// What a path given on the command line holds.
+/// The name under which `-e` is reported.
+pub const ONE_LINER: &str = "-e";
+/// The name of a program that arrives as text, which stands in the working directory.
+const GIVEN: &str = "<source>";
+
+type NamedBytes = (String, Vec<u8>);
+
+/// Where a program comes from.
+#[derive(Clone)]
+pub enum Entry {
+    File(String),
+    Text(String),
+    Statements(String),
+}
+
 pub enum Program {
     Source(Box<Analysis>),
     Artifact(Artifact),
 }
 
-pub fn open(path: &str) -> Result<Program, Problem> {
-    let (identity, bytes) = read_source(Path::new(path), Artifact::LARGEST_BYTES)
-        .map_err(|error| unreadable(Code::EntryUnreadable, path, error))?;
-    if bytes.starts_with(b"\0asm") || path.ends_with(".wasm") {
-        return Artifact::new(bytes).map(Program::Artifact);
-    }
-    let source = source(&identity, bytes).map_err(|error| unreadable(Code::EntryUnreadable, path, error))?;
-    Ok(Program::Source(Box::new(Analysis::of_file(path, source, &mut Disk))))
+/// Reads one program's files. It remembers them, since a confined run cannot look again, and its
+/// clones share that memory.
+#[derive(Clone, Default)]
+pub struct Disk {
+    /// The resolved folder that imports must lie in.
+    pub root: Option<PathBuf>,
+    /// What the entry's SHA-256 must be, in lower-case hexadecimal.
+    pub pinned: Option<String>,
+    read: Arc<Mutex<Vec<NamedBytes>>>,
 }
 
-pub fn analyse(path: &str) -> Result<Box<Analysis>, Problem> {
-    match open(path)? {
-        Program::Source(analysis) => Ok(analysis),
-        Program::Artifact(_) => {
-            Err(Problem::new(Code::EntryUnreadable, format!("`{path}` is an artifact, not source"))
-                .fix("`sabline run` and `sabline audit` take artifacts"))
+pub fn sha256(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+impl Entry {
+    pub fn name(&self) -> &str {
+        match self {
+            Entry::File(path) => path,
+            Entry::Text(_) => GIVEN,
+            Entry::Statements(_) => ONE_LINER,
         }
     }
 }
 
-/// A source file's bytes, and where they really are.
-pub fn bytes(path: &str) -> Result<(std::path::PathBuf, Vec<u8>), Problem> {
-    read_source(Path::new(path), limits::SOURCE_BYTES)
-        .map_err(|error| unreadable(Code::EntryUnreadable, path, error))
-}
+impl Disk {
+    pub fn open(&mut self, entry: &Entry) -> Result<Program, Problem> {
+        let name = entry.name();
+        let failed = |error| unreadable(Code::EntryUnreadable, name, error);
+        let (identity, bytes) = match entry {
+            Entry::File(path) => read_source(Path::new(path), Artifact::LARGEST_BYTES).map_err(failed)?,
+            Entry::Text(text) | Entry::Statements(text) => (PathBuf::new(), text.clone().into_bytes()),
+        };
+        self.files().push((name.to_owned(), bytes.clone()));
+        if let Some((pinned, found)) = self.pinned.as_ref().map(|pinned| (pinned, sha256(&bytes)))
+            && *pinned != found
+        {
+            return Err(Problem::new(
+                Code::WrongDigest,
+                format!("the SHA-256 of `{name}` is {found}, not {pinned}"),
+            )
+            .fix("find out why it changed before you pin the new digest"));
+        }
+        if matches!(entry, Entry::File(_)) && (bytes.starts_with(b"\0asm") || name.ends_with(".wasm")) {
+            return Artifact::new(bytes).map(Program::Artifact);
+        }
+        let analyse =
+            if matches!(entry, Entry::Statements(_)) { Analysis::of_statements } else { Analysis::of_file };
+        Ok(Program::Source(Box::new(analyse(name, source(&identity, bytes).map_err(failed)?, self))))
+    }
 
-pub struct Disk;
+    pub fn analyse(&mut self, entry: &Entry) -> Result<Box<Analysis>, Problem> {
+        match self.open(entry)? {
+            Program::Source(analysis) => Ok(analysis),
+            Program::Artifact(_) => Err(Problem::new(
+                Code::EntryUnreadable,
+                format!("`{}` is an artifact, not source", entry.name()),
+            )
+            .fix("`sabline run` and `sabline audit` take artifacts")),
+        }
+    }
+
+    /// The name and the SHA-256 of each file that has been read, the entry first.
+    pub fn digests(&self) -> Vec<(String, String)> {
+        let name = |name: &str| if name == ONE_LINER { GIVEN } else { name }.to_owned();
+        self.files().iter().map(|(file, bytes)| (name(file), sha256(bytes))).collect()
+    }
+
+    /// An artifact names its files from the entry's folder. For a run from source, they are at hand.
+    pub fn locate(&self, mut problem: Problem) -> Report {
+        let files = self.files();
+        let entry = files.first().filter(|(_, bytes)| !bytes.starts_with(b"\0asm"));
+        let Some(((entry, _), position)) = entry.zip(problem.position.as_mut()) else {
+            return problem.into();
+        };
+        let path = Path::new(entry).with_file_name(&position.file);
+        position.file = path.to_string_lossy().into_owned();
+        let text = files
+            .iter()
+            .find(|(name, _)| Path::new(name) == path)
+            .and_then(|(_, bytes)| decoded(bytes.clone()).ok());
+        let line = text.and_then(|text| text.lines().nth(position.line as usize - 1).map(str::to_owned));
+        Report { problem, line, is_warning: false }
+    }
+
+    fn files(&self) -> MutexGuard<'_, Vec<NamedBytes>> {
+        self.read.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 impl Loader for Disk {
     fn load(&mut self, path: &str) -> Result<Option<Source>, Problem> {
-        match read_source(Path::new(path), limits::SOURCE_BYTES)
-            .and_then(|(identity, bytes)| source(&identity, bytes))
-        {
-            Err(SourceError::Missing) => Ok(None),
-            // A diagnostic quotes its line, so an import must not be a way to see some other file.
-            Ok(source) if !source.identity.ends_with(".vel") => {
-                Err(Problem::new(Code::ImportMissing, format!("`{path}` is not a `.vel` file"))
-                    .fix("read data with `read_file`"))
-            }
-            loaded => loaded.map(Some).map_err(|error| unreadable(Code::ImportMissing, path, error)),
+        if self.root.as_ref().is_some_and(|root| !lies_within(Path::new(path), root)) {
+            return Err(Problem::new(Code::ImportOutsideRoot, format!("`{path}` is outside the project"))
+                .fix("import a file beneath the project's root, or a standard module by its name"));
         }
+        let failed = |error| unreadable(Code::ImportMissing, path, error);
+        let (identity, bytes) = match read_source(Path::new(path), limits::SOURCE_BYTES) {
+            Err(SourceError::Missing) => return Ok(None),
+            read => read.map_err(failed)?,
+        };
+        // A diagnostic quotes its line, so an import must not be a way to see some other file.
+        if identity.extension().is_none_or(|ending| ending != "vel") {
+            return Err(Problem::new(Code::ImportMissing, format!("`{path}` is not a `.vel` file"))
+                .fix("read data with `read_file`"));
+        }
+        if self.pinned.is_some() {
+            return Err(Problem::new(
+                Code::WrongDigest,
+                format!("`--sha256` does not cover the import `{path}`"),
+            )
+            .fix("pin the artifact that `sabline build` makes"));
+        }
+        let mut files = self.files();
+        if files.iter().all(|(name, _)| name != path) {
+            files.push((path.to_owned(), bytes.clone()));
+        }
+        source(&identity, bytes).map(Some).map_err(failed)
     }
+}
+
+pub fn analyse(path: &str) -> Result<Box<Analysis>, Problem> {
+    Disk::default().analyse(&Entry::File(path.to_owned()))
+}
+
+/// A source file's bytes, and where they really are.
+pub fn bytes(path: &str) -> Result<(PathBuf, Vec<u8>), Problem> {
+    read_source(Path::new(path), limits::SOURCE_BYTES)
+        .map_err(|error| unreadable(Code::EntryUnreadable, path, error))
 }
 
 fn source(identity: &Path, bytes: Vec<u8>) -> Result<Source, SourceError> {

@@ -31,10 +31,12 @@ fn main() -> Result<(), Box<dyn Error>> {
                     _ => format!("Some(Effect::{}{})", interface[..1].to_uppercase(), &interface[1..]),
                 };
                 let symbol = format!("{interface}_{}", function.name.replace('-', "_"));
+                let docs = function.docs.contents.as_deref().unwrap_or_default();
+                let grant = docs.split_once("@grant ").map_or(interface.as_str(), |(_, grant)| grant.trim());
                 let signature = signature(&resolve, &sizes, function);
                 writeln!(
                     table,
-                    "Import {{ module: {module:?}, name: {name:?}, symbol: {symbol:?}, effect: {effect}, {signature} }},"
+                    "Import {{ module: {module:?}, name: {name:?}, symbol: {symbol:?}, effect: {effect}, grant: {grant:?}, {signature} }},"
                 )?;
             }
         }

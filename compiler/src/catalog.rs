@@ -62,8 +62,7 @@ pub fn catalog() -> Vec<Section> {
             .records
             .values()
             .filter(|record| {
-                record.span.file == file
-                    && source.origin == Origin::Library
+                program.sources[record.span.file].origin == Origin::Library
                     && functions
                         .iter()
                         .any(|function| function.result.as_deref() == Some(&program.symbols[record.name]))

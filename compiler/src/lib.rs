@@ -32,7 +32,7 @@ mod source;
 mod syntax;
 mod types;
 
-use sabline_abi::audit::Audit;
+use sabline_abi::audit::{Audit, Needs};
 use sabline_abi::{Code, Effect, Position, Problem};
 
 pub use catalog::{Documented, Section, catalog};
@@ -127,6 +127,12 @@ impl Analysis {
     pub fn audit(&mut self) -> Audit {
         let main = self.function("main");
         on_large_stack(|| audit::audit(&mut self.program, main))
+    }
+
+    /// What a capability baseline records of it.
+    pub fn needs(&mut self) -> Needs {
+        let main = self.function("main");
+        on_large_stack(|| audit::needs(&mut self.program, main))
     }
 
     /// The names of the functions that `sabline test` runs: those that start with `test_` and take nothing.

@@ -116,6 +116,12 @@ attributes! {
         Reason "reason",
         /// The secret that the host attaches to a request.
         Attaches "attaches",
+        /// A program's name.
+        Starts "starts",
+        /// A Python module.
+        Imports "imports",
+        /// A tool's name.
+        Calls "calls",
     }
 }
 

@@ -13,6 +13,8 @@ use sabline_secrets::private;
 use sha2::{Digest, Sha256};
 use wasmtime::{Engine, Module};
 
+use crate::engine;
+
 /// Past this, the oldest entries go.
 const LARGEST_BYTES: u64 = 256 << 20;
 
@@ -21,10 +23,13 @@ pub fn cache_dir() -> Option<PathBuf> {
     Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("sabline"))
 }
 
+pub fn is_usable(dir: &Path) -> bool {
+    private::create_dir(dir).is_ok()
+}
+
+/// `dir` must have passed [`is_usable`].
 pub fn compiled(engine: &Engine, wasm: &[u8], dir: Option<&Path>) -> wasmtime::Result<Module> {
-    let Some(dir) = dir.filter(|dir| private::create_dir(dir).is_ok()) else {
-        return Module::from_binary(engine, wasm);
-    };
+    let Some(dir) = dir else { return engine::compile(engine, wasm) };
     let mut settings = DefaultHasher::new();
     engine.precompile_compatibility_hash().hash(&mut settings);
     let key = Sha256::new().chain_update(settings.finish().to_le_bytes()).chain_update(wasm).finalize();
@@ -32,7 +37,7 @@ pub fn compiled(engine: &Engine, wasm: &[u8], dir: Option<&Path>) -> wasmtime::R
     if let Some(module) = load(engine, &path, &key) {
         return Ok(module);
     }
-    let module = Module::from_binary(engine, wasm)?;
+    let module = engine::compile(engine, wasm)?;
     let _ = store(dir, &path, &key, &module.serialize()?);
     // Listing the folder costs more than a small script does, so only one new entry in sixteen tidies it.
     if key[0] < 16 || wasm.len() > 1 << 20 {

@@ -1,6 +1,6 @@
 //! How wasmtime is set up: only the features that artifacts use.
 
-use wasmtime::{Config, Engine, WasmFeatures};
+use wasmtime::{Config, Engine, Module, WasmFeatures};
 
 /// `is_interruptible` makes loops and calls test for a deadline, which costs a little speed.
 pub fn engine(stack_bytes: usize, is_interruptible: bool) -> wasmtime::Result<Engine> {
@@ -18,4 +18,10 @@ pub fn engine(stack_bytes: usize, is_interruptible: bool) -> wasmtime::Result<En
             .table_lazy_init(false)
             .native_unwind_info(false),
     )
+}
+
+/// On threads that have ended when it returns, so that none outlives the rights it was started with.
+pub fn compile(engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Module> {
+    let pool = rayon_core::ThreadPoolBuilder::new();
+    pool.build_scoped(|thread| thread.run(), |pool| pool.install(|| Module::from_binary(engine, wasm)))?
 }

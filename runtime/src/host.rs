@@ -2,17 +2,24 @@
 
 use std::sync::Arc;
 
+use sabline_abi::Problem;
+use tokio::runtime::Runtime;
 use wasmtime::{Memory, TypedFunc};
 use wasmtime_wasi::p1::WasiP1Ctx;
 
 use crate::budget::Budget;
+use crate::child::Children;
+use crate::console::Output;
+use crate::effects::ffi::Foreign;
 use crate::effects::fs::Files;
 use crate::effects::net::Network;
 use crate::effects::secrets::Secrets;
+use crate::effects::tool::Door;
+use crate::ledger::Recorder;
 use crate::memory::Allowance;
 use crate::pure::json::Documents;
 use crate::pure::regex::Patterns;
-use crate::run::Progress;
+use crate::watchdog::Progress;
 
 pub struct Host {
     pub budget: Budget,
@@ -21,10 +28,16 @@ pub struct Host {
     pub max_read: usize,
     pub seed: Option<u64>,
     pub progress: Arc<Progress>,
+    pub executor: Arc<Runtime>,
+    pub recorder: Recorder,
+    pub output: Output,
     pub wasi: WasiP1Ctx,
     pub files: Files,
     pub network: Network,
     pub secrets: Secrets,
+    pub children: Children,
+    pub foreign: Foreign,
+    pub door: Option<Door>,
     pub documents: Documents,
     pub patterns: Patterns,
     /// The module's exports, looked up when they are first needed.
@@ -33,3 +46,11 @@ pub struct Host {
 }
 
 pub type Realloc = TypedFunc<(u32, u32, u32, u32), u32>;
+
+impl Host {
+    /// Blocks the script until the work is done or the run's time is up.
+    pub fn wait<T>(&self, work: impl Future<Output = T>) -> Result<T, Problem> {
+        let in_time = tokio::time::timeout(self.progress.time_left(), work);
+        self.executor.block_on(in_time).map_err(|_| self.progress.out_of_time())
+    }
+}

@@ -1,7 +1,7 @@
 //! Which Rust function serves each of Sabline's own imports.
 
 use crate::canonical::{Args, Returned};
-use crate::effects::{fs, net, process, secrets};
+use crate::effects::{control, ffi, fs, net, proc, secrets, tool};
 use crate::host::Host;
 use crate::pure::{csv, encoding, json, number, regex, run, text, time};
 use crate::stop::Answer;
@@ -28,12 +28,12 @@ macro_rules! handlers {
 }
 
 handlers! {
-    io_exit => process::exit(status),
-    clock_sleep => process::sleep[host](milliseconds),
+    io_exit => control::exit(status),
+    clock_sleep => control::sleep[host](milliseconds),
 
     env_get => secrets::variable[host](name),
     env_has => secrets::is_set[host](name),
-    declassify_announce => secrets::announce(reason),
+    declassify_announce => secrets::announce[host](reason),
     declassify_reveal => secrets::reveal[host](secret),
 
     fs_read => fs::read::text[host](path),
@@ -59,9 +59,22 @@ handlers! {
     net_request => net::request[host](method, url, body, headers),
     net_request_auth => net::request_auth[host](method, url, body, headers, secret, prefix, basic),
 
+    proc_run => proc::run[host](name, args),
+
+    ffi_call_plain => ffi::call_plain[host](module, function, args, wanted),
+    ffi_call => ffi::call[host](module, function, args),
+    ffi_create => ffi::create[host](module, function, args),
+    ffi_method => ffi::method[host](object, name, args),
+    ffi_field => ffi::field[host](object, name),
+    ffi_close => ffi::close[host](object),
+
+    tool_call => tool::call[host](name, arguments),
+    tool_call_secret => tool::call_secret[host](name, arguments),
+
     run_fault => run::fault(code, message),
     run_fail => run::fail(reason),
     run_hash_seed => run::hash_seed[host](),
+    run_type_of => ffi::type_of[host](object),
 
     text_upper => text::upper(text),
     text_lower => text::lower(text),

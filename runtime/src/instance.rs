@@ -1,40 +1,96 @@
-//! What the script's thread does: compile, link, call, and explain how that ended.
+//! What the run's threads do: one compiles, and the next links, calls, and explains how that ended.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use sabline_abi::{Code, ENTRY_EXPORT, Effect, MEMORY_EXPORT, Manifest, Problem};
-use wasmtime::{Instance, Store, Trap, WasmBacktrace};
+use wasmtime::{Instance, Module, Store, Trap, WasmBacktrace};
 
 use crate::artifact::{Artifact, unusable};
 use crate::budget::Budget;
+use crate::child::{Children, Launchers};
+use crate::confine::Confine;
 use crate::console::Output;
 use crate::effects::fs::Files;
 use crate::effects::net::Network;
 use crate::effects::secrets::Secrets;
+use crate::effects::tool::Door;
 use crate::host::Host;
+use crate::ledger::{Ledger, Recorder};
 use crate::memory::{Allowance, prefer_huge_pages};
-use crate::run::{Outcome, Progress, Run};
+use crate::run::{Outcome, Run};
 use crate::stop::{Stop, misbehaved};
+use crate::watchdog::Progress;
 use crate::{cache, engine, link, wasi};
 
 /// For the host's own frames, beneath the deepest of the script's.
 pub const HOST_STACK_BYTES: usize = 16 << 20;
 
-pub fn execute(run: Run, artifact: &Artifact, output: &Output, progress: Arc<Progress>) -> Outcome {
-    let budget = run.budget.clone();
-    let missing = artifact.effects().without(budget.effects());
-    if run.require_grants && !missing.is_empty() {
-        let message =
-            format!("the program can use {missing}, which this run does not grant (it allows {budget})");
-        let grants: Vec<_> = missing.iter().map(|effect| needed_grants(artifact, effect)).collect();
-        return Outcome::Stopped(
-            Problem::new(Code::UngrantedEffect, message)
-                .fix(format!("grant it: {}", budget.widened(&grants.join(",")))),
-        );
+/// All that needs files outside the budget, and so comes before the kernel holds the run to it.
+pub struct Compiler {
+    pub cache_dir: Option<PathBuf>,
+    budget: Budget,
+    require_grants: bool,
+    stack_bytes: usize,
+    is_interruptible: bool,
+    ledger: Option<Ledger>,
+}
+
+pub struct Compiled {
+    artifact: Artifact,
+    module: Module,
+    pub launchers: Launchers,
+}
+
+pub struct Surroundings {
+    pub files: Files,
+    pub output: Output,
+    pub door: Option<Door>,
+    pub progress: Arc<Progress>,
+}
+
+impl Compiler {
+    pub fn for_run(run: &Run) -> Compiler {
+        Compiler {
+            cache_dir: run.cache_dir.clone().filter(|dir| cache::is_usable(dir)),
+            budget: run.budget.clone(),
+            require_grants: run.require_grants,
+            stack_bytes: run.stack_bytes(),
+            is_interruptible: run.timeout.is_some(),
+            ledger: run.ledger.clone(),
+        }
     }
-    let outcome = match start(run, artifact, output, progress.clone()) {
+
+    pub fn compile(self, artifact: Artifact) -> Result<Compiled, Problem> {
+        let budget = &self.budget;
+        let missing = artifact.effects().without(budget.effects());
+        if self.require_grants && !missing.is_empty() {
+            let recorder = Recorder::new(self.ledger, Manifest::default);
+            missing.iter().for_each(|effect| recorder.ungranted(effect, 0));
+            let message =
+                format!("the program can use {missing}, which this run does not grant (it allows {budget})");
+            let grants: Vec<_> = missing.iter().map(|effect| needed_grants(&artifact, effect)).collect();
+            return Err(Problem::new(Code::UngrantedEffect, message)
+                .fix(format!("grant it: {}", budget.widened(&grants.join(",")))));
+        }
+        let module = engine::engine(self.stack_bytes, self.is_interruptible)
+            .and_then(|engine| cache::compiled(&engine, artifact.bytes(), self.cache_dir.as_deref()))
+            .map_err(|error| unusable(format!("{error:#}")))?;
+        let launchers = Launchers::find(budget, artifact.effects().without(missing));
+        Ok(Compiled { artifact, module, launchers })
+    }
+}
+
+pub fn execute(
+    run: Run,
+    Compiled { artifact, module, launchers }: Compiled,
+    surroundings: Surroundings,
+) -> Outcome {
+    let (budget, output, progress) =
+        (run.budget.clone(), surroundings.output.clone(), surroundings.progress.clone());
+    let outcome = match start(run, &artifact, &module, launchers, surroundings) {
         Ok(()) => Outcome::Exited(0),
-        Err(error) => explain(error, artifact, &budget, &progress),
+        Err(error) => explain(error, &artifact, &budget, &progress),
     };
     match (outcome, output.flush()) {
         (Outcome::Exited(_), Err(lost)) => Outcome::Stopped(lost),
@@ -42,55 +98,48 @@ pub fn execute(run: Run, artifact: &Artifact, output: &Output, progress: Arc<Pro
     }
 }
 
-fn start(run: Run, artifact: &Artifact, output: &Output, progress: Arc<Progress>) -> wasmtime::Result<()> {
-    let engine = engine::engine(run.stack_bytes(), run.timeout.is_some())?;
-    let module = cache::compiled(&engine, artifact.bytes(), run.cache_dir.as_deref())?;
+fn start(
+    run: Run,
+    artifact: &Artifact,
+    module: &Module,
+    launchers: Launchers,
+    Surroundings { files, output, door, progress }: Surroundings,
+) -> wasmtime::Result<()> {
     // WASI's functions would otherwise start a runtime of their own, with a thread for each core.
     let executor = Arc::new(tokio::runtime::Builder::new_current_thread().enable_all().build()?);
     let _inside = executor.enter();
 
-    let Run {
-        budget,
-        args,
-        stdin,
-        stored_secrets,
-        max_memory,
-        max_read,
-        pins,
-        seed,
-        frozen_time,
-        final_memory,
-        ..
-    } = run;
+    let Run { args, stdin: input, seed, frozen_time, final_memory, .. } = run;
     let host = Host {
-        files: Files::open(&budget).map_err(|error| {
-            Stop::Problem(Problem::new(
-                Code::PathDenied,
-                format!("the working directory is unusable: {error}"),
-            ))
-        })?,
-        budget,
-        allowance: Allowance::new(max_memory),
-        max_read,
+        budget: run.budget,
+        allowance: Allowance::new(run.max_memory),
+        max_read: run.max_read,
         seed,
         progress: progress.clone(),
-        wasi: wasi::context(wasi::Settings { args: &args, input: stdin, output, seed, frozen_time }),
-        network: Network::new(executor.clone(), pins),
-        secrets: Secrets::new(stored_secrets),
+        executor: executor.clone(),
+        recorder: Recorder::new(run.ledger, || claims(artifact)),
+        wasi: wasi::context(wasi::Settings { args: &args, input, output: &output, seed, frozen_time }),
+        output,
+        files,
+        network: Network::new(run.pins),
+        secrets: Secrets::new(run.stored_secrets),
+        children: Children::new(launchers, run.confine != Confine::Nobody),
+        foreign: Default::default(),
+        door,
         documents: Default::default(),
         patterns: Default::default(),
         memory: None,
         realloc: None,
     };
-    let mut store = Store::new(&engine, host);
+    let mut store = Store::new(module.engine(), host);
     store.limiter(|host| &mut host.allowance);
     store.set_epoch_deadline(1);
     // From here the watchdog can interrupt the module; before, it could only have set the flag.
-    let _ = progress.engine.set(engine);
+    let _ = progress.engine.set(module.engine().clone());
     progress.continue_in_time()?;
 
     let imports = link::link(&mut store, artifact.imports())?;
-    let instance = Instance::new(&mut store, &module, &imports)?;
+    let instance = Instance::new(&mut store, module, &imports)?;
     let memory = instance.get_memory(&mut store, MEMORY_EXPORT);
     memory.inspect(|memory| prefer_huge_pages(memory.data_ptr(&store)));
     let ended = instance.get_typed_func::<(), ()>(&mut store, ENTRY_EXPORT)?.call(&mut store, ());
@@ -100,8 +149,13 @@ fn start(run: Run, artifact: &Artifact, output: &Output, progress: Arc<Progress>
     ended
 }
 
+/// A manifest that is missing or damaged claims nothing.
+fn claims(artifact: &Artifact) -> Manifest {
+    artifact.manifest().ok().flatten().unwrap_or_default()
+}
+
 fn explain(error: wasmtime::Error, artifact: &Artifact, budget: &Budget, progress: &Progress) -> Outcome {
-    let manifest: Manifest = artifact.manifest().ok().flatten().unwrap_or_default();
+    let manifest = claims(artifact);
     let backtrace = error.downcast_ref::<WasmBacktrace>();
     let offsets: Vec<_> =
         backtrace.iter().flat_map(|trace| trace.frames()).filter_map(|frame| frame.module_offset()).collect();
@@ -143,9 +197,9 @@ fn fault(trap: Trap, operator: Option<&str>) -> Problem {
 
 /// The narrowest grants of one effect that the artifact says it needs. They are only suggested.
 fn needed_grants(artifact: &Artifact, effect: Effect) -> String {
-    let claimed = artifact.manifest().ok().flatten().unwrap_or_default().audit.narrowest_grants();
+    let claimed = claims(artifact).audit.narrowest_grants();
     let gives_effect =
-        |grant: &&String| Budget::parse(grant).is_ok_and(|budget| budget.effects().contains(effect));
+        |grant: &&String| Budget::of_claims(grant).is_ok_and(|budget| budget.effects().contains(effect));
     let grants: Vec<_> = claimed.iter().filter(gives_effect).map(String::as_str).collect();
     if grants.is_empty() { effect.name().to_owned() } else { grants.join(",") }
 }

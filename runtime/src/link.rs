@@ -1,10 +1,12 @@
 //! Gives a module its imports: the real function where the effect is granted, and otherwise a stub
 //! that holds no authority.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::mem::MaybeUninit;
 
 use sabline_abi::{Code, CoreType, Import, Problem};
 use wasmtime::{Caller, Extern, Func, FuncType, Linker, Store, ValRaw, ValType};
+use wasmtime_wasi::p1::add_to_linker_sync;
 
 use crate::canonical::{Args, Guest, Returned};
 use crate::host::Host;
@@ -14,9 +16,21 @@ use crate::stop::{Stop, Trouble};
 /// One for each of the imports, in order. wasmtime holds the module to their types.
 pub fn link(store: &mut Store<Host>, imports: &[&'static Import]) -> wasmtime::Result<Vec<Extern>> {
     let granted = store.data().budget.effects();
-    // Only the functions that are picked out of this ever reach the module.
-    let mut wasi = Linker::new(store.engine());
-    wasmtime_wasi::p1::add_to_linker_sync(&mut wasi, |host: &mut Host| &mut host.wasi)?;
+    // Only the functions that are picked out of these ever reach the module. Counting calls takes one
+    // for each effect, which is worth its time only for a receipt.
+    let is_recording = store.data().recorder.is_recording();
+    let mut linkers = HashMap::new();
+    for counted in
+        imports.iter().filter(|import| handler(import.symbol).is_none()).map(|import| import.effect)
+    {
+        let counted = counted.filter(|_| is_recording);
+        if let Entry::Vacant(entry) = linkers.entry(counted) {
+            add_to_linker_sync(entry.insert(Linker::new(store.engine())), move |host: &mut Host| {
+                counted.inspect(|&effect| host.recorder.begin(effect, 0));
+                &mut host.wasi
+            })?;
+        }
+    }
     let provide = |&import: &&'static Import| {
         let ty = FuncType::new(
             store.engine(),
@@ -25,11 +39,19 @@ pub fn link(store: &mut Store<Host>, imports: &[&'static Import]) -> wasmtime::R
         );
         Ok(match (import.effect.filter(|&effect| !granted.contains(effect)), handler(import.symbol)) {
             (Some(effect), _) => {
-                Func::new(&mut *store, ty, move |_, _, _| Err(Stop::Ungranted(effect, import.name).into()))
-                    .into()
+                let stub = move |caller: Caller<Host>, _: &_, _: &mut _| {
+                    let recorder = &caller.data().recorder;
+                    recorder.ungranted(effect, recorder.line(&caller));
+                    Err(Stop::Ungranted(effect, import.name).into())
+                };
+                Func::new(&mut *store, ty, stub).into()
             }
             (None, Some(handler)) => serve(store, ty, import, handler).into(),
-            (None, None) => wasi.get(&mut *store, import.module, import.name)?,
+            (None, None) => linkers[&import.effect.filter(|_| is_recording)].get(
+                &mut *store,
+                import.module,
+                import.name,
+            )?,
         })
     };
     imports.iter().map(provide).collect()
@@ -66,18 +88,25 @@ fn call(
     handler: Handler,
     args: &[ValRaw],
 ) -> wasmtime::Result<Option<ValRaw>> {
+    if let Some(effect) = import.effect {
+        caller.data().progress.continue_in_time()?;
+        let line = caller.data().recorder.line(&*caller);
+        caller.data_mut().recorder.begin(effect, line);
+    }
     let mut guest = Guest::of(caller)?;
     let (memory, host) = guest.memory.data_and_store_mut(&mut *guest.caller);
-    if import.effect.is_some() {
-        host.progress.continue_in_time()?;
-    }
     let (has_failed, value) = match handler(host, &mut Args::new(import, args, memory)) {
         Ok(value) => (false, value),
         Err(Trouble::Failure(reason)) if import.payload_offset.is_some() => (true, Returned::String(reason)),
         Err(Trouble::Failure(reason)) => {
             return Err(Stop::Problem(Problem::new(Code::CannotContinue, reason)).into());
         }
-        Err(Trouble::Stop(stop)) => return Err((*stop).into()),
+        Err(Trouble::Stop(stop)) => {
+            if let Stop::Problem(problem) = &*stop {
+                host.recorder.refused(problem, true);
+            }
+            return Err((*stop).into());
+        }
     };
     debug_assert!(has_failed || value.is_declared_by(import), "the handler gives what the WIT declares");
     let Some(area) =

@@ -19,6 +19,10 @@ impl Allowance {
         Allowance { limit, used: 0 }
     }
 
+    pub fn limit(&self) -> Option<usize> {
+        self.limit
+    }
+
     /// The most that one more thing can take.
     pub fn room(&self) -> usize {
         self.limit.map_or(ADDRESSABLE, |limit| limit.saturating_sub(self.used).min(ADDRESSABLE))
@@ -51,24 +55,11 @@ impl Allowance {
     }
 }
 
-/// Past its first 2 MiB, linear memory is mapped in huge pages: faults are most of what a script
-/// that builds a large value costs.
-#[cfg(target_os = "linux")]
-#[expect(unsafe_code)]
+/// Past its first 2 MiB. wasmtime reserves all that 32 bits reach.
 pub fn prefer_huge_pages(base: *mut u8) {
     const SMALL: usize = 2 << 20;
-    // SAFETY: the advice changes no contents or permissions, and wasmtime reserves all that 32 bits reach.
-    let _ = unsafe {
-        rustix::mm::madvise(
-            base.wrapping_add(SMALL).cast(),
-            ADDRESSABLE - SMALL,
-            rustix::mm::Advice::LinuxHugepage,
-        )
-    };
+    crate::confine::prefer_huge_pages(base.wrapping_add(SMALL), ADDRESSABLE - SMALL);
 }
-
-#[cfg(not(target_os = "linux"))]
-pub fn prefer_huge_pages(_base: *mut u8) {}
 
 impl ResourceLimiter for Allowance {
     fn memory_growing(

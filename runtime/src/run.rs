@@ -1,48 +1,57 @@
 //! One run, from its settings to its outcome.
-//!
-//! The script has a thread of its own. The caller's thread is the watchdog: it stops waiting at the
-//! deadline, even if the script is being compiled or is blocked in a host call.
 
 use std::collections::HashMap;
 use std::convert::Infallible;
 use std::io::{self, Read, Write};
+use std::mem;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, OnceLock};
-use std::thread::{self, Thread};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
 use sabline_abi::{Code, Problem};
-use wasmtime::Engine;
 
 use crate::artifact::Artifact;
 use crate::budget::Budget;
+use crate::confine::{Confine, Confinement, Policy};
 use crate::console::Output;
+use crate::effects::fs::Files;
 use crate::effects::net::Pin;
-use crate::stop::Stop;
-
-/// How long output may wait in the buffer.
-const FLUSH_INTERVAL: Duration = Duration::from_millis(10);
-/// How long a script that is out of time gets to stop and say where it was.
-const GRACE: Duration = Duration::from_millis(50);
+use crate::effects::tool::{Door, Events, Tools};
+use crate::instance::{self, Compiler, HOST_STACK_BYTES, Surroundings};
+use crate::ledger::Ledger;
+use crate::watchdog::Progress;
 
 /// The settings of a run. [`Run::new`] gives the defaults.
 pub struct Run {
+    /// What the script may do.
     pub budget: Budget,
+    /// Whom the kernel holds to the budget as well.
+    pub confine: Confine,
     /// Refuse before the first statement if the module imports an effect that is not granted.
     pub require_grants: bool,
+    /// What `args()` gives.
     pub args: Vec<String>,
+    /// The script's input, or the tools' answers if it has [`Run::tools`].
     pub stdin: Box<dyn Read + Send>,
+    /// Gets what it prints.
     pub stdout: Box<dyn Write + Send>,
+    /// Gets what it logs.
     pub stderr: Box<dyn Write + Send>,
+    /// What `tool` can call.
+    pub tools: Option<Tools>,
+    /// Is told what the run does, for a receipt.
+    pub ledger: Option<Ledger>,
+    /// Files that no grant reaches, such as that receipt.
+    pub reserved: Vec<PathBuf>,
     /// Values that come before the environment's, for the variables that the budget names.
     pub stored_secrets: HashMap<String, String>,
+    /// For the whole run, compilation included.
     pub timeout: Option<Duration>,
     /// Bytes of linear memory, and of what the host holds for the script.
     pub max_memory: Option<usize>,
     /// Bytes of any one file or response.
     pub max_read: usize,
+    /// Addresses to use for some hosts. They grant nothing.
     pub pins: Vec<Pin>,
     /// Fixes `random` and the hashing of keys.
     pub seed: Option<u64>,
@@ -65,11 +74,22 @@ pub enum Outcome {
     Stopped(Problem),
 }
 
+impl Outcome {
+    /// What a process that made this run exits with.
+    pub fn status(&self) -> u8 {
+        if let Outcome::Exited(status) = self { *status } else { 1 }
+    }
+}
+
 impl Run {
     /// On this process's own console, with no limit on time or memory.
     pub fn new(budget: Budget) -> Run {
         Run {
             budget,
+            confine: Confine::default(),
+            tools: None,
+            ledger: None,
+            reserved: Vec::new(),
             require_grants: false,
             args: Vec::new(),
             stdin: Box::new(io::stdin()),
@@ -87,6 +107,7 @@ impl Run {
         }
     }
 
+    /// Runs the artifact to its end.
     pub fn execute(self, artifact: Artifact) -> Outcome {
         let Ok(outcome) = self.prepare_and_execute(|| Ok::<_, Infallible>(artifact));
         outcome
@@ -99,94 +120,63 @@ impl Run {
         mut self,
         prepare: impl FnOnce() -> Result<Artifact, E> + Send + 'static,
     ) -> Result<Outcome, E> {
-        let deadline = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        let [stdout, stderr] =
-            [&mut self.stdout, &mut self.stderr].map(|sink| std::mem::replace(sink, Box::new(io::sink())));
-        let output = Output::new(stdout, stderr);
-        let progress = Arc::new(Progress { timeout: self.timeout, ..Progress::default() });
+        let mut stdout = mem::replace(&mut self.stdout, Box::new(io::sink()));
+        let (mut door, mut closing) = (None, None);
+        if let Some(tools) = self.tools.take() {
+            let events = Events::open(stdout, &tools, &self.budget);
+            stdout = Box::new(events.clone());
+            closing = Some((events.clone(), tools.clone()));
+            door = Some(Door::new(tools, events, mem::replace(&mut self.stdin, Box::new(io::empty()))));
+        }
+        let output = Output::new(stdout, mem::replace(&mut self.stderr, Box::new(io::sink())));
+        let progress = Arc::new(Progress::start(self.timeout));
+        let ended = self
+            .stages(prepare, output, door, &progress)
+            .unwrap_or_else(|problem| Ok(Outcome::Stopped(problem)));
 
-        let (finish, finished) = mpsc::channel();
-        let script = thread::Builder::new()
-            .stack_size(self.stack_bytes() + crate::instance::HOST_STACK_BYTES)
-            .spawn({
-                let (output, progress) = (output.clone(), progress.clone());
-                move || {
-                    finish.send(
-                        prepare()
-                            .map(|artifact| crate::instance::execute(self, &artifact, &output, progress)),
-                    )
-                }
-            });
-        let script = match script {
-            Ok(script) => script,
-            Err(error) => {
-                return Ok(Outcome::Stopped(Problem::new(
-                    Code::OutOfMemory,
-                    format!("the script's thread cannot be started: {error}"),
-                )));
-            }
+        if let Some((events, tools)) = closing {
+            // A host that has stopped reading must not keep the run past its time.
+            let status = ended.as_ref().map_or(1, Outcome::status);
+            let _ = progress.watch(HOST_STACK_BYTES, None, move || events.close(&tools, status));
+        }
+        ended
+    }
+
+    /// The kernel is asked twice, each time while the caller's is the run's only thread.
+    fn stages<E: Send + 'static>(
+        self,
+        prepare: impl FnOnce() -> Result<Artifact, E> + Send + 'static,
+        output: Output,
+        door: Option<Door>,
+        progress: &Arc<Progress>,
+    ) -> Result<Result<Outcome, E>, Problem> {
+        let files = Files::open(&self.budget, &self.reserved).map_err(|error| {
+            Problem::new(Code::PathDenied, format!("the working directory is unusable: {error}"))
+        })?;
+        let compiler = Compiler::for_run(&self);
+        let mut policy = (self.confine == Confine::Caller).then(|| Policy::of(&self.budget, &files));
+        policy.iter_mut().for_each(|policy| policy.hold_for_compiling(compiler.cache_dir.as_ref()));
+
+        let stack_bytes = self.stack_bytes() + HOST_STACK_BYTES;
+        let compiled = match progress
+            .watch(stack_bytes, None, || prepare().map(|artifact| compiler.compile(artifact)))?
+        {
+            Ok(compiled) => compiled?,
+            Err(error) => return Ok(Err(error)),
         };
 
-        let left =
-            || deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
-        let mut ended = finished.recv_timeout(left().min(FLUSH_INTERVAL));
-        if let Err(RecvTimeoutError::Timeout) = ended {
-            let _flushing = keep_flushing(output);
-            ended = finished.recv_timeout(left()).or_else(|_| {
-                progress.expire(script.thread());
-                finished.recv_timeout(GRACE)
-            });
-        }
-        match ended {
-            Ok(outcome) => outcome,
-            Err(RecvTimeoutError::Timeout) => Ok(Outcome::Stopped(progress.out_of_time())),
-            Err(RecvTimeoutError::Disconnected) => {
-                std::panic::resume_unwind(script.join().err().unwrap_or_else(|| Box::new(())))
-            }
-        }
+        let confinement = match (policy, self.confine) {
+            (Some(policy), _) => policy.hold_for_running(&compiled.launchers),
+            (None, Confine::Nobody) => Confinement::none("the operator switched it off"),
+            (None, _) => Confinement::none("the program that embeds the run did not ask for it"),
+        };
+        self.ledger.iter().for_each(|ledger| ledger.lock().confinement = Some(confinement.clone()));
+        let surroundings = Surroundings { files, output: output.clone(), door, progress: progress.clone() };
+        progress.watch(stack_bytes, Some(&output), || Ok(instance::execute(self, compiled, surroundings)))
     }
 
     /// Enough for 10,000 calls under any memory limit, and for millions under none.
     pub(crate) fn stack_bytes(&self) -> usize {
         self.max_memory.map_or(usize::MAX, |limit| limit / 4).clamp(16 << 20, 256 << 20)
-    }
-}
-
-/// Flushes until the result is dropped. It has a thread because a full pipe would block the watchdog.
-fn keep_flushing(output: Output) -> mpsc::Sender<Infallible> {
-    let (guard, dropped) = mpsc::channel();
-    let flush = move || {
-        while output.flush().is_ok() && dropped.recv_timeout(FLUSH_INTERVAL) == Err(RecvTimeoutError::Timeout)
-        {
-        }
-    };
-    // Without the thread, output still appears when the buffer fills and at the end.
-    let _ = thread::Builder::new().spawn(flush);
-    guard
-}
-
-/// What the watchdog and the script's thread share.
-#[derive(Default)]
-pub struct Progress {
-    timeout: Option<Duration>,
-    has_expired: AtomicBool,
-    pub engine: OnceLock<Engine>,
-}
-
-impl Progress {
-    fn expire(&self, script: &Thread) {
-        self.has_expired.store(true, Ordering::SeqCst);
-        self.engine.get().inspect(|engine| engine.increment_epoch());
-        script.unpark();
-    }
-
-    pub fn continue_in_time(&self) -> Result<(), Stop> {
-        if self.has_expired.load(Ordering::SeqCst) { Err(Stop::Problem(self.out_of_time())) } else { Ok(()) }
-    }
-
-    pub fn out_of_time(&self) -> Problem {
-        let seconds = self.timeout.unwrap_or_default().as_secs_f64();
-        Problem::new(Code::OutOfTime, format!("the run took longer than its {seconds} s"))
-            .fix("raise `--timeout`, or look for a loop that never ends")
     }
 }

@@ -6,12 +6,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use sabline_abi::printable;
-use sabline_compiler::Options;
 
 use super::print;
-use super::run::{Problems, compiled};
 use crate::flags::Misuse;
-use crate::sources;
+use crate::report::Problems;
+use crate::{script, sources};
 
 /// Compile a script to a `.wasm` artifact, which runs without its source
 #[derive(clap::Args)]
@@ -31,10 +30,7 @@ pub fn main(Args { file, output }: Args) -> Result<ExitCode> {
         bail!(Misuse(format!("`{}` is source, and would be lost", output.display())));
     }
     let built =
-        sources::analyse(&file).map_err(|problem| Problems::One(problem.into())).and_then(|mut analysis| {
-            let wasm = analysis.build(Options::default());
-            compiled(&analysis, wasm)
-        });
+        sources::analyse(&file).map_err(Problems::from).and_then(|mut analysis| script::build(&mut analysis));
     let artifact = match built {
         Ok(artifact) => artifact,
         Err(problems) => {
@@ -48,9 +44,10 @@ pub fn main(Args { file, output }: Args) -> Result<ExitCode> {
         .filter(|effects| !effects.is_empty())
         .map_or("no effect".to_owned(), |effects| effects.to_string());
     print(format_args!(
-        "{}: {} bytes, imports {effects}",
+        "{}: {} bytes, imports {effects}\nsha256 {}",
         printable(&output.to_string_lossy()),
-        artifact.bytes().len()
+        artifact.bytes().len(),
+        sources::sha256(artifact.bytes()),
     ))?;
     Ok(ExitCode::SUCCESS)
 }

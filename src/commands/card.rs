@@ -10,9 +10,13 @@ use super::print;
 const PROSE: &str = include_str!("card.md");
 
 pub fn main() -> Result<ExitCode> {
-    let sections: Vec<_> = sabline_compiler::catalog().iter().map(section).collect();
-    print(format_args!("{PROSE}\n{}", sections.join("\n")))?;
+    print(text())?;
     Ok(ExitCode::SUCCESS)
+}
+
+pub fn text() -> String {
+    let sections: Vec<_> = sabline_compiler::catalog().iter().map(section).collect();
+    format!("{PROSE}\n{}", sections.join("\n"))
 }
 
 fn section(section: &Section) -> String {
@@ -27,10 +31,10 @@ fn section(section: &Section) -> String {
         // Neighbours with one signature share it.
         for alike in group.chunk_by(|a, b| signature(a) == signature(b)) {
             let names: Vec<_> = alike.iter().map(|function| function.name.as_str()).collect();
-            line += &format!("{}{}; ", names.join("/"), signature(&alike[0]));
+            line += &format!("{}{};", names.join("/"), signature(&alike[0]));
         }
     }
-    line.trim_end_matches("; ").to_owned()
+    line.trim_end_matches(';').to_owned()
 }
 
 /// A Text parameter goes by its name, and any other by its type.
@@ -50,9 +54,15 @@ fn signature(function: &Documented) -> String {
 }
 
 fn abbreviated(ty: &str) -> String {
+    if ty == "List of T" {
+        return "Ts".to_owned();
+    }
     ty.replace("Secret of Text", "Secret")
         .replace("Money of C", "Money")
         .replace("Map of K to V", "Map")
+        .replace("List of Text", "Texts")
+        .replace("List of Int", "Ints")
+        .replace("List of Float", "Floats")
         .replace(" -> ", "->")
         .replace(", ", ",")
 }

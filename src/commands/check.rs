@@ -6,8 +6,10 @@ use anyhow::Result;
 use sabline_abi::printable;
 
 use super::{print, status};
+use crate::findings::Findings;
 use crate::report::{json_array, say};
-use crate::sources;
+use crate::sarif::Sarif;
+use crate::sources::{Disk, Entry};
 
 /// Find every error without running anything
 #[derive(clap::Args)]
@@ -17,26 +19,29 @@ pub struct Args {
     /// Print an array of problems for each file that has any, and nothing for the others
     #[arg(long)]
     json: bool,
+    /// Print the problems of all the files as SARIF 2.1.0
+    #[arg(long, conflicts_with = "json")]
+    sarif: bool,
 }
 
-pub fn main(Args { files, json }: Args) -> Result<ExitCode> {
+pub fn main(Args { files, json, sarif }: Args) -> Result<ExitCode> {
     let mut is_ok = true;
+    let mut sarif = sarif.then(Sarif::default);
     for file in &files {
-        let (errors, warnings, functions) = match sources::analyse(file) {
-            Ok(analysis) => (
-                sources::reports(&analysis, analysis.errors(), false),
-                sources::reports(&analysis, analysis.warnings(), true),
-                analysis.function_count(),
-            ),
-            Err(problem) => (vec![problem.into()], Vec::new(), 0),
-        };
+        let findings = Findings::check(&mut Disk::default(), &Entry::File(file.clone()));
+        let Findings { errors, warnings, function_count, .. } = &findings;
         is_ok &= errors.is_empty();
-        errors.iter().filter(|_| !json).chain(&warnings).for_each(|report| say(report.short(file)));
+        if let Some(sarif) = &mut sarif {
+            findings.reports().for_each(|report| sarif.report(report, file));
+            continue;
+        }
+        errors.iter().filter(|_| !json).chain(warnings).for_each(|report| say(report.short(file)));
         match (errors.is_empty(), json) {
-            (true, false) => print(format_args!("{}: ok - {functions} function(s)", printable(file)))?,
-            (false, true) => print(format_args!("{:#}", json_array(&errors, file)))?,
+            (true, false) => print(format_args!("{}: ok - {function_count} function(s)", printable(file)))?,
+            (false, true) => print(format_args!("{:#}", json_array(errors, file)))?,
             _ => {}
         }
     }
+    sarif.map(|sarif| print(format_args!("{:#}", sarif.json()))).transpose()?;
     Ok(status(is_ok))
 }

@@ -2,12 +2,19 @@
 
 mod audit;
 mod build;
+mod capabilities;
 mod card;
 mod check;
+mod completions;
+mod demo;
+mod doctor;
 mod env;
 mod explain;
 mod fmt;
+mod init;
+mod mcp;
 mod new;
+mod receipt;
 pub mod run;
 mod test;
 
@@ -19,7 +26,7 @@ use clap::Subcommand;
 
 #[derive(Subcommand)]
 pub enum Command {
-    Run(run::Args),
+    Run(Box<run::Args>),
     Check(check::Args),
     Audit(audit::Args),
     Build(build::Args),
@@ -30,12 +37,21 @@ pub enum Command {
     /// Print the whole language, for a model to read
     Card,
     Explain(explain::Args),
+    Mcp(mcp::Args),
+    Init(init::Args),
+    Capabilities(capabilities::Args),
+    Receipt(receipt::Args),
+    /// Show a refusal, and then a key used unseen, in a scratch folder
+    Demo,
+    /// Say what the kernel can hold on this machine, and which helpers are installed
+    Doctor,
+    Completions(completions::Args),
 }
 
 impl Command {
     pub fn main(self) -> Result<ExitCode> {
         match self {
-            Command::Run(args) => run::execute(args),
+            Command::Run(args) => run::execute(*args),
             Command::Check(args) => check::main(args),
             Command::Audit(args) => audit::main(args),
             Command::Build(args) => build::main(args),
@@ -45,6 +61,13 @@ impl Command {
             Command::New(args) => new::main(args),
             Command::Card => card::main(),
             Command::Explain(args) => explain::main(args),
+            Command::Mcp(args) => mcp::main(args),
+            Command::Init(args) => init::main(args),
+            Command::Capabilities(args) => capabilities::main(args),
+            Command::Receipt(args) => receipt::main(args),
+            Command::Demo => demo::main(),
+            Command::Doctor => doctor::main(),
+            Command::Completions(args) => completions::main(args),
         }
     }
 }

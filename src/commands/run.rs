@@ -1,22 +1,21 @@
 //! `sabline FILE`, `sabline run FILE` and `sabline -e STATEMENTS`.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::fs;
+use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser};
-use sabline_abi::{Code, Problem, printable};
-use sabline_compiler::{Analysis, Options, Source};
-use sabline_runtime::{Artifact, Outcome};
+use sabline_abi::printable;
+use sabline_runtime::Tools;
 
-use crate::flags::{Misuse, RunFlags};
-use crate::report::{self, Report, say};
-use crate::sources::{self, Disk, Program};
-
-/// The name under which `-e` is reported.
-const ONE_LINER: &str = "-e";
+use crate::flags::{Misuse, RunFlags, seconds};
+use crate::receipt::Receipt;
+use crate::report::say;
+use crate::script::{self, Ending};
+use crate::sources::{Disk, Entry, ONE_LINER};
 
 /// Run a `.vel` script or a `.wasm` artifact with only what is granted
 #[derive(Parser)]
@@ -27,6 +26,18 @@ pub struct Args {
     statements: Option<String>,
     #[command(flatten)]
     flags: RunFlags,
+    /// Refuse a file whose SHA-256 is any other
+    #[arg(long, value_name = "HEX", value_parser = digest)]
+    sha256: Option<String>,
+    /// Write what the run did, as an in-toto statement
+    #[arg(long, value_name = "FILE")]
+    receipt: Option<PathBuf>,
+    /// Offer the manifest's tools, over standard input and output as JSON lines
+    #[arg(long, value_name = "MANIFEST")]
+    tools: Option<PathBuf>,
+    /// How long the host may take to answer one call of a tool [default: 120]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    tool_timeout: Option<Duration>,
     /// Report a problem as JSON, on standard error
     #[arg(long)]
     json: bool,
@@ -38,16 +49,22 @@ pub struct Args {
     words: Vec<String>,
 
     // The reference implementation's, which change nothing here but must not reach the script.
-    #[arg(long, hide = true, aliases = ["no-confine", "check"], action = clap::ArgAction::Count)]
+    #[arg(long, hide = true, alias = "check", action = clap::ArgAction::Count)]
     no_native: u8,
     #[arg(long, hide = true)]
     proof_timeout: Option<String>,
-    #[arg(long, hide = true, aliases = ["record-responses", "tools", "tool-timeout"], value_parser = unsupported)]
-    receipt: Option<String>,
+    #[arg(long, hide = true, value_parser = unsupported)]
+    record_responses: Option<String>,
 }
 
 fn unsupported(_: &str) -> Result<String, &'static str> {
-    Err("receipts, recordings and tools are not part of this version")
+    Err("this implementation does not record responses")
+}
+
+fn digest(text: &str) -> Result<String, &'static str> {
+    let digits = text.strip_prefix("sha256:").unwrap_or(text);
+    let is_digest = digits.len() == 64 && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_digest.then(|| digits.to_ascii_lowercase()).ok_or("give 64 hexadecimal digits")
 }
 
 pub fn main(words: &[OsString]) -> Result<ExitCode> {
@@ -102,101 +119,39 @@ fn flags_first<'w>(command: &clap::Command, words: Vec<&'w str>) -> Vec<&'w str>
     ours.into_iter().chain(["--"]).chain(theirs).chain(words).collect()
 }
 
-pub fn execute(Args { statements, flags, json, time, mut words, .. }: Args) -> Result<ExitCode> {
+pub fn execute(mut args: Args) -> Result<ExitCode> {
     let started = Instant::now();
-    let file = if statements.is_some() { ONE_LINER.to_owned() } else { words.remove(0) };
-    let mut run = flags.run(flags.budget()?, &file)?;
-    run.args = words;
+    let entry = args.statements.map_or_else(|| Entry::File(args.words.remove(0)), Entry::Statements);
+    let (file, json) = (entry.name().to_owned(), args.json);
+    let mut run = args.flags.run(&file)?;
+    run.args = args.words;
+    if let Some(path) = &args.tools {
+        let tools = fs::read(path).map_err(|error| error.to_string()).and_then(Tools::from_manifest);
+        let mut tools = tools
+            .map_err(|cause| Misuse(format!("cannot use the manifest `{}`: {cause}", path.display())))?;
+        tools.patience = args.tool_timeout.unwrap_or(tools.patience);
+        run.tools = Some(tools);
+    }
+    let receipt = args.receipt.map(|path| Receipt::open(path, &mut run)).transpose()?;
 
-    let (path, text) = (file.clone(), statements.clone());
-    let outcome = run.prepare_and_execute(move || prepare(&path, text, json));
-    if time {
+    let mut disk = Disk::default();
+    disk.pinned = args.sha256;
+    let ending = script::run(run, entry, &disk, move |warning| {
+        if !json {
+            say(warning.long());
+        }
+    });
+    if args.time {
         say(format_args!("ran in {:.1} ms", started.elapsed().as_secs_f64() * 1e3));
     }
-    let reports = match outcome {
-        Ok(Outcome::Exited(status)) => return Ok(status.into()),
-        Ok(Outcome::Failed(reason)) if json => {
-            say(format_args!("{:#}", serde_json::json!({ "code": null, "message": reason, "file": file })));
-            return Ok(ExitCode::FAILURE);
+    match &ending {
+        Ending::Exited(_) => {}
+        Ending::Failed(reason) if json => {
+            say(format_args!("{:#}", serde_json::json!({ "code": null, "message": reason, "file": file })))
         }
-        Ok(Outcome::Failed(reason)) => {
-            say(format_args!("error: {}", printable(&reason)));
-            return Ok(ExitCode::FAILURE);
-        }
-        Ok(Outcome::Stopped(problem)) => Problems::One(located(problem, &file, statements.as_deref())),
-        Err(problems) => problems,
-    };
-    reports.show(&file, json);
-    Ok(ExitCode::FAILURE)
-}
-
-/// With `--json`, what the checker finds is an array, and anything else is one object.
-pub enum Problems {
-    One(Report),
-    Compiling(Vec<Report>),
-}
-
-impl Problems {
-    pub fn show(&self, file: &str, json: bool) {
-        match (self, json) {
-            (Problems::One(report), true) => say(format_args!("{:#}", report.json(file))),
-            (Problems::Compiling(reports), true) if stops_checking(reports[0].problem.code) => {
-                say(format_args!("{:#}", reports[0].json(file)))
-            }
-            (Problems::Compiling(reports), true) => {
-                say(format_args!("{:#}", report::json_array(reports, file)))
-            }
-            (Problems::One(report), false) => say(report.long()),
-            (Problems::Compiling(reports), false) => {
-                say(reports.iter().map(Report::long).collect::<Vec<_>>().join("\n\n"))
-            }
-        }
+        Ending::Failed(reason) => say(format_args!("error: {}", printable(reason))),
+        Ending::Stopped(problems) => problems.show(&file, json),
     }
-}
-
-fn stops_checking(code: Code) -> bool {
-    code.is_about_reading() || matches!(code, Code::DuplicateDefinition | Code::UnknownType)
-}
-
-fn prepare(path: &str, statements: Option<String>, json: bool) -> Result<Artifact, Problems> {
-    let program = match statements {
-        Some(text) => Program::Source(Box::new(Analysis::of_statements(
-            path,
-            Source { identity: String::new(), text },
-            &mut Disk,
-        ))),
-        None => sources::open(path).map_err(|problem| Problems::One(problem.into()))?,
-    };
-    let mut analysis = match program {
-        Program::Source(analysis) => analysis,
-        Program::Artifact(artifact) => return Ok(artifact),
-    };
-    // A missing `return` becomes an error if it is reached, but these would only give a wrong result.
-    let warnings = sources::reports(&analysis, analysis.warnings(), true);
-    warnings
-        .iter()
-        .filter(|warning| !json && warning.problem.code != Code::WrongReturn)
-        .for_each(|warning| say(warning.long()));
-    let wasm = analysis.build(Options::default());
-    compiled(&analysis, wasm)
-}
-
-pub fn compiled(analysis: &Analysis, wasm: Result<Vec<u8>, Vec<Problem>>) -> Result<Artifact, Problems> {
-    let wasm = wasm.map_err(|errors| Problems::Compiling(sources::reports(analysis, &errors, false)))?;
-    Artifact::new(wasm).map_err(|problem| Problems::One(problem.into()))
-}
-
-/// An artifact names its files from the entry's folder. For a run from source, they are at hand.
-pub fn located(mut problem: Problem, entry: &str, statements: Option<&str>) -> Report {
-    let Some(position) =
-        problem.position.as_mut().filter(|_| entry.ends_with(".vel") || statements.is_some())
-    else {
-        return problem.into();
-    };
-    position.file = Path::new(entry).with_file_name(&position.file).to_string_lossy().into_owned();
-    let from_disk =
-        || sabline_compiler::Loader::load(&mut Disk, &position.file).ok().flatten().map(|source| source.text);
-    let text = statements.filter(|_| position.file == ONE_LINER).map(str::to_owned).or_else(from_disk);
-    let line = text.and_then(|text| text.lines().nth(position.line as usize - 1).map(str::to_owned));
-    Report { problem, line, is_warning: false }
+    receipt.map(|receipt| receipt.write(&disk, &ending)).transpose()?;
+    Ok(ending.status().into())
 }

@@ -1,16 +1,18 @@
 //! `sabline test`.
 
 use std::process::ExitCode;
+use std::{panic, thread};
 
 use anyhow::{Result, bail};
 use sabline_abi::printable;
 use sabline_compiler::Options;
 use sabline_runtime::Outcome;
 
-use super::run::{Problems, compiled, located};
 use super::{print, status};
 use crate::flags::RunFlags;
-use crate::sources;
+use crate::report::Problems;
+use crate::script::compiled;
+use crate::sources::{self, Disk, Entry};
 
 /// Run every function whose name starts with `test_`; one passes unless it fails, faults or returns false
 #[derive(clap::Args)]
@@ -21,17 +23,17 @@ pub struct Args {
 }
 
 pub fn main(Args { file, flags }: Args) -> Result<ExitCode> {
-    let budget = flags.budget()?;
+    let mut disk = Disk::default();
     let refuse = |problems: Problems| {
         problems.show(&file, false);
         Ok(ExitCode::FAILURE)
     };
-    let mut analysis = match sources::analyse(&file) {
+    let mut analysis = match disk.analyse(&Entry::File(file.clone())) {
         Ok(analysis) if analysis.errors().is_empty() => analysis,
         Ok(analysis) => {
             return refuse(Problems::Compiling(sources::reports(&analysis, analysis.errors(), false)));
         }
-        Err(problem) => return refuse(Problems::One(problem.into())),
+        Err(problem) => return refuse(problem.into()),
     };
     let tests = analysis.tests();
     if tests.is_empty() {
@@ -41,7 +43,14 @@ pub fn main(Args { file, flags }: Args) -> Result<ExitCode> {
     for test in &tests {
         let wasm = analysis.build_test(test, Options::default());
         let outcome = match compiled(&analysis, wasm) {
-            Ok(artifact) => flags.run(budget.clone(), &file)?.execute(artifact),
+            Ok(artifact) => {
+                // A run confines its caller for good, so each has a thread of its own.
+                let run = flags.run(&file)?;
+                thread::Builder::new()
+                    .spawn(|| run.execute(artifact))?
+                    .join()
+                    .unwrap_or_else(|fault| panic::resume_unwind(fault))
+            }
             Err(problems) => return refuse(problems),
         };
         let name = test.trim_start_matches("test_");
@@ -50,7 +59,7 @@ pub fn main(Args { file, flags }: Args) -> Result<ExitCode> {
             Outcome::Exited(0) => format!("  PASS  {name}"),
             Outcome::Exited(status) => format!("  FAIL  {name}   (it exited with status {status})"),
             Outcome::Failed(reason) => format!("  FAIL  {name}   ({})", printable(&reason)),
-            Outcome::Stopped(problem) => format!("  FAIL  {name}\n{}", located(problem, &file, None).long()),
+            Outcome::Stopped(problem) => format!("  FAIL  {name}\n{}", disk.locate(problem).long()),
         })?;
     }
     print(format_args!("\n{passed}/{} passed", tests.len()))?;

@@ -41,7 +41,7 @@ fn a_mistake_on_the_command_line_exits_2() {
         "--freeze-time soon",
         "--resolve a",
         "--allow",
-        "--receipt r",
+        "--record-responses r",
     ] {
         assert_eq!(sandbox.shell(&format!("sabline hello.vel {flags}")).exits(2).says("error").stdout, "");
     }

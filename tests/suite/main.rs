@@ -1,8 +1,12 @@
 //! End-to-end tests: the real binary, real files and real loopback servers.
 
+mod agents;
 mod artifacts;
 mod audit;
+mod capabilities;
+mod children;
 mod commands;
+mod confinement;
 mod credentials;
 mod docs;
 mod env_run;
@@ -15,4 +19,6 @@ mod language;
 mod limits;
 mod network;
 mod secrets;
+mod shipping;
 mod support;
+mod tools;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Effect, grant_text};
+use crate::{Effect, Effects, Position, grant_text};
 
 /// The compiler's account of a program. In an artifact it is a claim: the host never relies on it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,6 +20,10 @@ pub struct Audit {
     pub writes: Targets,
     pub hosts: Targets,
     pub variables: Targets,
+    pub programs: Targets,
+    /// Top-level Python modules.
+    pub modules: Targets,
+    pub tools: Targets,
     /// Variables whose values a declassification may reveal.
     pub revealed: Targets,
     pub sources: Vec<Source>,
@@ -79,7 +83,48 @@ pub struct Credential {
     pub host: Option<String>,
 }
 
+/// The grants that a file's text needs, wherever in it and whatever its input.
+#[derive(Clone, Debug, Default)]
+pub struct Needs {
+    /// Each at the first place that needs it.
+    pub grants: Vec<Need>,
+    /// Each function of the file, with the effects that it declares.
+    pub functions: Vec<(String, Effects, Position)>,
+    /// The most file operations of any one call, where the text bounds them.
+    pub fs_count: Option<u64>,
+    /// The most requests of any one call, where the text bounds them.
+    pub net_count: Option<u64>,
+}
+
+/// One grant, and the call that makes it needed.
+#[derive(Clone, Debug)]
+pub struct Need {
+    pub grant: String,
+    pub function: String,
+    pub position: Position,
+}
+
+impl Credential {
+    /// With `NAME` and `HOST` for what is computed.
+    pub fn grant(&self) -> String {
+        let secret = grant_text::escape(self.secret.as_deref().unwrap_or("NAME"));
+        format!("secret:{secret}:to={}", self.host.as_deref().unwrap_or("HOST"))
+    }
+}
+
 impl Targets {
+    /// Each of these secrets with each of the hosts.
+    pub fn sent_to(&self, hosts: &Targets) -> Vec<Credential> {
+        let to_each = |secret: Option<String>| {
+            hosts.each().map(move |host| Credential { secret: secret.clone(), host })
+        };
+        self.each().flat_map(to_each).collect()
+    }
+
+    fn each(&self) -> impl Iterator<Item = Option<String>> {
+        self.named.iter().cloned().map(Some).chain(self.any.then_some(None))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.named.is_empty() && !self.any
     }
@@ -96,11 +141,12 @@ impl Audit {
         let mut grants = Vec::new();
         // A `secret:` grant brings its variable or file and its host along.
         let mut implied = BTreeSet::new();
-        for Credential { secret, host } in &self.credentials {
-            let secret = grant_text::escape(secret.as_deref().unwrap_or("NAME"));
-            let host = host.as_deref().unwrap_or("HOST");
-            grants.push(format!("secret:{secret}:to={host}"));
-            implied.extend([format!("env:{secret}"), format!("fs:secret:{secret}"), format!("net:{host}")]);
+        for credential @ Credential { secret, host } in &self.credentials {
+            grants.push(credential.grant());
+            let secrets = secret.iter().map(|secret| grant_text::escape(secret));
+            implied
+                .extend(secrets.flat_map(|secret| [format!("env:{secret}"), format!("fs:secret:{secret}")]));
+            implied.extend(host.iter().map(|host| format!("net:{host}")));
         }
         for &effect in &self.reached {
             let before = grants.len();
@@ -124,7 +170,10 @@ impl Audit {
                 Effect::Net => add("net", &self.hosts, false),
                 Effect::Env => add("env", &self.variables, true),
                 Effect::Declassify => add("declassify", &self.revealed, false),
-                _ => {}
+                Effect::Proc => add("proc", &self.programs, false),
+                Effect::Ffi => add("ffi", &self.modules, false),
+                Effect::Tool => add("tool", &self.tools, false),
+                Effect::Clock | Effect::Io | Effect::Rand => {}
             }
             if grants.len() == before && (effect != Effect::Net || self.credentials.is_empty()) {
                 grants.push(effect.name().to_owned());

@@ -12,7 +12,7 @@ pub struct Example {
 macro_rules! codes {
     ($($number:literal $variant:ident $title:literal $explanation:literal $($wrong:literal => $right:literal)?;)*) => {
         /// What went wrong, as a stable number.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Code {
             $(#[doc = $title] $variant = $number,)*
         }
@@ -48,6 +48,8 @@ codes! {
         r#"print("\d+")"# => r"print(`\d+`)";
     3 BadArtifact "Unusable artifact"
         "The `.wasm` file is damaged, is of a newer format, or imports something that Sabline does not offer.";
+    4 WrongDigest "Not the pinned bytes"
+        "The file's SHA-256 is not the one given with `--sha256`, or pinned source imports a file that the digest does not cover. Nothing was run.";
     100 ExpectedToken "Missing token"
         "The grammar needs a particular token here."
         "if true print(1)" => "if true { print(1) }";
@@ -67,6 +69,10 @@ codes! {
         r#"fn greet() { print("hi") }"# => r#"fn greet() uses io { print("hi") }"#;
     310 UngrantedEffect "Effect not granted"
         "The run's budget does not hold this effect, or a contract tries to have one. A script cannot catch a refusal.";
+    311 ModuleDenied "Module not granted"
+        "No `ffi` grant names this Python module, or the one in which something that the call reaches is defined.";
+    312 ProgramDenied "Program not granted"
+        "No `proc` grant names this program.";
     313 PathDenied "Path not granted"
         "Once links and `..` are resolved, the path lies outside every `fs` grant for that kind of access.";
     314 HostDenied "Host not granted"
@@ -79,6 +85,20 @@ codes! {
         "The environment names a proxy for this request, and no `net` grant covers the proxy.";
     318 Credential "Protected file"
         "The file holds credentials, or writing it would run code. Only a grant that names it reaches it, and credentials are read with `read_file_secret` alone.";
+    319 Unconfinable "Cannot be confined"
+        "This system cannot hold a program or Python to the budget, so neither is started unless the operator passes `--no-confine`. `sabline doctor` says what is missing.";
+    320 NoSuchTool "Tool not offered"
+        "The run has no `--tools` manifest, or the manifest has no tool of this name.";
+    321 ToolDenied "Tool not granted"
+        "The budget or the manifest's `allow` does not grant this tool, or an argument does not match its pattern.";
+    322 ToolsSpent "Tool calls spent"
+        "The call would pass a tool's `@COUNT`, or the manifest's ceiling on calls or cost.";
+    323 BadToolCall "Bad tool call"
+        "The arguments are not a JSON object that the tool's schema accepts, or a secret result was asked for with `tool` instead of `tool_secret`.";
+    324 ToolHostBroken "Tool host misbehaved"
+        "The program that hosts the tools did not answer in time with one line of JSON that has the call's `id` and either a `result` or an `error`.";
+    325 NoPython "No Python"
+        "`ffi` needs `python3` on PATH, and it is missing, would not start, or has ended.";
     400 NoMain "No main"
         "A program starts at `fn main()`. A file without one can be checked and imported, but not run.";
     401 Arity "Wrong number of arguments"
@@ -146,6 +166,8 @@ codes! {
     514 AliasReused "Name of an import reused"
         "A parameter or variable cannot share a name given with `as`."
         "import \"csv.vel\" as rows\nfn f(rows: Int) { }" => "import \"csv.vel\" as rows\nfn f(count: Int) { }";
+    515 ImportOutsideRoot "Import outside the root"
+        "A script given to the MCP server imports only the standard library and files beneath the server's `--root`.";
     520 UnhandledFailure "Unhandled failure"
         "Each call that can fail needs `try` before it, `else` and a fallback after it, or a `check` block."
         r#"print(to_int("4"))"# => r#"print(to_int("4") else 0)"#;
@@ -244,7 +266,13 @@ impl Code {
 
     /// Whether it arises while a program's files are read and parsed.
     pub fn is_about_reading(self) -> bool {
-        (self as u32) < 200 || matches!(self, Code::FieldAssignment | Code::ImportMissing)
+        (self as u32) < 200
+            || matches!(self, Code::FieldAssignment | Code::ImportMissing | Code::ImportOutsideRoot)
+    }
+
+    /// Whether, at run time, it is the host saying no.
+    pub fn is_refusal(self) -> bool {
+        (Code::UngrantedEffect as u32..=Code::BadToolCall as u32).contains(&(self as u32))
     }
 
     /// Whether a script may end its own run with this code. Refusals and limits are the host's alone.

@@ -37,6 +37,7 @@ effects! {
     Fs "fs" "files",
     Io "io" "the console and the arguments",
     Net "net" "the network",
+    Proc "proc" "other programs",
     Rand "rand" "random numbers",
     Tool "tool" "the host's tools",
 }
@@ -44,6 +45,11 @@ effects! {
 impl Effect {
     pub fn named(name: &str) -> Option<Effect> {
         Effect::ALL.iter().copied().find(|effect| effect.name() == name)
+    }
+
+    /// Whether a grant can give a part of it.
+    pub fn has_scopes(self) -> bool {
+        !matches!(self, Effect::Clock | Effect::Io | Effect::Rand)
     }
 }
 

@@ -26,6 +26,12 @@ pub fn unescape(text: &str) -> String {
     plain + rest
 }
 
+/// Whether a word can name a module, a tool or a tool's argument.
+pub fn is_name(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
+}
+
 /// Reads a URL as a script wrote it: without a scheme, it is HTTPS.
 pub fn parse_url(text: &str) -> Result<Url, url::ParseError> {
     let is_scheme = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphabetic());

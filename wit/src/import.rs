@@ -22,8 +22,10 @@ pub struct Import {
     pub name: &'static str,
     /// How the prelude calls it: `host.<symbol>(…)`.
     pub symbol: &'static str,
-    /// The grant that it needs, if any.
+    /// The effect that it needs, if any.
     pub effect: Option<Effect>,
+    /// The kind of grant through which it has that effect, such as `fs:write`.
+    pub grant: &'static str,
     pub params: &'static [ValueType],
     pub result: Option<ValueType>,
     /// Set when it can fail: where the value or the reason follows the one-byte discriminant.

@@ -2,15 +2,17 @@
 
 mod counts;
 mod loops;
+mod needs;
 mod values;
 
 use std::rc::Rc;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
-use sabline_abi::audit::{Audit, Credential, Declassification, Function, Source, Targets};
+use sabline_abi::audit::{Audit, Declassification, Function, Source, Targets};
 use sabline_abi::{Effect, grant_text};
 
+pub use self::needs::needs;
 use self::values::{Known, Values};
 use crate::hir::{Body, Call, Callee, Expr, ExprKind, FunctionId};
 use crate::program::{Program, Role};
@@ -31,20 +33,8 @@ pub fn audit(program: &mut Program, entry: Option<FunctionId>) -> Audit {
     audit.effects = audit.functions.iter().flat_map(|function| function.effects.iter().copied()).collect();
 
     let mut values = Values::new(program, &reached, &roots);
-    for (&id, (body, called_from)) in &reached {
-        body.code.for_each_expr(&mut |expr| {
-            if let ExprKind::Call(call @ Call { callee: Callee::Function(callee, _), .. }) = &expr.kind
-                && program.signatures[*callee].is_builtin()
-            {
-                let (function, span) = called_from.unwrap_or((id, expr.span));
-                note_builtin(
-                    &mut audit,
-                    program,
-                    &mut values,
-                    Use { inside: id, builtin: *callee, call, function, span },
-                );
-            }
-        });
+    for call in builtin_calls(program, &reached) {
+        note_builtin(&mut audit, program, &mut values, call);
     }
     [audit.fs_count, audit.net_count] =
         [Effect::Fs, Effect::Net].map(|effect| counts::most(program, &reached, &roots, effect));
@@ -70,6 +60,21 @@ fn reach(program: &mut Program, roots: &[FunctionId]) -> Reached {
         reached.insert(id, (body, called_from));
     }
     reached
+}
+
+fn builtin_calls<'a>(program: &Program, reached: &'a Reached) -> Vec<Use<'a>> {
+    let mut calls = Vec::new();
+    for (&id, (body, called_from)) in reached {
+        body.code.for_each_expr(&mut |expr| {
+            if let ExprKind::Call(call @ Call { callee: Callee::Function(callee, _), .. }) = &expr.kind
+                && program.signatures[*callee].is_builtin()
+            {
+                let (function, span) = called_from.unwrap_or((id, expr.span));
+                calls.push(Use { inside: id, builtin: *callee, call, function, span });
+            }
+        });
+    }
+    calls
 }
 
 fn describe(program: &mut Program, id: FunctionId) -> Function {
@@ -133,20 +138,22 @@ fn note_builtin<'a>(audit: &mut Audit, program: &Program, values: &mut Values<'a
         audit.secret_reads.extend(&targets(&known, path));
         source(targets(&known, exact));
     }
+    if let Some(known) = argument(Role::Calls) {
+        let names = targets(&known, exact);
+        audit.tools.extend(&names);
+        if program.types.is_secret(signature.result) {
+            source(names);
+        }
+    }
+    argument(Role::Starts).inspect(|known| audit.programs.extend(&targets(known, exact)));
+    argument(Role::Imports).inspect(|known| audit.modules.extend(&targets(known, module)));
     argument(Role::Reads).inspect(|known| audit.reads.extend(&targets(known, path)));
     argument(Role::Globs).inspect(|known| audit.reads.extend(&targets(known, glob_root)));
     let hosts = argument(Role::Contacts).map(|known| targets(&known, host));
     hosts.iter().for_each(|hosts| audit.hosts.extend(hosts));
 
     if let (Some(secrets), Some(hosts)) = (argument(Role::Attaches), hosts) {
-        let each = |targets: &Targets| {
-            targets.named.iter().cloned().map(Some).chain(targets.any.then_some(None)).collect::<Vec<_>>()
-        };
-        for secret in each(&targets(&secrets, secret_name)) {
-            audit
-                .credentials
-                .extend(each(&hosts).into_iter().map(|host| Credential { secret: secret.clone(), host }));
-        }
+        audit.credentials.extend(targets(&secrets, secret_name).sent_to(&hosts));
         audit.credentials.sort();
         audit.credentials.dedup();
     }
@@ -191,6 +198,10 @@ fn host(known: &Known) -> Option<String> {
     let after_scheme = start.split_once("://").map_or(start.as_str(), |(_, rest)| rest);
     let is_settled = *is_whole || after_scheme.contains(['/', '?']) && !after_scheme.ends_with(":/");
     grant_text::destination(&grant_text::parse_url(start).ok().filter(|_| is_settled)?)
+}
+
+fn module(known: &Known) -> Option<String> {
+    Some(exact(known)?.split('.').next()?.to_owned()).filter(|name| grant_text::is_name(name))
 }
 
 fn secret_name(known: &Known) -> Option<String> {

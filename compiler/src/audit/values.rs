@@ -1,7 +1,7 @@
 //! Follows literal text and secrets through variables, parameters and results, whatever the path.
 //!
-//! The answer only suggests a budget, which the host then enforces. So it may be too narrow for a
-//! path that is computed to climb out of its folder, and that run is refused.
+//! Every value that can arise is among those found, but the start of a text says nothing of its end:
+//! a path that starts in a folder may climb out of it.
 
 use foldhash::HashMap;
 
@@ -21,6 +21,8 @@ pub enum Known {
     /// A secret made from this variable.
     Variable(String),
     SecretFile(String),
+    /// It starts with the holder that is being worked out.
+    Itself,
     Anything,
 }
 
@@ -39,6 +41,8 @@ pub struct Values<'a> {
     /// Everything that is ever put in each holder, with the function that it is written in.
     inflows: HashMap<Holder, Vec<(FunctionId, &'a Expr)>>,
     settled: HashMap<Holder, Vec<Known>>,
+    /// The holders being worked out, innermost last, and whether each has leaned on an outer one.
+    open: Vec<(Holder, bool)>,
     depth: usize,
 }
 
@@ -55,6 +59,11 @@ impl<'a> Values<'a> {
                 }
                 StatementKind::Return(Some(value)) => flow(Holder::Result(id), value),
                 _ => {}
+            });
+            hir::for_each_statement(&body.code.block, &mut |statement| {
+                if let StatementKind::Check { reason, .. } = statement.kind {
+                    settled.insert(Holder::Local(id, reason), vec![Known::Anything]);
+                }
             });
             body.code.for_each_expr(&mut |expr| {
                 if let ExprKind::Call(Call { callee: Callee::Function(callee, _), args, .. }) = &expr.kind
@@ -74,7 +83,7 @@ impl<'a> Values<'a> {
                 body.code.params.iter().map(|&param| (Holder::Local(*id, param), vec![Known::Anything])),
             );
         }
-        Values { program, inflows, settled, depth: 0 }
+        Values { program, inflows, settled, open: Vec::new(), depth: 0 }
     }
 
     pub fn of(&mut self, function: FunctionId, expr: &'a Expr) -> Vec<Known> {
@@ -127,17 +136,25 @@ impl<'a> Values<'a> {
         if let Some(known) = self.settled.get(&holder) {
             return known.clone();
         }
-        let Some(inflows) = self.inflows.get(&holder).cloned() else { return vec![Known::Anything] };
         // A value made from itself, as in `url = url + more`, starts as its other values do.
-        self.settled.insert(holder, Vec::new());
-        let each: Vec<_> = inflows.into_iter().map(|(function, value)| self.of(function, value)).collect();
-        let is_extended = each.iter().any(Vec::is_empty);
-        let known: Vec<_> = each
-            .into_iter()
-            .flatten()
-            .map(|known| if is_extended { known.extended() } else { known })
-            .collect();
-        self.settled.insert(holder, known.clone());
+        if let Some(at) = self.open.iter().position(|&(open, _)| open == holder) {
+            self.open[at + 1..].iter_mut().for_each(|(_, has_leaned)| *has_leaned = true);
+            return vec![Known::Itself];
+        }
+        let Some(inflows) = self.inflows.get(&holder).cloned() else { return vec![Known::Anything] };
+        self.open.push((holder, false));
+        let mut known: Vec<_> =
+            inflows.into_iter().flat_map(|(function, value)| self.of(function, value)).collect();
+        let has_leaned = self.open.pop().is_some_and(|(_, has_leaned)| has_leaned);
+        if known.contains(&Known::Itself) {
+            known = known
+                .into_iter()
+                .filter(|known| has_leaned || *known != Known::Itself)
+                .map(Known::extended)
+                .collect();
+        }
+        // What leaned on an unfinished answer is right only as a part of that answer.
+        self.settled.insert(holder, if has_leaned { vec![Known::Anything] } else { known.clone() });
         known
     }
 
@@ -206,6 +223,7 @@ impl Known {
             {
                 Known::Text { start: format!("{start}{more}"), is_whole: *is_whole }
             }
+            (Known::Text { start, is_whole: true }, Known::Itself) if start.is_empty() => Known::Itself,
             _ => self.clone().extended(),
         }
     }

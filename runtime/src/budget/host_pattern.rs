@@ -3,6 +3,8 @@
 use sabline_abi::grant_text;
 use url::Host;
 
+use crate::effects::net;
+
 #[derive(Clone, Debug)]
 pub struct HostPattern {
     /// As a parsed URL spells it, so that every spelling of one address is the same text.
@@ -45,15 +47,38 @@ impl HostPattern {
         Ok(HostPattern { name, is_wildcard, port })
     }
 
+    pub fn port(&self) -> Option<u16> {
+        self.port
+    }
+
     /// `host` is from a parsed URL.
     pub fn covers(&self, host: &str, port: u16) -> bool {
+        self.covers_name(host) && self.port.is_none_or(|granted| granted == port)
+    }
+
+    /// Whether it covers all that another pattern does.
+    pub fn includes(&self, other: &HostPattern) -> bool {
+        let has_name = if other.is_wildcard {
+            self.is_wildcard && self.name == other.name
+        } else {
+            self.covers_name(&other.name)
+        };
+        has_name && self.port.is_none_or(|port| other.port == Some(port))
+    }
+
+    /// Whether it names an address that plain `net` does not reach.
+    pub fn serves_credentials(&self) -> bool {
+        self.name.trim_matches(['[', ']']).parse().is_ok_and(net::serves_credentials)
+    }
+
+    fn covers_name(&self, host: &str) -> bool {
         let host = host.trim_end_matches('.');
         let name = if self.is_wildcard {
             host.split_once('.').filter(|(label, _)| !label.is_empty()).map(|(_, parent)| parent)
         } else {
             Some(host)
         };
-        name == Some(&self.name) && self.port.is_none_or(|granted| granted == port)
+        name == Some(&self.name)
     }
 }
 

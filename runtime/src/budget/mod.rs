@@ -1,83 +1,38 @@
 //! What an operator grants to one run.
 
+mod cover;
+mod grant;
 mod host_pattern;
 mod parse;
+mod tool_pattern;
 
+use std::collections::BTreeSet;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::Path;
 
-use reqwest::header::HeaderName;
 use sabline_abi::{Effect, Effects, grant_text};
 
+pub(crate) use self::grant::{Access, Binding, FileGrant, Grant, Place, Scope, SecretName};
 pub(crate) use self::host_pattern::HostPattern;
+use self::parse::Paths;
+pub(crate) use self::tool_pattern::ToolPattern;
 
 /// A list of grants, as `--allow` spells it. Grants add up; the smallest count governs its effect.
 #[derive(Clone, Debug)]
 pub struct Budget {
     items: Vec<Item>,
     denied: Effects,
+    ceiling: Option<Box<Budget>>,
 }
 
 #[derive(Clone, Debug)]
-struct Item {
+pub(crate) struct Item {
     /// As written, for messages.
     text: String,
-    grant: Grant,
+    /// With its path resolved and without its count, for receipts.
+    pub canonical: String,
+    pub grant: Grant,
     count: Option<u64>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Grant {
-    /// The effect, with no scope.
-    Whole(Effect),
-    Files(FileGrant),
-    Hosts(HostPattern),
-    Variable(String),
-    Reveal(String),
-    Binding(Binding),
-    /// Part of an effect that has no builtins in this version.
-    Unused(Effect),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct FileGrant {
-    pub access: Access,
-    pub scope: Option<Scope>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Scope {
-    /// Made absolute, with its links left as they are.
-    pub written: PathBuf,
-    pub resolved: PathBuf,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Access {
-    Read,
-    Write,
-    /// By `read_file_secret`.
-    Secret,
-}
-
-/// A secret that may be attached to requests to one host.
-#[derive(Clone, Debug)]
-pub(crate) struct Binding {
-    pub secret: SecretName,
-    pub to: HostPattern,
-    pub place: Place,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum SecretName {
-    Variable(String),
-    File(Scope),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Place {
-    Header(HeaderName),
-    Query(String),
 }
 
 /// A grant that cannot be read.
@@ -96,21 +51,35 @@ impl Default for Budget {
 }
 
 impl Budget {
-    /// Relative paths are resolved now, from the working directory.
+    /// Paths and programs are resolved now, from the working directory.
     pub fn parse(text: &str) -> Result<Budget, BudgetError> {
+        Budget::parse_in(Path::new(""), text)
+    }
+
+    /// As [`Budget::parse`], with relative paths taken from `folder`.
+    pub fn parse_in(folder: &Path, text: &str) -> Result<Budget, BudgetError> {
         if parse::items(text).eq(["all"]) {
             return Ok(Budget::of_effects(Effects::all()));
         }
-        Ok(Budget { items: parse::parse(text)?, denied: Effects::NONE })
+        parse::parse(text, Paths::From(folder)).map(Budget::of_items)
+    }
+
+    /// Reads what a program says it needs, to compare with another such list. Nothing is looked up
+    /// on this machine, so the result is not for running under.
+    pub fn of_claims(text: &str) -> Result<Budget, BudgetError> {
+        parse::parse(text, Paths::AsText).map(Budget::of_items)
+    }
+
+    fn of_items(items: Vec<Item>) -> Budget {
+        Budget { items, denied: Effects::NONE, ceiling: None }
     }
 
     fn of_effects(effects: Effects) -> Budget {
-        let items = effects.iter().map(|effect| Item {
-            text: effect.name().to_owned(),
-            grant: Grant::Whole(effect),
-            count: None,
-        });
-        Budget { items: items.collect(), denied: Effects::NONE }
+        let item = |effect: Effect| {
+            let text = effect.name().to_owned();
+            Item { canonical: text.clone(), text, grant: Grant::Whole(effect), count: None }
+        };
+        Budget::of_items(effects.iter().map(item).collect())
     }
 
     /// Takes away whole effects, named as in `net,fs`, whatever grants them.
@@ -124,105 +93,113 @@ impl Budget {
         Ok(self)
     }
 
+    /// Those whose imports a run links.
     pub fn effects(&self) -> Effects {
-        self.items.iter().fold(Effects::NONE, |all, item| all.with(item.grant.effects())).without(self.denied)
+        let own = self.items.iter().fold(Effects::NONE, |all, item| all.with(item.grant.effects()));
+        let is_allowed =
+            |&effect: &Effect| self.ceiling.iter().all(|ceiling| ceiling.effects().contains(effect));
+        own.without(self.denied).iter().filter(is_allowed).collect()
     }
 
     /// The variables that grants name, which are the only ones that a secret store may supply.
     pub fn named_variables(&self) -> impl Iterator<Item = &str> {
-        self.grants().filter(|_| !self.denied.contains(Effect::Env)).filter_map(|grant| match grant {
-            Grant::Variable(name) | Grant::Binding(Binding { secret: SecretName::Variable(name), .. }) => {
-                Some(name.as_str())
-            }
-            _ => None,
-        })
+        let is_named = |&name: &&str| {
+            self.layers().all(|layer| {
+                !layer.denied.contains(Effect::Env)
+                    && layer.grants().any(|grant| grant.variable() == Some(name))
+            })
+        };
+        self.grants().filter_map(Grant::variable).filter(is_named)
     }
 
     /// Whether the script may see a variable's value. Plain `declassify` never reveals a bound one.
     pub fn may_reveal(&self, variable: &str) -> bool {
-        let is_named = self.grants().any(|grant| matches!(grant, Grant::Reveal(name) if name == variable));
-        let is_bound = self
-            .bindings()
-            .any(|binding| matches!(&binding.secret, SecretName::Variable(name) if name == variable));
-        !self.denied.contains(Effect::Declassify)
-            && (is_named || self.is_whole(Effect::Declassify) && !is_bound)
+        self.layers().all(|layer| {
+            let is_named =
+                layer.grants().any(|grant| matches!(grant, Grant::Reveal(name) if name == variable));
+            let is_bound = layer
+                .bindings()
+                .any(|binding| matches!(&binding.secret, SecretName::Variable(name) if name == variable));
+            !layer.denied.contains(Effect::Declassify)
+                && (is_named || layer.is_whole(Effect::Declassify) && !is_bound)
+        })
+    }
+
+    /// The grants sorted, with their paths resolved: what they mean on this machine.
+    pub fn canonical(&self) -> String {
+        let with_count = |item: &Item| match item.count {
+            Some(count) => format!("{}@{count}", item.canonical),
+            None => item.canonical.clone(),
+        };
+        let texts: BTreeSet<_> = self.items().map(with_count).collect();
+        if texts.is_empty() { "''".to_owned() } else { Vec::from_iter(texts).join(",") }
+    }
+
+    /// This budget and the ceilings above it. An operation must pass each by itself.
+    pub(crate) fn layers(&self) -> impl Iterator<Item = &Budget> {
+        std::iter::successors(Some(self), |layer| layer.ceiling.as_deref())
+    }
+
+    pub(crate) fn items(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter().filter(|item| !item.grant.effects().without(self.denied).is_empty())
     }
 
     pub(crate) fn grants(&self) -> impl Iterator<Item = &Grant> {
-        self.items.iter().map(|item| &item.grant)
+        self.items().map(|item| &item.grant)
+    }
+
+    /// The first grant that permits an operation, if every ceiling has one too.
+    pub(crate) fn permitting(&self, permits: impl Fn(&Grant) -> bool) -> Option<&Item> {
+        let is_within_ceilings = self.layers().skip(1).all(|ceiling| ceiling.grants().any(&permits));
+        self.items().find(|item| permits(&item.grant)).filter(|_| is_within_ceilings)
     }
 
     pub(crate) fn is_whole(&self, effect: Effect) -> bool {
-        self.grants().any(|grant| matches!(grant, Grant::Whole(whole) if *whole == effect))
+        self.grants().any(|grant| grant.is_whole(effect))
     }
 
     pub(crate) fn bindings(&self) -> impl Iterator<Item = &Binding> {
-        self.grants()
-            .filter_map(|grant| if let Grant::Binding(binding) = grant { Some(binding) } else { None })
-    }
-
-    pub(crate) fn file_grants(&self) -> Vec<FileGrant> {
-        let grants = self.grants().flat_map(|grant| match grant {
-            Grant::Whole(Effect::Fs) => {
-                [Access::Read, Access::Write].map(|access| FileGrant { access, scope: None }).to_vec()
-            }
-            Grant::Files(files) => vec![files.clone()],
-            Grant::Binding(Binding { secret: SecretName::File(scope), .. }) => {
-                vec![FileGrant { access: Access::Secret, scope: Some(scope.clone()) }]
-            }
-            _ => Vec::new(),
-        });
-        grants.collect()
-    }
-
-    /// Whether some grant names this host, rather than covering it as plain `net` does.
-    pub(crate) fn names_host(&self, host: &str, port: u16) -> bool {
-        self.grants().any(|grant| matches!(grant, Grant::Hosts(to) | Grant::Binding(Binding { to, .. }) if to.covers(host, port)))
-    }
-
-    pub(crate) fn count(&self, effect: Effect) -> Option<u64> {
         self.items
             .iter()
-            .filter(|item| item.grant.effects().contains(effect))
-            .filter_map(|item| item.count)
-            .min()
+            .filter_map(|item| if let Grant::Binding(binding) = &item.grant { Some(binding) } else { None })
+    }
+
+    pub(crate) fn grants_any_arguments(&self, tool: &str) -> bool {
+        self.is_whole(Effect::Tool)
+            || self.grants().any(|grant| matches!(grant, Grant::Tool(name, None) if name == tool))
+    }
+
+    pub(crate) fn patterns(&self, tool: &str) -> impl Iterator<Item = &ToolPattern> {
+        self.grants().filter_map(move |grant| match grant {
+            Grant::Tool(name, pattern) if name == tool => pattern.as_ref(),
+            _ => None,
+        })
+    }
+
+    /// The most operations of an effect. A count on one tool is not among these.
+    pub(crate) fn count(&self, effect: Effect) -> Option<u64> {
+        self.smallest_count(|grant| grant.effects().contains(effect) && grant.tool().is_none())
+    }
+
+    pub(crate) fn tool_count(&self, tool: Option<&str>) -> Option<u64> {
+        self.smallest_count(|grant| tool.is_some() && grant.tool() == tool)
+    }
+
+    fn smallest_count(&self, applies: impl Fn(&Grant) -> bool) -> Option<u64> {
+        let items = self.layers().flat_map(|layer| &layer.items);
+        items.filter_map(|item| item.count.filter(|_| applies(&item.grant))).min()
     }
 
     /// The flag that grants all of this and one thing more, ready to paste into a shell.
     pub(crate) fn widened(&self, grant: &str) -> String {
-        let items: Vec<_> = self.texts().chain([grant]).collect();
+        let items: Vec<_> = self.items().map(|item| item.text.as_str()).chain([grant]).collect();
         format!("--allow {}", grant_text::shell_word(&items.join(",")))
-    }
-
-    fn texts(&self) -> impl Iterator<Item = &str> {
-        self.items
-            .iter()
-            .filter(|item| !item.grant.effects().without(self.denied).is_empty())
-            .map(|item| item.text.as_str())
-    }
-}
-
-impl Grant {
-    fn effects(&self) -> Effects {
-        match self {
-            Grant::Whole(effect) | Grant::Unused(effect) => (*effect).into(),
-            Grant::Files(_) => Effect::Fs.into(),
-            Grant::Hosts(_) => Effect::Net.into(),
-            Grant::Variable(_) => Effect::Env.into(),
-            Grant::Reveal(_) => Effect::Declassify.into(),
-            Grant::Binding(Binding { secret: SecretName::Variable(_), .. }) => {
-                Effects::from(Effect::Net).with(Effect::Env)
-            }
-            Grant::Binding(Binding { secret: SecretName::File(_), .. }) => {
-                Effects::from(Effect::Net).with(Effect::Fs)
-            }
-        }
     }
 }
 
 impl fmt::Display for Budget {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let text = self.texts().collect::<Vec<_>>().join(",");
+        let text = self.items().map(|item| item.text.as_str()).collect::<Vec<_>>().join(",");
         f.write_str(if text.is_empty() { "nothing" } else { &text })
     }
 }

@@ -1,10 +1,13 @@
 //! The imports that carry authority. Being linked shows only that the effect is granted; each call
 //! is still judged against the grants' scopes and counts.
 
+pub mod control;
+pub mod ffi;
 pub mod fs;
 pub mod net;
-pub mod process;
+pub mod proc;
 pub mod secrets;
+pub mod tool;
 
 use sabline_abi::{Code, Effect, Problem};
 
@@ -28,7 +31,7 @@ impl Spent {
     }
 }
 
-/// Refuses to take in `size` bytes of a file or a response if that is past a ceiling.
+/// Refuses to take in `size` bytes of a file, a response or a child's output if that is past a ceiling.
 fn admit(host: &Host, what: &str, size: u64) -> Result<(), Problem> {
     if size > host.max_read as u64 {
         let message = format!(

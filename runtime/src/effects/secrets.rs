@@ -8,7 +8,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use sabline_abi::{Code, Effect, Problem, grant_text};
 
-use crate::budget::{Budget, SecretName};
+use crate::budget::{Budget, Grant, SecretName};
 use crate::host::Host;
 use crate::stop::{Answer, Trouble, misbehaved, quoted};
 
@@ -24,6 +24,8 @@ pub enum Secret {
     Variable(String),
     /// `serial` gives each read a handle of its own, so that handles do not show whether it changed.
     File { path: PathBuf, text: String, serial: usize },
+    /// What a tool answered.
+    Result { tool: String, text: String, serial: usize },
 }
 
 impl Secret {
@@ -40,6 +42,7 @@ impl Secret {
         match self {
             Secret::Variable(name) => grant_text::escape(name),
             Secret::File { path, .. } => grant_text::escape(&path.to_string_lossy()),
+            Secret::Result { tool, .. } => tool.clone(),
         }
     }
 }
@@ -60,7 +63,7 @@ impl Secrets {
                 let stored = self.stored.get(name).filter(|_| is_named(budget, name)).cloned();
                 stored.or_else(|| Some(env::var_os(name)?.to_string_lossy().into_owned()))
             }
-            Secret::File { text, .. } => Some(text.clone()),
+            Secret::File { text, .. } | Secret::Result { text, .. } => Some(text.clone()),
         }
     }
 
@@ -78,9 +81,18 @@ fn hold(host: &mut Host, secret: Secret, bytes: usize) -> Answer<u32> {
 }
 
 pub fn hold_file(host: &mut Host, path: PathBuf, text: String) -> Answer<u32> {
-    // In coarse steps, so that the memory left does not measure the secret.
-    let bytes = text.len().max(16 << 10).next_power_of_two();
+    let bytes = coarse_size(&text);
     hold(host, Secret::File { path, text, serial: host.secrets.held.len() }, bytes)
+}
+
+pub fn hold_result(host: &mut Host, tool: &str, text: String) -> Answer<u32> {
+    let bytes = coarse_size(&text);
+    hold(host, Secret::Result { tool: tool.to_owned(), text, serial: host.secrets.held.len() }, bytes)
+}
+
+/// So that the memory left does not measure the secret.
+fn coarse_size(text: &str) -> usize {
+    text.len().max(16 << 10).next_power_of_two()
 }
 
 fn is_named(budget: &Budget, name: &str) -> bool {
@@ -93,38 +105,45 @@ fn ungranted(budget: &Budget, what: &str, grant: &str) -> Trouble {
 }
 
 pub fn variable(host: &mut Host, name: &str) -> Answer<u32> {
-    if !host.budget.is_whole(Effect::Env) && !is_named(&host.budget, name) {
+    let Some(item) =
+        host.budget.permitting(|grant| grant.is_whole(Effect::Env) || grant.variable() == Some(name))
+    else {
         return Err(ungranted(
             &host.budget,
             &format!("`env` for the variable {}", quoted(name)),
             &format!("env:{}", grant_text::escape(name)),
         ));
-    }
+    };
+    host.recorder.used(item);
     hold(host, Secret::Variable(name.to_owned()), name.len())
 }
 
 /// Whether a variable is set is a fact about it, so the grant must name it.
 pub fn is_set(host: &mut Host, name: &str) -> Answer<bool> {
-    if !is_named(&host.budget, name) {
+    let Some(item) = host.budget.permitting(|grant| grant.variable() == Some(name)) else {
         let what = format!("`env` by name for {}, which asking whether it is set needs", quoted(name));
         return Err(ungranted(&host.budget, &what, &format!("env:{}", grant_text::escape(name))));
-    }
+    };
+    host.recorder.used(item);
     Ok(host.secrets.value(&Secret::Variable(name.to_owned()), &host.budget).is_some())
 }
 
-/// Being linked is the whole of its job: without the grant, its stub refuses.
-pub fn announce(_reason: &str) -> Answer<()> {
+/// Without the grant, its stub refuses. With it, the receipt gets the reason.
+pub fn announce(host: &mut Host, reason: &str) -> Answer<()> {
+    host.recorder.declassified(reason);
     Ok(())
 }
 
 pub fn reveal(host: &mut Host, handle: u32) -> Answer<String> {
     let (budget, secret) = (&host.budget, host.secrets.get(handle)?);
-    let is_bound = budget.bindings().any(|binding| secret.is(&binding.secret));
-    let is_allowed = match secret {
-        Secret::Variable(name) => budget.may_reveal(name),
-        Secret::File { .. } => budget.is_whole(Effect::Declassify) && !is_bound,
+    let is_bound = budget.layers().flat_map(Budget::bindings).any(|binding| secret.is(&binding.secret));
+    let reveals = |grant: &Grant| match (grant, secret) {
+        (Grant::Reveal(granted), Secret::Variable(name)) => granted == name && budget.may_reveal(name),
+        (_, Secret::Variable(name)) => grant.is_whole(Effect::Declassify) && budget.may_reveal(name),
+        _ => grant.is_whole(Effect::Declassify) && !is_bound,
     };
-    if is_allowed {
+    if let Some(item) = budget.permitting(reveals) {
+        host.recorder.revealed(item);
         return host.secrets.value(secret, budget).ok_or_else(|| "it is not set".to_owned().into());
     }
     let what = format!(
@@ -139,6 +158,6 @@ pub fn reveal(host: &mut Host, handle: u32) -> Answer<String> {
                 .fix("grant the file with `fs:secret:` instead")
                 .into()
         }
-        Secret::File { .. } => ungranted(budget, &what, "declassify"),
+        Secret::File { .. } | Secret::Result { .. } => ungranted(budget, &what, "declassify"),
     })
 }

@@ -1,19 +1,21 @@
 //! `sabline audit`.
 
-mod json;
+mod against;
+pub mod json;
 mod text;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
-use sabline_abi::audit::Audit;
+use sabline_abi::Effect;
+use sabline_abi::audit::{Audit, Need};
 use sabline_abi::grant_text::shell_word;
-use sabline_abi::{Import, Problem};
-use sabline_runtime::Artifact;
 
 use super::{print, status};
-use crate::report::{Report, say};
-use crate::sources::{self, Program};
+use crate::findings::Findings;
+use crate::report::say;
+use crate::sarif::{Rule, Sarif};
+use crate::sources::{Disk, Entry};
 
 /// Show what a script or an artifact can touch, before you run it
 #[derive(clap::Args)]
@@ -22,23 +24,23 @@ pub struct Args {
     /// Print it as JSON, in the `sabline.audit/1` format
     #[arg(long)]
     json: bool,
+    /// Print it as SARIF 2.1.0, with a note at the first place that needs each grant
+    #[arg(long, conflicts_with_all = ["json", "against"])]
+    sarif: bool,
+    /// Show only what it can touch that this earlier version cannot, and fail if there is any
+    #[arg(long, value_name = "OLD")]
+    against: Option<String>,
 }
 
-#[derive(Default)]
-struct Findings {
-    audit: Audit,
-    errors: Vec<Report>,
-    warnings: Vec<Report>,
-    /// For an artifact: its imports, which are all that the host goes by.
-    imports: Option<Vec<&'static Import>>,
-}
-
-pub fn main(Args { file, json }: Args) -> Result<ExitCode> {
-    let findings = sources::open(&file)
-        .and_then(examine)
-        .unwrap_or_else(|problem| Findings { errors: vec![problem.into()], ..Findings::default() });
+pub fn main(Args { file, json, sarif, against }: Args) -> Result<ExitCode> {
+    if let Some(old) = against {
+        return against::main(&file, &old, json);
+    }
+    let findings = Findings::audit(&mut Disk::default(), &Entry::File(file.clone()));
     if json {
         print(format_args!("{:#}", json::audit(&findings, &file)))?;
+    } else if sarif {
+        print(format_args!("{:#}", as_sarif(&findings, &file).json()))?;
     } else if findings.errors.is_empty() {
         print(text::audit(&findings, &file))?;
     } else {
@@ -47,24 +49,28 @@ pub fn main(Args { file, json }: Args) -> Result<ExitCode> {
     Ok(status(findings.errors.is_empty()))
 }
 
-fn examine(program: Program) -> Result<Findings, Problem> {
-    match program {
-        Program::Source(mut analysis) => Ok(Findings {
-            audit: analysis.audit(),
-            errors: sources::reports(&analysis, analysis.errors(), false),
-            warnings: sources::reports(&analysis, analysis.warnings(), true),
-            imports: None,
-        }),
-        Program::Artifact(artifact) => claims_and_imports(&artifact),
+fn as_sarif(findings: &Findings, file: &str) -> Sarif {
+    let mut sarif = Sarif::default();
+    findings.reports().for_each(|report| sarif.report(report, file));
+    let mut note = |grant: &str, message: String, position| {
+        let effect = Effect::named(grant.split(':').next().unwrap_or(grant)).unwrap_or(Effect::Net);
+        let rule = Rule {
+            id: &format!("uses-{effect}"),
+            title: &format!("Uses {effect}"),
+            explanation: &format!("With this grant, the program reaches {}.", effect.reach()),
+            level: "note",
+        };
+        sarif.add(rule, &message, position, file);
+    };
+    for Need { grant, function, position } in &findings.needs.grants {
+        note(grant, format!("`{function}` needs `{grant}`"), Some(position));
     }
-}
-
-/// Where the manifest and the imports disagree about effects, the imports are right.
-fn claims_and_imports(artifact: &Artifact) -> Result<Findings, Problem> {
-    let mut audit = artifact.manifest()?.unwrap_or_default().audit;
-    audit.reached = artifact.effects().iter().collect();
-    audit.effects.extend(&audit.reached);
-    Ok(Findings { audit, imports: Some(artifact.imports().to_vec()), ..Findings::default() })
+    if findings.imports.is_some() {
+        for effect in &findings.audit.reached {
+            note(effect.name(), format!("the artifact imports `{effect}`"), None);
+        }
+    }
+    sarif
 }
 
 fn safe_command(audit: &Audit, file: &str) -> String {

@@ -4,7 +4,8 @@ use sabline_abi::audit::{Audit, Targets};
 use sabline_abi::grant_text::shell_word;
 use sabline_abi::{Effect, printable};
 
-use super::{Findings, safe_command};
+use super::safe_command;
+use crate::findings::Findings;
 
 pub fn audit(Findings { audit, imports, .. }: &Findings, file: &str) -> String {
     let mut lines = vec![format!("AUDIT  {file}")];
@@ -65,6 +66,9 @@ fn touches(audit: &Audit) -> Vec<String> {
             ),
             Effect::Net => details.push(("contacts", targets(&audit.hosts, "host"))),
             Effect::Env => details.push(("reads", targets(&audit.variables, "name"))),
+            Effect::Proc => details.push(("starts", targets(&audit.programs, "name"))),
+            Effect::Ffi => details.push(("imports", targets(&audit.modules, "module"))),
+            Effect::Tool => details.push(("calls", targets(&audit.tools, "tool"))),
             _ => {}
         }
         lines.extend(

@@ -19,6 +19,22 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// Waits for something that another process will bring about.
+#[track_caller]
+pub fn eventually(holds: impl Fn() -> bool) {
+    let mut tries = (0..3000).inspect(|_| thread::sleep(std::time::Duration::from_millis(10)));
+    assert!(tries.any(|_| holds()), "it never came to pass");
+}
+
+/// The names of the live processes that work in the sandbox's folder.
+pub fn processes_in(sandbox: &Sandbox) -> Vec<String> {
+    let processes = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
+    let ours = processes
+        .filter(|process| fs::read_link(process.join("cwd")).is_ok_and(|folder| folder == sandbox.path("")));
+    ours.filter_map(|process| Some(fs::read_to_string(process.join("comm")).ok()?.trim_end().to_owned()))
+        .collect()
+}
+
 pub struct Sandbox {
     root: TempDir,
     /// From the root.
@@ -64,6 +80,10 @@ impl Sandbox {
 
     pub fn read(&self, path: &str) -> String {
         fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    pub fn json(&self, path: &str) -> serde_json::Value {
+        serde_json::from_str(&self.read(path)).unwrap()
     }
 
     pub fn link(&self, path: &str, target: &str) -> &Sandbox {

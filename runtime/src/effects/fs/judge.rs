@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use std::{env, io};
+use std::{env, io, iter};
 
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
@@ -12,7 +12,7 @@ use sabline_abi::{Code, Effect, Problem, grant_text};
 use super::place::Place;
 use super::resolve::{Resolved, resolve};
 use super::{failure, protected};
-use crate::budget::{Access, Budget, FileGrant, Scope};
+use crate::budget::{Access, Budget, FileGrant, Item, Scope};
 use crate::effects::Spent;
 use crate::host::Host;
 use crate::stop::{Answer, Trouble, quoted};
@@ -34,8 +34,11 @@ pub enum Intent {
 }
 
 pub struct Files {
-    working_dir: PathBuf,
-    grants: Vec<OpenGrant>,
+    pub(super) working_dir: PathBuf,
+    /// Those of the budget, and then those of each ceiling.
+    pub(super) layers: Vec<Vec<OpenGrant>>,
+    /// Files of this run's own, such as its receipt.
+    pub(super) reserved: Vec<PathBuf>,
     spent: Spent,
     recent: Option<RecentFolder>,
 }
@@ -51,26 +54,43 @@ struct RecentFolder {
 
 const RECENT: Duration = Duration::from_millis(5);
 
-struct OpenGrant {
-    grant: FileGrant,
+pub struct OpenGrant {
+    pub grant: FileGrant,
+    item: Item,
     /// The granted folder, or the nearest one above a file or a folder that does not exist yet.
-    root: PathBuf,
-    handle: Arc<Dir>,
+    pub root: PathBuf,
+    pub handle: Arc<Dir>,
 }
 
 impl Files {
     /// Turns the grants into handles. No other code here has ambient authority to open anything.
-    pub fn open(budget: &Budget) -> io::Result<Files> {
-        let open = |grant: FileGrant| {
+    pub fn open(budget: &Budget, reserved: &[PathBuf]) -> io::Result<Files> {
+        let open = |(item, grant): (&Item, FileGrant)| {
             let path = grant.scope.as_ref().map_or(Path::new("/"), |scope| &scope.resolved);
             let (root, handle) = path.ancestors().find_map(|root| {
                 Some((root.to_owned(), Dir::open_ambient_dir(root, ambient_authority()).ok()?))
             })?;
-            Some(OpenGrant { grant, root, handle: Arc::new(handle) })
+            Some(OpenGrant { grant, item: item.clone(), root, handle: Arc::new(handle) })
         };
-        let grants: Vec<_> = budget.file_grants().into_iter().filter_map(open).collect();
-        let working_dir = if grants.is_empty() { PathBuf::new() } else { env::current_dir()? };
-        Ok(Files { working_dir, grants, spent: Spent::default(), recent: None })
+        let open_layer = |layer: &Budget| {
+            let grants = layer.items().flat_map(|item| iter::repeat(item).zip(item.grant.files()));
+            grants.filter_map(open).collect()
+        };
+        let layers: Vec<Vec<_>> = budget.layers().map(open_layer).collect();
+        let working_dir = if layers[0].is_empty() { PathBuf::new() } else { env::current_dir()? };
+        let reserved = reserved.iter().map(|path| Ok(protected::fold(&super::scope(path)?.resolved)));
+        let reserved = reserved.collect::<io::Result<_>>()?;
+        Ok(Files { working_dir, layers, reserved, spent: Spent::default(), recent: None })
+    }
+
+    pub fn grants(&self) -> &[OpenGrant] {
+        &self.layers[0]
+    }
+
+    /// Whether it is outside every grant.
+    pub fn is_forbidden(&self, path: &Path) -> bool {
+        protected::is_forbidden(path)
+            || !self.reserved.is_empty() && self.reserved.contains(&protected::fold(path))
     }
 
     /// Whether a plain read of it is refused whatever the grants.
@@ -79,19 +99,18 @@ impl Files {
     }
 
     fn is_granted_as_secret(&self, path: &Path) -> bool {
-        let mut scopes = self
-            .grants
-            .iter()
-            .filter(|open| open.grant.access == Access::Secret)
-            .filter_map(|open| open.grant.scope.as_ref());
-        scopes.any(|scope| {
-            [&scope.resolved, &scope.written]
-                .iter()
-                .any(|secret| protected::fold(path).starts_with(protected::fold(secret)))
-        })
+        self.secret_places().any(|secret| protected::fold(path).starts_with(protected::fold(secret)))
     }
 
-    fn place(&mut self, budget: &Budget, written: &str, intent: Intent) -> Answer<Place> {
+    pub(super) fn secret_places(&self) -> impl Iterator<Item = &PathBuf> {
+        let grants = self.layers.iter().flatten().filter(|open| open.grant.access == Access::Secret);
+        grants
+            .filter_map(|open| open.grant.scope.as_ref())
+            .flat_map(|scope| [&scope.resolved, &scope.written])
+    }
+
+    /// With the position of the grant that permits it.
+    fn place(&mut self, budget: &Budget, written: &str, intent: Intent) -> Answer<(Place, usize)> {
         let path = Path::new(written);
         let is_same_folder = |recent: &RecentFolder| {
             path.parent().map(Path::as_os_str) == Some(recent.written.as_os_str())
@@ -107,20 +126,20 @@ impl Files {
             .map_or((&self.working_dir, path), |(recent, name)| (&recent.resolved, Path::new(name)));
         let resolved = resolve(from, rest).map_err(failure("resolve", written))?;
         let is_plain_read = intent == Intent::Read && resolved.aliases.len() == 1;
-        let place = self.judge(budget, written, resolved, intent)?;
+        let (place, grant) = self.judge(budget, written, resolved, intent)?;
 
         let Some(name) =
             path.file_name().filter(|&name| is_plain_read && place.relative.file_name() == Some(name))
         else {
-            return Ok(place);
+            return Ok((place, grant));
         };
         self.recent = recent.map(|(recent, _)| recent).or_else(|| {
             let (written, resolved) = (path.parent()?.to_owned(), place.resolved.parent()?.to_owned());
             Some(RecentFolder { written, resolved, handle: place.entry().ok()?.0, opened: Instant::now() })
         });
         Ok(match &self.recent {
-            Some(recent) => Place { root: recent.handle.clone(), relative: name.into(), ..place },
-            None => place,
+            Some(recent) => (Place { root: recent.handle.clone(), relative: name.into(), ..place }, grant),
+            None => (place, grant),
         })
     }
 
@@ -130,10 +149,10 @@ impl Files {
         written: &str,
         Resolved { path, aliases, link }: Resolved,
         intent: Intent,
-    ) -> Answer<Place> {
+    ) -> Answer<(Place, usize)> {
         let names = || aliases.iter().filter(|&alias| *alias != path).chain([&path]);
         let subject = Subject { budget, written, resolved: &path };
-        if names().any(|name| protected::is_forbidden(name)) {
+        if names().any(|name| self.is_forbidden(name)) {
             return Err(subject.forbidden().into());
         }
         let is_secret =
@@ -145,7 +164,7 @@ impl Files {
         let is_launcher = writes && names().any(|name| protected::is_launcher(name));
 
         let target = link.as_ref().filter(|_| intent == Intent::Unlink).unwrap_or(&path);
-        let permits = |open: &&OpenGrant| {
+        let permits = |open: &OpenGrant| {
             let FileGrant { access, scope } = &open.grant;
             let suits = match intent {
                 Intent::Read | Intent::List => *access == Access::Read,
@@ -170,17 +189,16 @@ impl Files {
                     }))
                 && (!is_launcher || names_it(&protected::is_among_launchers) && !is_launcher_beneath)
         };
-        let permitting = self
-            .grants
-            .iter()
-            .filter(permits)
-            .find_map(|open| Some((open, target.strip_prefix(&open.root).ok()?)));
-        match permitting {
-            Some((open, relative)) => Ok(Place {
-                root: open.handle.clone(),
-                relative: relative.to_owned(),
-                resolved: target.clone(),
-            }),
+        let permitting = |grants: &[OpenGrant]| {
+            let mut grants = grants.iter().enumerate().filter(|(_, open)| permits(open));
+            grants.find_map(|(index, open)| Some((index, target.strip_prefix(&open.root).ok()?)))
+        };
+        let is_within_ceilings = self.layers[1..].iter().all(|ceiling| permitting(ceiling).is_some());
+        match permitting(self.grants()).filter(|_| is_within_ceilings) {
+            Some((index, relative)) => {
+                let root = self.grants()[index].handle.clone();
+                Ok((Place { root, relative: relative.to_owned(), resolved: target.clone() }, index))
+            }
             None if is_secret => Err(subject.unnamed("holds credentials", intent).into()),
             None if is_launcher => Err(subject.unnamed("would run code or widen a later run", intent).into()),
             None => Err(subject.outside(intent).into()),
@@ -195,7 +213,10 @@ pub fn permit<const N: usize>(host: &mut Host, paths: [(&str, Intent); N]) -> An
     if !matches!(places, Err(Trouble::Stop(_))) {
         host.files.spent.one_more(&host.budget, Effect::Fs)?;
     }
-    Ok(places?.try_into().unwrap_or_else(|_| unreachable!("one place for each path")))
+    let (places, mut grants): (Vec<_>, Vec<_>) = places?.into_iter().unzip();
+    grants.dedup();
+    grants.into_iter().for_each(|grant| host.recorder.used(&host.files.grants()[grant].item));
+    Ok(places.try_into().unwrap_or_else(|_| unreachable!("one place for each path")))
 }
 
 /// A path that is being refused.

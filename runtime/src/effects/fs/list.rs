@@ -118,7 +118,7 @@ impl Walk<'_> {
             let (name, kind) =
                 entry.and_then(|entry| Ok((name_of(&entry)?, entry.file_type()?))).map_err(failed)?;
             let [resolved, shown]: [PathBuf; 2] = [resolved, shown].map(|path| path.join(&name));
-            if name == ".git" || protected::is_forbidden(&resolved) {
+            if name == ".git" || self.host.files.is_forbidden(&resolved) {
                 continue;
             }
             if kind.is_dir() && depth > 0 && !protected::is_among_credentials(&resolved) {

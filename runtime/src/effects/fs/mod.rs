@@ -4,16 +4,17 @@
 mod judge;
 pub mod list;
 mod place;
-mod protected;
+pub mod protected;
 pub mod read;
 mod resolve;
+pub mod share;
 mod source;
 pub mod write;
 
 pub use self::judge::Files;
 pub use self::read::decoded;
 pub use self::resolve::scope;
-pub use self::source::{SourceError, read_source};
+pub use self::source::{SourceError, lies_within, read_source};
 use crate::stop::{Trouble, quoted};
 
 /// The catchable failure of an operation that was allowed.
@@ -22,7 +23,7 @@ fn failure(verb: &str, path: &str) -> impl Fn(std::io::Error) -> Trouble {
 }
 
 /// Without the `(os error 2)`.
-fn cause(error: &std::io::Error) -> String {
+pub fn cause(error: &std::io::Error) -> String {
     let text = error.to_string();
     text.split(" (os error").next().unwrap_or_default().to_owned()
 }

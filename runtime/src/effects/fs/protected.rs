@@ -103,32 +103,40 @@ pub fn is_among_launchers(folder: &Path) -> bool {
     LAUNCHER_NAMES.has_folder(&folded) || is_on_path(&folded)
 }
 
+static PATH_FOLDERS: LazyLock<Vec<PathBuf>> =
+    LazyLock::new(|| both_spellings(env::split_paths(&env::var_os("PATH").unwrap_or_default())));
+
 fn is_on_path(folded: &Path) -> bool {
-    static FOLDERS: LazyLock<Vec<PathBuf>> =
-        LazyLock::new(|| both_spellings(env::split_paths(&env::var_os("PATH").unwrap_or_default())));
-    FOLDERS.iter().any(|folder| folder == folded)
+    PATH_FOLDERS.iter().any(|folder| folder == folded)
 }
 
-/// Outside every grant: the kernel's own trees, and Sabline's store and cache wherever this run or
-/// one with other settings would keep them.
+/// The kernel's own trees, and Sabline's store and cache wherever this run or one with other
+/// settings would keep them.
+static FORBIDDEN_TREES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+    let usual = env::home_dir()
+        .into_iter()
+        .flat_map(|home| [home.join(".config/sabline"), home.join(".cache/sabline")]);
+    let own = usual.chain(sabline_secrets::config_dir()).chain(crate::cache_dir());
+    ["/proc", "/sys", "/dev"].map(PathBuf::from).into_iter().chain(both_spellings(own)).collect()
+});
+
+/// Outside every grant.
 pub fn is_forbidden(path: &Path) -> bool {
-    static TREES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
-        let usual = env::home_dir()
-            .into_iter()
-            .flat_map(|home| [home.join(".config/sabline"), home.join(".cache/sabline")]);
-        let own = usual.chain(sabline_secrets::config_dir()).chain(crate::cache_dir());
-        ["/proc", "/sys", "/dev"].map(PathBuf::from).into_iter().chain(both_spellings(own)).collect()
-    });
     let folded = fold(path);
-    let rests = TREES.iter().filter_map(|tree| {
+    let rests = FORBIDDEN_TREES.iter().filter_map(|tree| {
         folded.as_os_str().as_encoded_bytes().strip_prefix(tree.as_os_str().as_encoded_bytes())
     });
     rests.into_iter().any(|rest| matches!(rest, [] | [b'/', ..]))
 }
 
+/// Places that are protected for where they are, and so even while nothing is there.
+pub fn fixed_places<'a>() -> impl Iterator<Item = &'a PathBuf> {
+    FORBIDDEN_TREES.iter().chain(PATH_FOLDERS.iter())
+}
+
 fn both_spellings(paths: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
     paths
-        .filter_map(|path| scope(&path.to_string_lossy()).ok())
+        .filter_map(|path| scope(&path).ok())
         .flat_map(|scope| [fold(&scope.written), fold(&scope.resolved)])
         .collect()
 }

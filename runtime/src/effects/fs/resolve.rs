@@ -18,8 +18,8 @@ pub struct Resolved {
     pub link: Option<PathBuf>,
 }
 
-pub fn scope(path: &str) -> io::Result<Scope> {
-    let Resolved { path, mut aliases, .. } = resolve(&env::current_dir()?, Path::new(path))?;
+pub fn scope(path: &Path) -> io::Result<Scope> {
+    let Resolved { path, mut aliases, .. } = resolve(&env::current_dir()?, path)?;
     Ok(Scope { written: aliases.swap_remove(0), resolved: path })
 }
 

@@ -29,6 +29,11 @@ impl From<io::Error> for SourceError {
     }
 }
 
+/// Whether a path leads to somewhere beneath a resolved folder, whether or not anything is there.
+pub fn lies_within(path: &Path, folder: &Path) -> bool {
+    super::scope(path).is_ok_and(|scope| scope.resolved.starts_with(folder))
+}
+
 /// The resolved path and the bytes of an entry file or an import, which may have at most `largest` bytes.
 pub fn read_source(path: &Path, largest: usize) -> Result<(PathBuf, Vec<u8>), SourceError> {
     let resolved = resolve(&env::current_dir()?, path)?;

@@ -11,7 +11,7 @@ use sabline_secrets::Redactor;
 use url::Url;
 
 use super::address::host_and_port;
-use crate::budget::{Binding, Place, SecretName};
+use crate::budget::{Binding, Grant, Item, Place, SecretName};
 use crate::effects::secrets::Secret;
 use crate::host::Host;
 use crate::stop::{Answer, quoted};
@@ -85,14 +85,19 @@ impl<'a> Credential<'a> {
         }
     }
 
-    /// Where a request to the URL carries it, or else the refusal.
-    pub fn place(&self, host: &Host, url: &Url) -> Result<Place, Problem> {
+    /// Where a request to the URL carries it, if it may.
+    pub fn place(&self, host: &Host, url: &Url) -> Option<Place> {
+        match &self.binding(host, url).ok()?.grant {
+            Grant::Binding(binding) => Some(binding.place.clone()),
+            _ => None,
+        }
+    }
+
+    /// The grant that lets it go to the URL, or else the refusal.
+    pub fn binding<'h>(&self, host: &'h Host, url: &Url) -> Result<&'h Item, Problem> {
         let (secret, (name, port)) = (host.secrets.get(self.handle)?, host_and_port(url));
-        let binding = host
-            .budget
-            .bindings()
-            .find(|binding| secret.is(&binding.secret) && binding.to.covers(name, port));
-        binding.map(|binding| binding.place.clone()).ok_or_else(|| {
+        let binds = |grant: &Grant| matches!(grant, Grant::Binding(binding) if secret.is(&binding.secret) && binding.to.covers(name, port));
+        host.budget.permitting(binds).ok_or_else(|| {
             let destination = grant_text::destination(url).unwrap_or_default();
             let message = format!(
                 "no grant lets the secret {} go to `{destination}` (this run allows {})",

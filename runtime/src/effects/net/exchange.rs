@@ -55,12 +55,16 @@ pub fn exchange(host: &mut Host, written: &str, request: Result<Request, String>
     if let Ok(url) = &url {
         route(host, url)?;
         if let Ok(Request { credential: Some(credential), method, headers, .. }) = &request {
-            credential.place(host, url)?;
+            credential.binding(host, url)?;
             credential.check_request(method, url, headers)?;
         }
     }
     host.network.spent.one_more(&host.budget, Effect::Net)?;
     let (url, request) = (url?, request?);
+    host.recorder.used(match &request.credential {
+        Some(credential) => credential.binding(host, &url)?,
+        None => judge::host(&host.budget, &url)?,
+    });
     let after_host =
         written.splitn(4, '/').nth(if written.contains("://") { 3 } else { 1 }).unwrap_or_default();
     if !after_host.split('#').next().unwrap_or_default().bytes().all(|byte| byte.is_ascii_graphic()) {
@@ -126,6 +130,7 @@ fn follow(host: &mut Host, visited: &mut Vec<Url>, mut request: Request) -> Answ
                     && matches!(&*stop, Stop::Problem(refusal) if refusal.code != Code::OutOfTime) =>
             {
                 let Stop::Problem(refusal) = *stop else { unreachable!("matched above") };
+                host.recorder.refused(&refusal, false);
                 return Err(format!("a redirect was not followed: {}", refusal.message).into());
             }
             response => response?,
@@ -147,7 +152,7 @@ fn follow(host: &mut Host, visited: &mut Vec<Url>, mut request: Request) -> Answ
         }
         if next.origin() != url.origin() {
             let may_carry_key =
-                request.credential.as_ref().is_some_and(|credential| credential.place(host, &next).is_ok());
+                request.credential.as_ref().is_some_and(|credential| credential.place(host, &next).is_some());
             let holds_key = |masks: &sabline_secrets::Redactor| {
                 masks.text(next.as_str()) != next.as_str()
                     || masks.text(&String::from_utf8_lossy(location.as_bytes())).as_bytes()
@@ -176,8 +181,7 @@ fn send(host: &mut Host, url: &Url, request: &Request) -> Answer<reqwest::Respon
     judge::addresses(&host.budget, peer, &addresses)?;
 
     let (mut target, mut headers) = (url.clone(), request.headers.clone());
-    let place: Option<Place> =
-        request.credential.as_ref().and_then(|credential| credential.place(host, url).ok());
+    let place: Option<Place> = request.credential.as_ref().and_then(|credential| credential.place(host, url));
     if let Some((credential, place)) = request.credential.as_ref().zip(place) {
         if url.scheme() != "https"
             && (proxy.is_some() || !addresses.iter().all(|address| address.is_loopback()))
@@ -232,7 +236,7 @@ fn wait<T>(
     patience: Duration,
     work: impl Future<Output = reqwest::Result<T>>,
 ) -> Answer<T> {
-    match host.network.executor.block_on(timeout(patience, work)) {
+    match host.wait(timeout(patience, work))? {
         // The client's own copy of the URL may hold a key.
         Ok(done) => done.map_err(|error| unreachable(url, &error.without_url())),
         Err(_) => Err(format!("{} was silent for {} s", shown(url), patience.as_secs()).into()),

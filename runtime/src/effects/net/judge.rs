@@ -6,21 +6,26 @@ use sabline_abi::{Code, Effect, Problem, grant_text};
 use url::Url;
 
 use super::address::{host_and_port, serves_credentials, spelled};
-use crate::budget::Budget;
+use crate::budget::{Budget, Grant, Item};
 
-pub fn host(budget: &Budget, url: &Url) -> Result<(), Problem> {
+pub fn host<'b>(budget: &'b Budget, url: &Url) -> Result<&'b Item, Problem> {
     reachable(budget, url, Code::HostDenied, "the host")
 }
 
 pub fn proxy(budget: &Budget, proxy: &Url) -> Result<(), Problem> {
     reachable(budget, proxy, Code::ProxyDenied, "the environment's proxy")
+        .map(drop)
         .map_err(|problem| problem.fix("or go around it: add the host to NO_PROXY"))
 }
 
-fn reachable(budget: &Budget, url: &Url, code: Code, what: &str) -> Result<(), Problem> {
+fn names(grant: &Grant, host: &str, port: u16) -> bool {
+    grant.hosts().is_some_and(|hosts| hosts.covers(host, port))
+}
+
+fn reachable<'b>(budget: &'b Budget, url: &Url, code: Code, what: &str) -> Result<&'b Item, Problem> {
     let (host, port) = host_and_port(url);
-    if budget.is_whole(Effect::Net) || budget.names_host(host, port) {
-        return Ok(());
+    if let Some(item) = budget.permitting(|grant| grant.is_whole(Effect::Net) || names(grant, host, port)) {
+        return Ok(item);
     }
     let destination = grant_text::destination(url).unwrap_or_default();
     let message = format!("{what} `{destination}` is outside this run's grants (it allows {budget})");
@@ -31,8 +36,10 @@ fn reachable(budget: &Budget, url: &Url, code: Code, what: &str) -> Result<(), P
 /// Whatever name led to them, some addresses need a grant of their own.
 pub fn addresses(budget: &Budget, url: &Url, addresses: &[IpAddr]) -> Result<(), Problem> {
     let (host, port) = host_and_port(url);
-    let is_refused =
-        |&&address: &&IpAddr| serves_credentials(address) && !budget.names_host(&spelled(address), port);
+    let is_refused = |&&address: &&IpAddr| {
+        serves_credentials(address)
+            && budget.permitting(|grant| names(grant, &spelled(address), port)).is_none()
+    };
     let Some(address) = addresses.iter().find(is_refused).map(|&address| spelled(address)) else {
         return Ok(());
     };

@@ -10,7 +10,6 @@ use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::{Client, redirect};
 use sabline_secrets::Redactor;
-use tokio::runtime::Runtime;
 use url::Url;
 
 use super::address::{self, Pin, host_and_port};
@@ -24,7 +23,6 @@ const LOOK_UP_LIFETIME: Duration = Duration::from_secs(60);
 type NamedValue = (String, String);
 
 pub struct Network {
-    pub executor: Arc<Runtime>,
     pub(in crate::effects) spent: Spent,
     /// The secrets that were last masked, kept because the next response is likely to need the same.
     pub masks: Option<(Vec<NamedValue>, Arc<Redactor>)>,
@@ -53,9 +51,8 @@ impl Resolve for Judged {
 }
 
 impl Network {
-    pub fn new(executor: Arc<Runtime>, pins: Vec<Pin>) -> Network {
+    pub fn new(pins: Vec<Pin>) -> Network {
         Network {
-            executor,
             spent: Spent::default(),
             masks: None,
             pins,

@@ -1,0 +1,129 @@
+//! The grants that a file's text needs, for comparing one version with another.
+//!
+//! Unlike an audit's suggestion, these err on the wide side: a target that is computed at all needs
+//! the broad grant.
+
+use foldhash::HashSet;
+use sabline_abi::audit::{Need, Needs, Targets};
+use sabline_abi::grant_text::{escape, is_name};
+use sabline_abi::{Effect, Effects};
+
+use super::values::{Known, Values};
+use super::{
+    Use, builtin_calls, counts, exact, glob_root, host, module, reach, revealed_variable, secret_name,
+    targets,
+};
+use crate::hir::FunctionId;
+use crate::load::ENTRY;
+use crate::program::{Program, Role};
+
+/// Every function of the entry file counts, whether or not `main` calls it.
+pub fn needs(program: &mut Program, main: Option<FunctionId>) -> Needs {
+    let is_root = |&id: &FunctionId| {
+        let signature = &program.signatures[id];
+        !signature.is_constant && (signature.span.file == ENTRY || Some(id) == main)
+    };
+    let roots: Vec<_> = program.own_functions().filter(is_root).collect();
+    let reached = reach(program, &roots);
+    let program = &*program;
+    let need = |grant: String, function, span| Need {
+        grant,
+        function: program.qualified_name_of(function),
+        position: program.sources.position(span),
+    };
+
+    let mut values = Values::new(program, &reached, &roots);
+    let mut grants = Vec::new();
+    let mut scoped = Effects::NONE;
+    for call in builtin_calls(program, &reached) {
+        let signature = &program.signatures[call.builtin];
+        let mut needed = of_call(program, &mut values, &call);
+        if signature.roles.is_empty() {
+            needed.extend(
+                signature
+                    .effects
+                    .iter()
+                    .filter(|effect| !effect.has_scopes())
+                    .map(|effect| effect.to_string()),
+            );
+        }
+        if !needed.is_empty() {
+            scoped = scoped.with(signature.effects);
+        }
+        grants.extend(needed.into_iter().map(|grant| need(grant, call.function, call.span)));
+    }
+    let mut functions = Vec::new();
+    for &id in &roots {
+        let signature = &program.signatures[id];
+        let unused = signature.effects.without(scoped);
+        grants.extend(unused.iter().map(|effect| need(effect.to_string(), id, signature.span)));
+        functions.push((
+            program.qualified_name_of(id),
+            signature.effects,
+            program.sources.position(signature.span),
+        ));
+    }
+    let mut seen = HashSet::default();
+    grants.retain(|need| seen.insert(need.grant.clone()));
+    let [fs_count, net_count] =
+        [Effect::Fs, Effect::Net].map(|effect| counts::most(program, &reached, &roots, effect));
+    Needs { grants, functions, fs_count, net_count }
+}
+
+fn of_call<'a>(program: &Program, values: &mut Values<'a>, call: &Use<'a>) -> Vec<String> {
+    let signature = &program.signatures[call.builtin];
+    let mut grants = Vec::new();
+    for &(role, index) in &signature.roles {
+        let known = values.of(call.inside, &call.call.args[index]);
+        let mut add = |broad: &str, name: fn(&Known) -> Option<String>, spell: fn(&str) -> String| {
+            let Targets { named, any } = targets(&known, name);
+            grants.extend(named.iter().map(|name| format!("{broad}:{}", spell(name))));
+            grants.extend(any.then(|| broad.replace("fs:secret", "fs:read")));
+        };
+        match role {
+            Role::Reads => add("fs:read", plain_path, escape),
+            Role::Globs => add("fs:read", whole_glob_root, escape),
+            Role::Writes => add("fs:write", plain_path, escape),
+            Role::ReadsSecret => {
+                add("fs:read", plain_path, escape);
+                add("fs:secret", plain_path, escape);
+            }
+            Role::Contacts => {
+                add("net", |known| host(known).filter(|host| !host.contains('*')), str::to_owned)
+            }
+            Role::Variable => {
+                add("env", |_| None, escape);
+                add("env", word, escape);
+            }
+            Role::Reveals => {
+                add("declassify", |_| None, escape);
+                add("declassify", |known| revealed_variable(known).filter(|name| is_name(name)), escape);
+            }
+            Role::Starts => add("proc", plain_path, escape),
+            Role::Imports => add("ffi", module, escape),
+            Role::Calls => add("tool", word, escape),
+            Role::Attaches => {
+                let url = signature.parameter_for(Role::Contacts).map(|index| &call.call.args[index]);
+                let hosts = url.map(|url| targets(&values.of(call.inside, url), host)).unwrap_or_default();
+                grants.extend(targets(&known, secret_name).sent_to(&hosts).iter().map(|sent| sent.grant()));
+            }
+            Role::Reason => {}
+        }
+    }
+    grants
+}
+
+/// One that a grant can spell the same way for every reader.
+fn plain_path(known: &Known) -> Option<String> {
+    exact(known).filter(|path| {
+        !path.is_empty() && path.trim() == path && !path.contains([',', '@', '\t', '\n', '\r'])
+    })
+}
+
+fn whole_glob_root(known: &Known) -> Option<String> {
+    plain_path(known).and(glob_root(known))
+}
+
+fn word(known: &Known) -> Option<String> {
+    exact(known).filter(|name| is_name(name))
+}

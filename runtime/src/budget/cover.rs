@@ -1,0 +1,166 @@
+//! When one budget lies inside another.
+//!
+//! A grant that names something can reach more than a broad one, as `env:STORED` and
+//! `fs:write:.git` do. So the broad grant does not cover it.
+
+use std::path::{Component, Path};
+
+use sabline_abi::Effect;
+
+use super::{Access, Budget, FileGrant, Grant, Item};
+use crate::effects::fs::protected;
+
+impl Budget {
+    /// What this budget asks for that `ceiling` does not cover, each as a grant.
+    pub fn beyond(&self, ceiling: &Budget) -> Vec<String> {
+        let uncovered = self.items().filter(|item| !ceiling.covers(&item.grant, self));
+        let exceeds = |limit: &&Item| {
+            let tool = limit.grant.tool();
+            limit.count.is_some_and(|most| {
+                let is_asked = |effect| match tool {
+                    Some(tool) => self.grants().any(|grant| grant.tool() == Some(tool)),
+                    None => self.effects().contains(effect),
+                };
+                let asked = |effect| self.count(effect).into_iter().chain(self.tool_count(tool)).min();
+                limit
+                    .grant
+                    .effects()
+                    .iter()
+                    .any(|effect| is_asked(effect) && asked(effect).is_none_or(|n| n > most))
+            })
+        };
+        let counts = ceiling.items().filter(exceeds).map(|limit| format!("more than {}", limit.text));
+        uncovered.map(|item| item.text.clone()).chain(counts).collect()
+    }
+
+    /// Holds every operation to `ceiling` as well. That matters even when nothing is [`beyond`](Budget::beyond)
+    /// it, because `fs:secret:` and `secret:` grants also take something away.
+    pub fn under(mut self, ceiling: Budget) -> Budget {
+        self.ceiling = Some(Box::new(match self.ceiling.take() {
+            Some(lower) => lower.under(ceiling),
+            None => ceiling,
+        }));
+        self
+    }
+
+    /// `asker` is the budget that the grant is part of.
+    fn covers(&self, asked: &Grant, asker: &Budget) -> bool {
+        let any = |covers: &dyn Fn(&Grant) -> bool| self.grants().any(covers);
+        let is_whole = |effect| self.is_whole(effect);
+        asked.effects().without(asker.denied).without(self.effects()).is_empty()
+            && match asked {
+                Grant::Whole(effect) => is_whole(*effect),
+                Grant::Files(asked) => any(&|grant| grant.files().iter().any(|files| files.covers(asked))),
+                Grant::Hosts(asked) => {
+                    is_whole(Effect::Net) && !asked.serves_credentials()
+                        || any(&|grant| grant.hosts().is_some_and(|hosts| hosts.includes(asked)))
+                }
+                Grant::Variable(name) => any(&|grant| grant.variable() == Some(name)),
+                Grant::Reveal(name) => self.may_reveal(name),
+                Grant::Binding(asked) => self.bindings().any(|binding| {
+                    binding.secret == asked.secret
+                        && binding.place == asked.place
+                        && binding.to.includes(&asked.to)
+                }),
+                Grant::Program(name, file) => {
+                    is_whole(Effect::Proc) && !name.contains('/')
+                        || any(&|grant| matches!(grant, Grant::Program(_, granted) if granted == file))
+                }
+                Grant::Module(name) => {
+                    is_whole(Effect::Ffi)
+                        || any(&|grant| matches!(grant, Grant::Module(granted) if granted == name))
+                }
+                Grant::Tool(name, pattern) => {
+                    let asked: Vec<_> = asker.patterns(name).collect();
+                    // Patterns are compared as text, and every argument that the ceiling holds stays held.
+                    self.grants_any_arguments(name)
+                        || self.patterns(name).any(|granted| Some(granted) == pattern.as_ref())
+                            && self
+                                .patterns(name)
+                                .all(|held| asked.iter().any(|own| own.argument == held.argument))
+                }
+                Grant::ToolCount(_) => true,
+            }
+    }
+}
+
+impl FileGrant {
+    fn covers(&self, asked: &FileGrant) -> bool {
+        let (granted, path) = match (&self.scope, &asked.scope) {
+            _ if self.access != asked.access => return false,
+            (granted, None) => return granted.is_none(),
+            (granted, Some(asked)) => (granted.as_ref().map(|scope| scope.resolved.as_path()), asked),
+        };
+        let is_named = |is_protected: fn(&Path) -> bool, is_among: fn(&Path) -> bool| {
+            !is_protected(&path.resolved) && !is_protected(&path.written) && !is_among(&path.resolved)
+                || granted.is_some_and(|granted| granted == path.resolved || is_among(granted))
+        };
+        granted.is_none_or(|granted| lies_within(&path.resolved, granted))
+            && (self.access == Access::Secret
+                || is_named(protected::is_credential, protected::is_among_credentials))
+            && (self.access != Access::Write
+                || is_named(protected::is_launcher, protected::is_among_launchers))
+    }
+}
+
+/// Also for the relative paths of a claim, where the working directory is the empty path.
+fn lies_within(path: &Path, folder: &Path) -> bool {
+    path.strip_prefix(folder)
+        .is_ok_and(|rest| rest.components().all(|part| matches!(part, Component::Normal(_))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_inside(asked: &str, ceiling: &str) -> bool {
+        Budget::of_claims(asked).unwrap().beyond(&Budget::of_claims(ceiling).unwrap()).is_empty()
+    }
+
+    #[test]
+    fn a_narrower_budget_is_inside() {
+        for (asked, ceiling) in [
+            ("fs:read:./data/a.csv,fs:write:out@3", "fs:read:data/,fs:write@5"),
+            ("fs:read:a/../b", "fs:read:."),
+            ("fs:read:../x,fs:write:/tmp", "fs"),
+            ("fs:write:.git/hooks", "fs:write:.git"),
+            ("net:a.example.com:443,net:*.example.com", "net:*.example.com"),
+            ("env:T,net:a.test,secret:T:to=a.test:443", "secret:T:to=a.test"),
+            ("declassify:REGION", "declassify"),
+            ("ffi:os.path,proc:git", "ffi:os,proc"),
+            ("tool:mail:to=*@a.test,tool@2", "tool:mail:to=*@a.test,tool:mail:to=me,tool@2"),
+            ("io", "io,net@1,tool:search@1"),
+        ] {
+            assert!(is_inside(asked, ceiling), "{asked} in {ceiling}");
+        }
+    }
+
+    #[test]
+    fn a_wider_or_a_naming_budget_is_not() {
+        for (asked, ceiling) in [
+            ("fs:read:database", "fs:read:data"),
+            ("fs:read:../x", "fs:read:."),
+            ("fs:read:/x", "fs:read:."),
+            ("fs:write:data", "fs:read:data"),
+            ("fs:read", "fs:read:/"),
+            ("fs:read:.", "fs:read@5"),
+            ("fs:read:.env", "fs"),
+            ("fs:secret:keys", "fs:read:."),
+            ("fs:write:.git", "fs:write:."),
+            ("net:a.test", "net:a.test:443"),
+            ("net:*.b.example.com", "net:*.example.com"),
+            ("net:169.254.169.254", "net"),
+            ("env:STORED", "env"),
+            ("declassify:T", "declassify,secret:T:to=a.test"),
+            ("secret:T:to=a.test", "env:T,net"),
+            ("secret:T:to=a.test:query=k", "secret:T:to=a.test"),
+            ("proc:sh", "proc:git"),
+            ("ffi", "ffi:math"),
+            ("tool:mail", "tool:mail:to=me"),
+            ("tool:mail:to=me", "tool:mail:to=me,tool:mail:cc=me"),
+            ("tool:search", "tool:search@1"),
+        ] {
+            assert!(!is_inside(asked, ceiling), "{asked} in {ceiling}");
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! One grant, parsed.
+
+use std::path::PathBuf;
+
+use reqwest::header::HeaderName;
+use sabline_abi::{Effect, Effects};
+
+use super::{HostPattern, ToolPattern};
+
+#[derive(Clone, Debug)]
+pub enum Grant {
+    /// The effect, with no scope.
+    Whole(Effect),
+    Files(FileGrant),
+    Hosts(HostPattern),
+    Variable(String),
+    Reveal(String),
+    Binding(Binding),
+    /// The name as it was given, and the file that it led to.
+    Program(String, Scope),
+    /// A top-level Python module.
+    Module(String),
+    Tool(String, Option<ToolPattern>),
+    /// `tool@N` or `tool:NAME@N` beside narrower grants, where it only counts.
+    ToolCount(Option<String>),
+}
+
+#[derive(Clone, Debug)]
+pub struct FileGrant {
+    pub access: Access,
+    pub scope: Option<Scope>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Scope {
+    /// Made absolute, with its links left as they are.
+    pub written: PathBuf,
+    pub resolved: PathBuf,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+    /// By `read_file_secret`.
+    Secret,
+}
+
+/// A secret that may be attached to requests to one host.
+#[derive(Clone, Debug)]
+pub struct Binding {
+    pub secret: SecretName,
+    pub to: HostPattern,
+    pub place: Place,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SecretName {
+    Variable(String),
+    File(Scope),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Place {
+    Header(HeaderName),
+    Query(String),
+}
+
+impl Grant {
+    pub fn effects(&self) -> Effects {
+        match self {
+            Grant::Whole(effect) => (*effect).into(),
+            Grant::Files(_) => Effect::Fs.into(),
+            Grant::Hosts(_) => Effect::Net.into(),
+            Grant::Variable(_) => Effect::Env.into(),
+            Grant::Reveal(_) => Effect::Declassify.into(),
+            Grant::Binding(Binding { secret: SecretName::Variable(_), .. }) => {
+                Effects::from(Effect::Net).with(Effect::Env)
+            }
+            Grant::Binding(Binding { secret: SecretName::File(_), .. }) => {
+                Effects::from(Effect::Net).with(Effect::Fs)
+            }
+            Grant::Program(..) => Effect::Proc.into(),
+            Grant::Module(_) => Effect::Ffi.into(),
+            Grant::Tool(..) | Grant::ToolCount(_) => Effect::Tool.into(),
+        }
+    }
+
+    pub fn is_whole(&self, effect: Effect) -> bool {
+        matches!(self, Grant::Whole(whole) if *whole == effect)
+    }
+
+    pub fn files(&self) -> Vec<FileGrant> {
+        match self {
+            Grant::Whole(Effect::Fs) => {
+                [Access::Read, Access::Write].map(|access| FileGrant { access, scope: None }).to_vec()
+            }
+            Grant::Files(files) => vec![files.clone()],
+            Grant::Binding(Binding { secret: SecretName::File(scope), .. }) => {
+                vec![FileGrant { access: Access::Secret, scope: Some(scope.clone()) }]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn hosts(&self) -> Option<&HostPattern> {
+        match self {
+            Grant::Hosts(to) | Grant::Binding(Binding { to, .. }) => Some(to),
+            _ => None,
+        }
+    }
+
+    pub fn variable(&self) -> Option<&str> {
+        match self {
+            Grant::Variable(name) | Grant::Binding(Binding { secret: SecretName::Variable(name), .. }) => {
+                Some(name)
+            }
+            _ => None,
+        }
+    }
+
+    /// The one tool that it is about.
+    pub fn tool(&self) -> Option<&str> {
+        match self {
+            Grant::Tool(name, _) | Grant::ToolCount(Some(name)) => Some(name),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! Systems other than Linux, where the WebAssembly host is the only wall.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::{Confinement, Policy, Reach};
+
+const REASON: &str = "only Linux is asked to confine a run";
+
+pub fn hold_all_but_reads(_: &Policy, _cache: Option<&PathBuf>) -> Confinement {
+    Confinement::none(REASON)
+}
+
+pub fn hold_files(_: &Reach) -> Result<(), String> {
+    Err(REASON.to_owned())
+}
+
+/// Why this system cannot hold a child to a budget, if it cannot.
+pub fn why_not_children() -> Option<String> {
+    Some(REASON.to_owned())
+}
+
+pub fn hold_child(_: &mut Command, _name: &Path, _: &Reach, _has_memory_limit: bool) -> io::Result<()> {
+    Err(io::Error::other(REASON))
+}
+
+pub fn tie_to_run(_: &mut Command, _max_memory: Option<usize>) {}
+
+pub fn prefer_huge_pages(_base: *mut u8, _length: usize) {}

@@ -1,0 +1,55 @@
+//! Landlock for files, ports and signals, and seccomp for all that Landlock does not know.
+
+mod calls;
+mod child;
+mod paths;
+
+use std::path::PathBuf;
+
+use landlock::ABI;
+
+pub use self::child::{hold_child, tie_to_run, why_not_children};
+use super::policy::Network;
+use super::{Confinement, Policy, Reach, Rights};
+
+pub fn hold_all_but_reads(policy: &Policy, cache: Option<&PathBuf>) -> Confinement {
+    let mut held = Confinement::default();
+    let mut reach = policy.reach.clone();
+    cache.inspect(|cache| reach.allow_found(cache, Rights::Write));
+    if policy.reach.0.iter().any(|&(_, rights)| rights == Rights::Write) {
+        // Replacing a file goes through this folder, which is opened once and then remembered.
+        let _ = rustix_linux_procfs::proc_self_fd();
+    }
+    match paths::for_compiling(&reach, &policy.network).and_then(paths::enforce) {
+        Ok(()) => {
+            let version = paths::kernel_version();
+            held.layers.push(format!("landlock-abi{version}"));
+            let needs = [
+                (ABI::V3, true, "truncating files"),
+                (ABI::V4, matches!(policy.network, Network::Ports(_)), "ports"),
+                (ABI::V6, policy.starts_children, "signals"),
+            ];
+            let missing =
+                needs.iter().filter(|&&(since, is_needed, _)| is_needed && ABI::from(version) < since);
+            held.gaps
+                .extend(missing.map(|(.., what)| format!("this kernel's Landlock does not hold {what}")));
+        }
+        Err(reason) => held.gaps.push(reason),
+    }
+    match calls::for_run(policy).and_then(|filter| seccompiler::apply_filter(&filter)) {
+        Ok(()) => held.layers.push("seccomp".to_owned()),
+        Err(error) => held.gaps.push(format!("seccomp cannot be used: {error}")),
+    }
+    held
+}
+
+pub fn hold_files(reach: &Reach) -> Result<(), String> {
+    paths::for_running(reach).and_then(paths::enforce)
+}
+
+/// Faults are most of what a script that builds a large value costs.
+#[expect(unsafe_code)]
+pub fn prefer_huge_pages(start: *mut u8, length: usize) {
+    // SAFETY: the advice changes no contents or permissions, whatever is mapped there.
+    let _ = unsafe { rustix::mm::madvise(start.cast(), length, rustix::mm::Advice::LinuxHugepage) };
+}

@@ -1,0 +1,58 @@
+//! The system's own files: what a program needs to start, and a request to find and trust a host.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use super::{Reach, Rights};
+
+/// Not all of `/usr`, since containers keep the application, and its `.env`, in `/usr/src`.
+const SOFTWARE: &str = "
+    /bin /sbin /lib /lib32 /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib32 /usr/lib64 /usr/libexec /usr/share
+    /usr/local/bin /usr/local/sbin /usr/local/lib /usr/local/lib64 /usr/local/libexec /usr/local/share
+    /nix/store /gnu/store
+";
+
+/// Not all of `/etc`, which holds keys and passwords.
+const SETTINGS: &str = "
+    /etc/ld.so.cache /etc/ld.so.preload /etc/localtime /etc/timezone /etc/locale.alias /etc/nsswitch.conf
+    /etc/passwd /etc/group /etc/os-release /etc/mime.types /etc/magic /etc/fonts /etc/ssl/openssl.cnf
+    /etc/gitconfig /etc/gitattributes /usr/local/etc/gitconfig /dev/null /dev/random /dev/urandom
+";
+
+/// The resolver reads these again when they are replaced, so they are allowed by their folders.
+const FOR_REQUESTS: &str = "/etc /usr/lib /usr/lib64 /lib /lib64 /usr/share /usr/local/share /nix/store /gnu/store \
+    /var/lib/ca-certificates";
+
+/// `installations` are the folders of the programs' own libraries.
+pub fn allow_system_files(reach: &mut Reach, installations: &[PathBuf]) {
+    let private = [env::current_dir().ok(), env::home_dir(), sabline_secrets::config_dir()];
+    let private: Vec<_> = private.into_iter().flatten().filter_map(|path| path.canonicalize().ok()).collect();
+    let software =
+        SOFTWARE.split_whitespace().map(Path::new).chain(installations.iter().map(PathBuf::as_path));
+    software
+        .filter_map(|tree| tree.canonicalize().ok())
+        .for_each(|tree| allow_around(reach, &tree, &private));
+    SETTINGS.split_whitespace().for_each(|path| reach.allow_found(path, Rights::Read));
+    reach.allow_found("/dev/null", Rights::Write);
+}
+
+/// A project or a home that lies among the system's files does not become one of them.
+fn allow_around(reach: &mut Reach, tree: &Path, private: &[PathBuf]) {
+    if !private.iter().any(|folder| folder != tree && folder.starts_with(tree)) {
+        return reach.allow(tree, Rights::Load);
+    }
+    for entry in fs::read_dir(tree).into_iter().flatten().flatten().map(|entry| entry.path()) {
+        if !private.contains(&entry) {
+            allow_around(reach, &entry, private);
+        }
+    }
+}
+
+pub fn allow_requests(reach: &mut Reach) {
+    let resolver = fs::canonicalize("/etc/resolv.conf").ok().and_then(|file| Some(file.parent()?.to_owned()));
+    let named = ["SSL_CERT_FILE", "SSL_CERT_DIR"].into_iter().filter_map(env::var_os).collect::<Vec<_>>();
+    let usual = FOR_REQUESTS.split_whitespace().map(PathBuf::from);
+    for path in usual.chain(resolver).chain(named.iter().flat_map(env::split_paths)) {
+        reach.allow_found(path, Rights::Load);
+    }
+}

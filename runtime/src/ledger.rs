@@ -1,0 +1,165 @@
+//! What a run did, for its receipt. Nothing in it is a value that the script handled.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use sabline_abi::{Code, Effect, Manifest, Problem};
+use wasmtime::{AsContext, WasmBacktrace};
+
+use crate::budget::Item;
+use crate::confine::Confinement;
+
+/// Stands for a reason that is not in the program's text, and so could be anything it has seen.
+const UNSTATED: &str = "(not stated in the program)";
+
+/// Fills as a run goes, so it can be read even while a script that is out of time is blocked.
+#[derive(Clone, Default)]
+pub struct Ledger(Arc<Mutex<Entries>>);
+
+/// Each map gives how many times its key happened. A line is 0 where the artifact names none.
+#[derive(Clone, Debug, Default)]
+pub struct Entries {
+    /// `None` until the script is about to start.
+    pub confinement: Option<Confinement>,
+    /// Calls of the host that were let through.
+    pub effects: BTreeMap<Effect, u64>,
+    /// By the canonical text of the first grant that permitted each.
+    pub grants: BTreeMap<String, u64>,
+    /// What the host said no to.
+    pub refusals: BTreeMap<Refusal, u64>,
+    /// By line and reason.
+    pub declassifications: BTreeMap<(u32, String), u64>,
+    /// The calls that reached the tools' host.
+    pub tool_calls: BTreeMap<ToolCall, u64>,
+}
+
+/// An operation that was not let through.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Refusal {
+    /// Where the script asked.
+    pub line: u32,
+    /// Which rule it met.
+    pub code: Code,
+    /// Of the operation.
+    pub effect: Option<Effect>,
+    /// Whether it ended the run, as all but a redirect's do.
+    pub stopped: bool,
+}
+
+/// One place at which a tool was called.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ToolCall {
+    /// Where the script called it.
+    pub line: u32,
+    /// As the manifest names it.
+    pub tool: String,
+    /// Whether the manifest marks its result secret.
+    pub secret: bool,
+    /// The grants whose patterns held its arguments.
+    pub held_to: Vec<String>,
+}
+
+impl Ledger {
+    /// What has happened so far.
+    pub fn entries(&self) -> Entries {
+        self.lock().clone()
+    }
+
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Entries> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The host's pen. Without a ledger, it costs nothing.
+pub struct Recorder {
+    ledger: Option<Ledger>,
+    manifest: Manifest,
+    /// Of the call that is being served.
+    effect: Option<Effect>,
+    line: u32,
+}
+
+impl Recorder {
+    pub fn new(ledger: Option<Ledger>, manifest: impl FnOnce() -> Manifest) -> Recorder {
+        let manifest = ledger.as_ref().map(|_| manifest()).unwrap_or_default();
+        Recorder { ledger, manifest, effect: None, line: 0 }
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.ledger.is_some()
+    }
+
+    /// The line that the script is at.
+    pub fn line(&self, store: impl AsContext) -> u32 {
+        let position = |trace: WasmBacktrace| {
+            trace.frames().iter().find_map(|frame| self.manifest.position_at(frame.module_offset()?))
+        };
+        self.is_recording().then(|| WasmBacktrace::capture(store)).and_then(position).map_or(0, |at| at.line)
+    }
+
+    /// A call counts from its start, since it may never return.
+    pub fn begin(&mut self, effect: Effect, line: u32) {
+        (self.effect, self.line) = (Some(effect), line);
+        self.write(|entries| {
+            *entries.effects.entry(effect).or_default() += 1;
+            if !effect.has_scopes() {
+                *entries.grants.entry(effect.name().to_owned()).or_default() += 1;
+            }
+        });
+    }
+
+    pub fn used(&self, item: &Item) {
+        self.write(|entries| *entries.grants.entry(item.canonical.clone()).or_default() += 1);
+    }
+
+    /// The stub of an effect that is not granted was called.
+    pub fn ungranted(&self, effect: Effect, line: u32) {
+        let refusal = Refusal { line, code: Code::UngrantedEffect, effect: Some(effect), stopped: true };
+        self.write(|entries| *entries.refusals.entry(refusal).or_default() += 1);
+    }
+
+    /// Notes the problem that the current call met, if it is a refusal.
+    pub fn refused(&self, problem: &Problem, stopped: bool) {
+        if !problem.code.is_refusal() {
+            return;
+        }
+        self.write(|entries| {
+            let refusal = Refusal { line: self.line, code: problem.code, effect: self.effect, stopped };
+            *entries.refusals.entry(refusal).or_default() += 1;
+            if let Some(calls) =
+                self.effect.filter(|_| stopped).and_then(|effect| entries.effects.get_mut(&effect))
+            {
+                *calls -= 1;
+            }
+            entries.effects.retain(|_, &mut calls| calls > 0);
+        });
+    }
+
+    pub fn declassified(&self, reason: &str) {
+        self.write(|entries| {
+            let is_stated =
+                self.manifest.audit.declassifications.iter().any(|stated| stated.reason == reason);
+            let reason = if is_stated { reason } else { UNSTATED };
+            *entries.declassifications.entry((self.line, reason.to_owned())).or_default() += 1;
+        });
+    }
+
+    /// A module that our compiler did not write may reveal a secret without announcing it.
+    pub fn revealed(&self, item: &Item) {
+        self.used(item);
+        if self.ledger.as_ref().is_some_and(|ledger| ledger.lock().declassifications.is_empty()) {
+            self.declassified(UNSTATED);
+        }
+    }
+
+    pub fn called_tool(&self, tool: &str, secret: bool, held_to: Vec<String>) {
+        let call = ToolCall { line: self.line, tool: tool.to_owned(), secret, held_to };
+        self.write(|entries| *entries.tool_calls.entry(call).or_default() += 1);
+    }
+
+    fn write(&self, change: impl FnOnce(&mut Entries)) {
+        if let Some(ledger) = &self.ledger {
+            change(&mut ledger.lock());
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! The `sabline.capabilities/1` format.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use sabline_abi::Effect;
+use sabline_abi::audit::Needs;
+use sabline_runtime::{Budget, BudgetError};
+use serde::{Deserialize, Serialize};
+
+pub const SCHEMA: &str = "sabline.capabilities/1";
+
+#[derive(Serialize, Deserialize)]
+pub struct Baseline {
+    pub schema: String,
+    #[serde(default)]
+    pub sabline_version: String,
+    #[serde(default)]
+    pub date: String,
+    pub surface: Surface,
+    pub programs: Vec<Program>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Surface {
+    pub grants: Vec<String>,
+    /// `None` sets no bound, and so does a missing key.
+    #[serde(default)]
+    pub counts: BTreeMap<Effect, Option<u64>>,
+    /// The grants that name a variable or a secret, for which the format has no spelling. Other
+    /// implementations pass over this field, and do not write it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub named: Option<Vec<String>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged, expecting = "a program has `file`, and either `grants` and `functions` or `compiles`")]
+pub enum Program {
+    Compiles {
+        file: String,
+        #[serde(flatten)]
+        surface: Surface,
+        functions: BTreeMap<String, BTreeSet<Effect>>,
+    },
+    Broken {
+        file: String,
+        compiles: bool,
+    },
+}
+
+pub fn is_named(grant: &str) -> bool {
+    ["env:", "declassify:", "secret:", "fs:secret:"].iter().any(|prefix| grant.starts_with(prefix))
+}
+
+/// No bound exceeds every number.
+pub fn exceeds(count: Option<u64>, most: Option<u64>) -> bool {
+    most.is_some_and(|most| count.is_none_or(|count| count > most))
+}
+
+pub fn shown_count(count: Option<u64>) -> String {
+    count.map_or("any number of".to_owned(), |count| count.to_string())
+}
+
+impl Baseline {
+    /// `None` for a file that does not compile.
+    pub fn of(tree: &BTreeMap<String, Option<Needs>>) -> Baseline {
+        let program = |(file, needs): (&String, &Option<Needs>)| match needs {
+            Some(needs) => Program::Compiles {
+                file: file.clone(),
+                surface: Surface::of([needs]),
+                functions: needs
+                    .functions
+                    .iter()
+                    .map(|(name, effects, _)| (name.clone(), effects.iter().collect()))
+                    .collect(),
+            },
+            None => Program::Broken { file: file.clone(), compiles: false },
+        };
+        Baseline {
+            schema: SCHEMA.to_owned(),
+            sabline_version: env!("CARGO_PKG_VERSION").to_owned(),
+            date: jiff::Timestamp::now().strftime("%F").to_string(),
+            surface: Surface::of(tree.values().flatten()),
+            programs: tree.iter().map(program).collect(),
+        }
+    }
+}
+
+impl Surface {
+    pub fn of<'a>(programs: impl IntoIterator<Item = &'a Needs>) -> Surface {
+        const LARGEST_EXACT: u64 = 1 << 53;
+        let (mut grants, mut counts) = (BTreeSet::new(), BTreeMap::new());
+        for needs in programs {
+            grants.extend(needs.grants.iter().map(|need| need.grant.clone()));
+            for (effect, count) in [(Effect::Fs, needs.fs_count), (Effect::Net, needs.net_count)] {
+                let count = count.filter(|&count| count <= LARGEST_EXACT);
+                if needs.functions.iter().any(|(_, effects, _)| effects.contains(effect))
+                    && counts.get(&effect).is_none_or(|&most| exceeds(count, most))
+                {
+                    counts.insert(effect, count);
+                }
+            }
+        }
+        let (named, grants) = grants.into_iter().partition(|grant| is_named(grant));
+        Surface { grants: reduced(grants), counts, named: Some(named) }
+    }
+
+    pub fn all_grants(&self) -> Vec<String> {
+        self.grants.iter().chain(self.named.iter().flatten()).cloned().collect()
+    }
+}
+
+/// Without the grants that another covers. Of two spellings of one, the first stays.
+fn reduced(sorted: Vec<String>) -> Vec<String> {
+    let budgets: Vec<_> = sorted.iter().map(|grant| Budget::of_claims(grant).ok()).collect();
+    let covers = |a: usize, b: usize| {
+        budgets[a].as_ref().zip(budgets[b].as_ref()).is_some_and(|(a, b)| b.beyond(a).is_empty())
+    };
+    let is_needless = |own| {
+        (0..sorted.len())
+            .any(|other| other != own && covers(other, own) && (other < own || !covers(own, other)))
+    };
+    (0..sorted.len()).filter(|&index| !is_needless(index)).map(|index| sorted[index].clone()).collect()
+}
+
+/// A list of grants, against which others are tried one by one.
+pub struct Covering {
+    texts: BTreeSet<String>,
+    budget: Option<Budget>,
+}
+
+impl Covering {
+    pub fn new(grants: &[String]) -> Result<Covering, BudgetError> {
+        Ok(Covering {
+            texts: grants.iter().cloned().collect(),
+            budget: Some(Budget::of_claims(&grants.join(","))?),
+        })
+    }
+
+    /// One that cannot be read covers only itself.
+    pub fn of_those_that_parse(grants: &[String]) -> Covering {
+        let sound: Vec<_> = grants.iter().filter(|grant| Budget::of_claims(grant).is_ok()).cloned().collect();
+        Covering { texts: grants.iter().cloned().collect(), budget: Budget::of_claims(&sound.join(",")).ok() }
+    }
+
+    pub fn covers(&self, grant: &str) -> bool {
+        let asked = || Budget::of_claims(grant).ok().zip(self.budget.as_ref());
+        self.texts.contains(grant) || asked().is_some_and(|(asked, granted)| asked.beyond(granted).is_empty())
+    }
+}

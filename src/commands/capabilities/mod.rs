@@ -1,0 +1,175 @@
+//! `sabline capabilities`.
+
+mod baseline;
+mod ratchet;
+
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{self, ExitCode, Stdio};
+
+use anyhow::{Context, Result, bail};
+use clap::Subcommand;
+use sabline_abi::audit::Needs;
+use sabline_abi::{Code, printable};
+use serde_json::json;
+use walkdir::WalkDir;
+
+use self::baseline::{Baseline, SCHEMA};
+pub use self::baseline::{Covering, exceeds, shown_count};
+use self::ratchet::Widening;
+use super::{print, status};
+use crate::flags::Misuse;
+use crate::report::say;
+use crate::sarif::{Rule, Sarif};
+use crate::sources;
+
+const FILE: &str = "sabline.capabilities";
+const ACCEPT: &str = "if that is meant, run `sabline capabilities init --force` and commit the baseline";
+
+/// Record what a tree's scripts can touch, and fail when that widens
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write sabline.capabilities
+    Init {
+        #[arg(default_value = ".")]
+        folder: PathBuf,
+        /// Replace the baseline that is there
+        #[arg(long)]
+        force: bool,
+    },
+    /// Exit 1 if any script needs more than the baseline records, and 2 if they cannot be compared
+    Check {
+        #[arg(default_value = ".")]
+        folder: PathBuf,
+        /// Print the widenings and the notes as JSON
+        #[arg(long)]
+        json: bool,
+        /// Print the widenings as SARIF 2.1.0
+        #[arg(long, conflicts_with = "json")]
+        sarif: bool,
+    },
+}
+
+pub fn main(Args { command }: Args) -> Result<ExitCode> {
+    match command {
+        Command::Init { folder, force } => init(&folder, force),
+        Command::Check { folder, json, sarif } => check(&folder, json, sarif),
+    }
+}
+
+fn init(folder: &Path, force: bool) -> Result<ExitCode> {
+    let path = folder.join(FILE);
+    if path.is_symlink() || path.exists() && !force {
+        bail!(
+            "`{}` exists; `--force` replaces a regular file, and accepts whatever has widened",
+            path.display()
+        );
+    }
+    let tree = examine(folder)?;
+    let baseline = Baseline::of(&tree);
+    ratchet::notes(&baseline, &tree).iter().for_each(|note| say(format_args!("note: {}", printable(note))));
+    sabline_secrets::replace_file(&path, format!("{:#}\n", json!(baseline)).as_bytes())
+        .with_context(|| format!("cannot write `{}`", path.display()))?;
+    let grants = baseline.surface.all_grants().join(",");
+    print(printable(&format!("{FILE}: {} script(s), which need [{grants}]", tree.len())))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn check(folder: &Path, json: bool, sarif: bool) -> Result<ExitCode> {
+    let path = folder.join(FILE);
+    let unusable = |cause: String| Misuse(format!("cannot compare with `{}`: {cause}", path.display()));
+    let text = fs::read(&path).and_then(sabline_runtime::decoded);
+    let text = text.map_err(|error| unusable(format!("{error}; `sabline capabilities init` writes it")))?;
+    let baseline: Baseline = serde_json::from_str(&text).map_err(|error| unusable(error.to_string()))?;
+    if baseline.schema != SCHEMA {
+        bail!(unusable(format!("it is `{}`, and this Sabline reads `{SCHEMA}`", baseline.schema)));
+    }
+    let tree = examine(folder)?;
+    let widenings = ratchet::widenings(&baseline, &tree).map_err(|error| unusable(error.to_string()))?;
+    let notes = ratchet::notes(&baseline, &tree);
+    if json {
+        print(format_args!(
+            "{:#}",
+            json!({ "ok": widenings.is_empty(), "findings": widenings, "notes": notes })
+        ))?;
+    } else if sarif {
+        let mut sarif = Sarif::default();
+        for Widening { program, message, position, .. } in &widenings {
+            let rule = Rule {
+                id: "capability-widened",
+                title: "Capability widened",
+                explanation: ACCEPT,
+                level: "error",
+            };
+            sarif.add(rule, &format!("{program} {message}"), Some(position), program);
+        }
+        print(format_args!("{:#}", sarif.json()))?;
+    } else {
+        notes.iter().for_each(|note| say(format_args!("note: {}", printable(note))));
+        for Widening { program, message, position, rules, .. } in &widenings {
+            let rules = rules.join(", ");
+            print(printable(&format!("{}:{}: {program} {message} ({rules})", position.file, position.line)))?;
+        }
+        print(match widenings.len() {
+            0 => format!("ok - {} script(s) within {FILE}", tree.len()),
+            count => format!("{count} widening(s); {ACCEPT}"),
+        })?;
+    }
+    Ok(status(widenings.is_empty()))
+}
+
+/// What each `.vel` file needs, by its path from the folder, or `None` if it does not compile.
+fn examine(folder: &Path) -> Result<BTreeMap<String, Option<Needs>>> {
+    let ignored = ignored_by_git(folder);
+    let relative =
+        |entry: &walkdir::DirEntry| entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_owned();
+    let walk = WalkDir::new(folder).into_iter();
+    let mut tree = BTreeMap::new();
+    for entry in walk.filter_entry(|entry| entry.file_name() != ".git" && !ignored.contains(&relative(entry)))
+    {
+        let entry = entry.map_err(|error| Misuse(format!("cannot look for scripts: {error}")))?;
+        if entry.path().extension().is_none_or(|ending| ending != "vel") || entry.path().is_dir() {
+            continue;
+        }
+        let path = entry.path().strip_prefix(".").unwrap_or(entry.path()).to_string_lossy();
+        let needs = match sources::analyse(&path) {
+            Ok(mut analysis) => analysis.errors().is_empty().then(|| analysis.needs()),
+            // What cannot be read here may still run elsewhere.
+            Err(problem) if problem.code != Code::TooLarge => bail!(Misuse(problem.message)),
+            Err(_) => None,
+        };
+        tree.insert(relative(&entry).to_string_lossy().into_owned(), needs);
+    }
+    Ok(tree)
+}
+
+/// git is asked because a file that it tracks is not ignored, whatever `.gitignore` says.
+fn ignored_by_git(folder: &Path) -> HashSet<PathBuf> {
+    let mut git = process::Command::new("git");
+    git.args([
+        "-c",
+        "core.fsmonitor=false",
+        "ls-files",
+        "-z",
+        "--others",
+        "--ignored",
+        "--exclude-standard",
+        "--directory",
+    ]);
+    let listed =
+        git.current_dir(folder).stdin(Stdio::null()).output().map(|output| output.stdout).unwrap_or_default();
+    listed
+        .split(|&byte| byte == 0)
+        .filter(|path| !path.is_empty())
+        .map(|path| OsStr::from_bytes(path).into())
+        .collect()
+}

@@ -1,0 +1,119 @@
+//! How a tree is wider than its baseline. The rules are numbered as in the format's specification.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use sabline_abi::audit::{Need, Needs};
+use sabline_abi::{Effect, Position};
+use sabline_runtime::BudgetError;
+use serde::Serialize;
+
+use super::baseline::{Baseline, Covering, Program, Surface, exceeds, is_named, shown_count};
+
+#[derive(Serialize)]
+pub struct Widening {
+    pub program: String,
+    pub grant: String,
+    pub message: String,
+    #[serde(flatten)]
+    pub position: Position,
+    pub rules: Vec<&'static str>,
+}
+
+/// A surface, with the rules that it is for: that of its grants, and that of its counts.
+struct Limit<'a> {
+    surface: &'a Surface,
+    grants: Covering,
+    rules: [&'static str; 2],
+}
+
+impl<'a> Limit<'a> {
+    fn new(surface: &'a Surface, rules: [&'static str; 2]) -> Result<Limit<'a>, BudgetError> {
+        Covering::new(&surface.grants)?;
+        Ok(Limit { surface, grants: Covering::of_those_that_parse(&surface.all_grants()), rules })
+    }
+
+    fn lacks(&self, grant: &str) -> bool {
+        if is_named(grant) {
+            self.surface.named.as_ref().is_some_and(|named| !named.iter().any(|recorded| recorded == grant))
+        } else {
+            !self.grants.covers(grant)
+        }
+    }
+}
+
+pub fn widenings(
+    baseline: &Baseline,
+    tree: &BTreeMap<String, Option<Needs>>,
+) -> Result<Vec<Widening>, BudgetError> {
+    let whole = Limit::new(&baseline.surface, ["W1", "W2"])?;
+    let mut entries = BTreeMap::new();
+    for program in &baseline.programs {
+        if let Program::Compiles { file, surface, functions } = program {
+            entries.insert(file, (Limit::new(surface, ["W3", "W4"])?, functions));
+        }
+    }
+    let mut found = Vec::new();
+    for (file, needs) in tree.iter().filter_map(|(file, needs)| Some((file, needs.as_ref()?))) {
+        let entry = entries.get(file);
+        let limits: Vec<_> = [&whole].into_iter().chain(entry.map(|(limit, _)| limit)).collect();
+        let mut widen = |grant: &str, message, position: &Position, rules: Vec<_>| {
+            if !rules.is_empty() {
+                found.push(Widening {
+                    program: file.clone(),
+                    grant: grant.to_owned(),
+                    message,
+                    position: position.clone(),
+                    rules,
+                });
+            }
+        };
+        for Need { grant, function, position } in &needs.grants {
+            let rules =
+                limits.iter().filter(|limit| limit.lacks(grant)).map(|limit| limit.rules[0]).collect();
+            widen(grant, format!("needs `{grant}`, in `{function}`"), position, rules);
+        }
+        for (effect, count) in Surface::of([needs]).counts {
+            let most = |limit: &Limit| limit.surface.counts.get(&effect).copied().flatten();
+            let passed: Vec<_> = limits.iter().filter(|limit| exceeds(count, most(limit))).collect();
+            let recorded = shown_count(passed.iter().filter_map(|limit| most(limit)).min());
+            let message = format!("makes {} `{effect}` operations, up from {recorded}", shown_count(count));
+            if let Some(need) = needs.grants.iter().find(|need| need.grant.starts_with(effect.name())) {
+                widen(
+                    effect.name(),
+                    message,
+                    &need.position,
+                    passed.iter().map(|limit| limit.rules[1]).collect(),
+                );
+            }
+        }
+        for (name, effects, position) in &needs.functions {
+            let recorded: Option<&BTreeSet<Effect>> = entry.and_then(|(_, functions)| functions.get(name));
+            for effect in
+                effects.iter().filter(|effect| recorded.is_some_and(|recorded| !recorded.contains(effect)))
+            {
+                widen(effect.name(), format!("now declares `{effect}` on `{name}`"), position, vec!["W5"]);
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// What is worth saying, and is no failure.
+pub fn notes(baseline: &Baseline, tree: &BTreeMap<String, Option<Needs>>) -> Vec<String> {
+    let broken = tree.iter().filter(|(_, needs)| needs.is_none());
+    let broken = broken.map(|(file, _)| format!("{file} does not compile, so it needs nothing for now"));
+    let recorded =
+        baseline.programs.iter().map(|(Program::Compiles { file, .. } | Program::Broken { file, .. })| file);
+    let gone = recorded
+        .filter(|&file| !tree.contains_key(file))
+        .map(|file| format!("{file} is recorded, and is gone"));
+    let needed = Covering::of_those_that_parse(&Surface::of(tree.values().flatten()).all_grants());
+    let spare = baseline.surface.all_grants().into_iter().filter(|grant| !needed.covers(grant));
+    let spare = spare.map(|grant| format!("`{grant}` is recorded, and is more than any script needs"));
+    let unnamed = baseline
+        .surface
+        .named
+        .is_none()
+        .then(|| "the baseline names no variables or secrets, so those were not compared".to_owned());
+    broken.chain(gone).chain(spare).chain(unnamed).collect()
+}

@@ -1,0 +1,61 @@
+//! `sabline mcp`. The server only speaks the protocol, and each call has a process of its own.
+
+mod server;
+mod tools;
+mod worker;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Result;
+use sabline_runtime::Budget;
+
+use crate::flags::{MachineFlags, Misuse, mebibytes, seconds};
+
+/// Serve checking, auditing and running to a coding agent, over MCP on standard input and output
+#[derive(clap::Args)]
+pub struct Args {
+    /// The most that a call may be granted, as for `--allow`
+    #[arg(long, value_name = "GRANTS", default_value = "io")]
+    max_allow: String,
+    /// The longest that a call may take
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
+    max_timeout: Duration,
+    /// The most memory that a script may use
+    #[arg(long = "max-memory-mb", value_name = "MB", default_value = "512", value_parser = mebibytes)]
+    max_memory: usize,
+    /// The project: where scripts run, relative grants start, and imports must lie
+    #[arg(long, value_name = "FOLDER", default_value = ".")]
+    root: PathBuf,
+    #[command(flatten)]
+    machine: MachineFlags,
+    /// Answer the one call that is on standard input.
+    #[arg(long, hide = true)]
+    worker: bool,
+}
+
+/// What the operator allows.
+struct Ceiling {
+    budget: Budget,
+    timeout: Duration,
+    memory: usize,
+    /// Resolved.
+    root: PathBuf,
+}
+
+pub fn main(args: Args) -> Result<ExitCode> {
+    let root = args.root.canonicalize().ok().filter(|root| root.is_dir());
+    let root = root.ok_or_else(|| Misuse(format!("the root `{}` is not a folder", args.root.display())))?;
+    let budget = Budget::parse_in(&root, &args.max_allow).map_err(|error| Misuse(error.to_string()))?;
+    let ceiling = Ceiling { budget, timeout: args.max_timeout, memory: args.max_memory, root };
+    if args.worker { worker::main(&ceiling, &args.machine) } else { server::main(ceiling) }?;
+    Ok(ExitCode::SUCCESS)
+}
+
+impl std::fmt::Display for Ceiling {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let (seconds, mebibytes) = (self.timeout.as_secs_f64(), self.memory >> 20);
+        write!(f, "this server grants at most `{}`, for {seconds} s and {mebibytes} MB", self.budget)
+    }
+}

@@ -1,0 +1,137 @@
+//! The protocol's side: it lists the tools, and starts a worker for each call.
+
+use std::env;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::{Value, json};
+use tokio::io::AsyncWriteExt;
+use tokio::process::Command;
+use tokio::sync::Semaphore;
+
+use super::Ceiling;
+use super::tools::{self, Call};
+
+/// Further calls wait their turn.
+const MOST_WORKERS: usize = 16;
+/// A run stops itself at its timeout and says where it was. This is for a worker that cannot.
+const GRACE: Duration = Duration::from_secs(1);
+
+struct Server {
+    ceiling: Ceiling,
+    tools: Vec<Tool>,
+    binary: PathBuf,
+    workers: Semaphore,
+}
+
+pub fn main(ceiling: Ceiling) -> Result<()> {
+    let server = Server {
+        tools: tools::list(&ceiling),
+        ceiling,
+        binary: env::current_exe()?,
+        workers: Semaphore::new(MOST_WORKERS),
+    };
+    let executor = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let served = executor.block_on(async {
+        match server.serve(rmcp::transport::stdio()).await {
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            running => Ok(running?.waiting().await.map(drop)?),
+        }
+    });
+    // Dropping the calls kills their workers. The thread that reads standard input cannot be waited for.
+    executor.shutdown_background();
+    served
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("sabline", env!("CARGO_PKG_VERSION")))
+            .with_instructions(format!(
+                "Sabline runs scripts with only what is granted. Read sabline_card first; {}.",
+                self.ceiling
+            ))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(self.tools.clone()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        if self.tools.iter().all(|tool| tool.name != request.name) {
+            return Err(ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None));
+        }
+        let call = json!({ "name": request.name, "arguments": request.arguments.unwrap_or_default() });
+        let answer = context.ct.run_until_cancelled(self.answer(call)).await;
+        let answer = answer.ok_or_else(|| ErrorData::internal_error("the call was cancelled", None))?;
+        Ok(answer
+            .unwrap_or_else(|error| {
+                CallToolResult::structured_error(json!({ "ok": false, "error": format!("{error:#}") }))
+            })
+            .into())
+    }
+}
+
+impl Server {
+    async fn answer(&self, call: Value) -> Result<CallToolResult> {
+        let call: Call = serde_json::from_value(call).context("the arguments do not fit the tool")?;
+        // The worker judges this too, but by now a granted folder may have become a link.
+        if let Call::Run(script) = &call
+            && let Err(refusal) = script.allowance(&self.ceiling)
+        {
+            return Ok(CallToolResult::structured_error(refusal));
+        }
+        let _turn = self.workers.acquire().await?;
+        let Ok(answer) =
+            tokio::time::timeout(self.ceiling.timeout.saturating_add(GRACE), self.work(&call)).await
+        else {
+            bail!("the call took too long; {}", self.ceiling);
+        };
+        let answer = answer?;
+        Ok(match (&call, answer["card"].as_str().map(str::to_owned)) {
+            (_, Some(card)) => {
+                let mut result = CallToolResult::structured(answer);
+                result.content = vec![ContentBlock::text(card)];
+                result
+            }
+            (Call::Run(_), _) if answer["ok"] != true => CallToolResult::structured_error(answer),
+            _ => CallToolResult::structured(answer),
+        })
+    }
+
+    /// Dropping this kills the worker.
+    async fn work(&self, call: &Call) -> Result<Value> {
+        let mut command = Command::new(&self.binary);
+        command.args(env::args_os().skip(1)).arg("--worker").kill_on_drop(true);
+        let worker = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let mut worker = worker.context("cannot start a worker")?;
+        if let Some(mut stdin) = worker.stdin.take() {
+            // If it has gone, its status says more than the broken pipe does.
+            let _ = stdin.write_all(&serde_json::to_vec(call)?).await;
+        }
+        let output = worker.wait_with_output().await?;
+        serde_json::from_slice(&output.stdout).or_else(|_| {
+            bail!(
+                "the worker ended with {}: {}",
+                output.status,
+                String::from_utf8_lossy(&output.stderr).trim_end()
+            )
+        })
+    }
+}

@@ -1,0 +1,131 @@
+//! `sabline.receipt/1`: what one run did, as an in-toto statement.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+use sabline_abi::Code;
+use sabline_runtime::{Confinement, Entries, Ledger, Refusal, Run, ToolCall, Tools};
+use serde_json::{Value, json};
+
+use crate::flags::Misuse;
+use crate::report::Problems;
+use crate::script::Ending;
+use crate::sources::Disk;
+
+pub const PREDICATE_TYPE: &str = "https://sabline.dev/receipt/v1";
+
+pub struct Receipt {
+    path: PathBuf,
+    /// Opened before the run is confined.
+    file: File,
+    ledger: Ledger,
+    tools: Option<Tools>,
+    started: (Timestamp, Instant),
+    budget: String,
+    parameters: Value,
+}
+
+impl Receipt {
+    /// Empties the file, so that a run that is killed leaves no earlier run's receipt, and keeps the script from it.
+    pub fn open(path: PathBuf, run: &mut Run) -> Result<Receipt> {
+        let unusable =
+            |cause: String| Misuse(format!("cannot write the receipt `{}`: {cause}", path.display()));
+        if holds_something_else(&path) {
+            return Err(
+                unusable("a file that is not a receipt is there, and would be lost".to_owned()).into()
+            );
+        }
+        let file = File::create(&path).map_err(|error| unusable(error.to_string()))?;
+        run.reserved.push(path.clone());
+        let frozen = run.frozen_time.and_then(|time| Timestamp::UNIX_EPOCH.checked_add(time).ok());
+        Ok(Receipt {
+            path,
+            file,
+            ledger: run.ledger.insert(Ledger::default()).clone(),
+            tools: run.tools.clone(),
+            started: (Timestamp::now(), Instant::now()),
+            budget: run.budget.canonical(),
+            parameters: json!({
+                "seed": run.seed.map(u64::cast_signed),
+                "freeze_time": frozen.map(|time| time.to_string()),
+                "timeout": run.timeout.map(|timeout| timeout.as_secs_f64()),
+                "max_memory_mb": run.max_memory.map(|bytes| bytes >> 20),
+                "max_read_bytes": run.max_read,
+            }),
+        })
+    }
+
+    pub fn write(mut self, disk: &Disk, ending: &Ending) -> Result<()> {
+        let subject = |(name, digest)| json!({ "name": name, "digest": { "sha256": digest } });
+        let statement = json!({
+            "_type": "https://in-toto.io/Statement/v1",
+            "subject": disk.digests().into_iter().map(subject).collect::<Value>(),
+            "predicateType": PREDICATE_TYPE,
+            "predicate": self.predicate(ending),
+        });
+        let written = self.file.write_all(format!("{statement:#}\n").as_bytes());
+        written.with_context(|| format!("cannot write the receipt `{}`", self.path.display()))
+    }
+
+    fn predicate(&self, ending: &Ending) -> Value {
+        let Entries { confinement, effects, grants, refusals, declassifications, tool_calls } =
+            self.ledger.entries();
+        let code = if let Ending::Stopped(problems) = ending {
+            Some(problems.reports()[0].problem.code)
+        } else {
+            None
+        };
+        let outcome = match (ending, code) {
+            (Ending::Exited(0), _) => "ok",
+            (_, Some(Code::OutOfTime)) => "timeout",
+            (_, Some(Code::OutOfMemory)) => "out_of_memory",
+            (_, Some(Code::WrongDigest)) => "refused",
+            (Ending::Stopped(Problems::Compiling(_)), _) => "did_not_compile",
+            (_, Some(code)) if refusals.keys().any(|refusal| refusal.stopped && refusal.code == code) => {
+                "refused"
+            }
+            _ if confinement.is_none() => "did_not_compile",
+            _ => "failed",
+        };
+        let confinement = confinement.unwrap_or_else(|| Confinement::none("the script never started"));
+        let mut parameters = self.parameters.clone();
+        parameters["confinement"] = confinement.level().into();
+        parameters["confinement_reason"] = confinement.reason().into();
+        parameters["confinement_layers"] = confinement.layers.into();
+
+        let refusal = |(Refusal { line, code, effect, stopped }, times)| json!({ "code": code.to_string(), "effect": effect, "line": line, "stopped": stopped, "times": times });
+        let declassification =
+            |((line, reason), times)| json!({ "reason": reason, "line": line, "times": times });
+        let mut predicate = json!({
+            "schema": "sabline.receipt/1",
+            "producer": { "name": "sabline", "version": env!("CARGO_PKG_VERSION") },
+            "startedAt": format!("{:.3}", self.started.0),
+            "wall_time_ms": (self.started.1.elapsed().as_secs_f64() * 1e4).round() / 10.0,
+            "budget": self.budget,
+            "run_parameters": parameters,
+            "effects_used": effects,
+            "grants_used": grants.iter().map(|(grant, times)| json!({ "grant": grant, "times": times })).collect::<Value>(),
+            "refusals": refusals.into_iter().map(refusal).collect::<Value>(),
+            "declassifications": declassifications.into_iter().map(declassification).collect::<Value>(),
+            "exit": { "status": ending.status(), "outcome": outcome, "code": code.map(|code| code.to_string()) },
+            "complete": code != Some(Code::OutOfTime),
+        });
+        if let Some(tools) = &self.tools {
+            let call = |(ToolCall { line, tool, secret, held_to }, times)| json!({ "tool": tool, "line": line, "times": times, "secret": secret, "held_to": held_to });
+            predicate["tool_calls"] = tool_calls.into_iter().map(call).collect();
+            predicate["tool_ceiling"] = json!(tools.spent());
+        }
+        predicate
+    }
+}
+
+/// `sabline --receipt report.vel data.csv` is an easy slip.
+fn holds_something_else(path: &Path) -> bool {
+    let is_receipt = |text: String| text.contains("in-toto.io/Statement");
+    fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0)
+        && !fs::read_to_string(path).is_ok_and(is_receipt)
+}

@@ -1,0 +1,210 @@
+//! `proc` and `ffi`, and what the kernel keeps from a child.
+
+use std::net::TcpListener;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixListener;
+use std::process::Stdio;
+use std::{fs, io};
+
+use crate::support::{Ran, SABLINE, Sandbox, eventually, processes_in};
+
+const KEY: &str = "sk-live-0123456789";
+
+fn project() -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    sandbox.set("TOKEN", KEY).write(".env", format!("TOKEN={KEY}")).write("notes.txt", "notes\n");
+    sandbox.write("deep/er/tls.key", KEY).write("deep/er/plain.txt", "plain\n").write("~/diary.txt", KEY);
+    sandbox.write("out/kept.txt", "").link("alias", ".env");
+    sandbox
+}
+
+fn process(sandbox: &Sandbox, words: &[&str], flags: &[&str]) -> Ran {
+    let script =
+        "let p = try run_process(args()[0], skip(args(), 1)) print(p.status + \" \" + p.stdout + p.stderr)";
+    sandbox.run(&[&["-e", script], flags, &["--"], words].concat())
+}
+
+fn python(sandbox: &Sandbox, code: &str, flags: &[&str]) -> Ran {
+    let script = r#"check py("builtins", "exec", args()) { ok _ { print("done") } fail why { print(why) } }"#;
+    sandbox.run(&[&["-e", script], flags, &["--", code]].concat())
+}
+
+#[test]
+fn a_granted_program_runs_with_no_shell_and_no_other_does() {
+    let sandbox = project();
+    process(&sandbox, &["echo", "$TOKEN; *"], &["--allow", "io,proc:echo"]).prints("0 $TOKEN; *\n\n");
+    process(&sandbox, &["false"], &["--allow", "io,proc"]).prints("1 \n");
+    process(&sandbox, &["cat"], &["--allow", "io,proc:echo"])
+        .stops_with("E312")
+        .says("io,proc:echo,proc:cat");
+    process(&sandbox, &["/bin/echo"], &["--allow", "io,proc"]).stops_with("E312");
+    process(&sandbox, &["echo"], &[]).stops_with("E310");
+    process(&sandbox, &["echo"], &["--allow", "proc:no-such-program"]).exits(2);
+    process(&sandbox, &["printf", r"\377"], &["--allow", "io,proc:printf"]).exits(1).says("not UTF-8");
+    process(&sandbox, &["yes"], &["--allow", "io,proc:yes", "--max-read", "1"]).stops_with("E316");
+
+    sandbox.write("tool.sh", "#!/usr/bin/env sh\necho \"got $1\"\n");
+    fs::set_permissions(sandbox.path("tool.sh"), fs::Permissions::from_mode(0o755)).unwrap();
+    process(&sandbox, &["./tool.sh", "it"], &["--allow", "io,proc:./tool.sh"]).prints("0 got it\n\n");
+}
+
+#[test]
+fn a_child_reads_the_grants_but_no_credential() {
+    let sandbox = project();
+    let cat =
+        |path, allow: &str| process(&sandbox, &["cat", path], &["--allow", &format!("io,proc:cat,{allow}")]);
+    for allow in ["fs:read:.", "fs", "fs:read:..", "fs:read:.,fs:read:.env,fs:secret:.env"] {
+        cat("notes.txt", allow).prints("0 notes\n\n");
+        cat("deep/er/plain.txt", allow).prints("0 plain\n\n");
+        for secret in [".env", "alias", "deep/er/tls.key", "/proc/self/environ"] {
+            cat(secret, allow).says("Permission denied").hides(KEY);
+        }
+    }
+    cat("../home/diary.txt", "fs").says("Permission denied");
+    cat("notes.txt", "fs:write:.").says("Permission denied");
+    cat("notes.txt", "fs:read:deep").says("Permission denied");
+    cat("deep/er/plain.txt", "fs,fs:secret:deep").says("Permission denied");
+    process(&sandbox, &["env"], &["--allow", "io,env,proc:env"]).says("LANG=").hides(KEY).hides("HOME");
+    let inherited = r#"sabline -e 'print(try run_process("sh", ["-c", "read line <&5; echo $line"]))' --allow io,proc:sh 5<.env"#;
+    sandbox.shell(inherited).exits(0).hides(KEY);
+}
+
+#[test]
+fn a_child_writes_only_beneath_a_grant_that_holds_nothing_protected() {
+    let sandbox = project();
+    let touch = |path, allow: &str| {
+        process(&sandbox, &["touch", path], &["--allow", &format!("io,proc:touch,{allow}")])
+    };
+    touch("out/new.txt", "fs:write:out").prints("0 \n");
+    touch("new.txt", "fs:write:out").says("Permission denied");
+    touch("new.txt", "fs").says("Permission denied").says("which is protected");
+    sandbox.write("site/.git/config", "");
+    touch("site/new.txt", "fs:write:site").says("Permission denied");
+    assert!(sandbox.path("out/new.txt").exists() && !sandbox.path("new.txt").exists());
+
+    let flags = ["--allow", "io,ffi,fs:read:.,fs:write:out"];
+    for attempt in [
+        "chmod('notes.txt', 0)",
+        "truncate('notes.txt', 0)",
+        "link('.env', 'out/x')",
+        "rename('.env', 'out/x')",
+        "symlink('/', 'out/x')",
+    ] {
+        python(&sandbox, &format!("import os; os.{attempt}"), &flags).says("Error").hides("done");
+    }
+    assert_eq!(sandbox.read("notes.txt"), "notes\n");
+}
+
+#[test]
+fn a_child_starts_nothing_and_has_no_socket() {
+    let sandbox = project();
+    process(&sandbox, &["env", "echo", "started"], &["--allow", "io,proc:env,proc:echo"])
+        .says("126")
+        .hides("started");
+    process(&sandbox, &["sh", "-c", "(echo started); :"], &["--allow", "io,proc:sh"])
+        .says("fork")
+        .hides("started");
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let _local = UnixListener::bind(sandbox.path("out/socket")).unwrap();
+    let port = server.local_addr().unwrap().port();
+    for attempt in [
+        &format!("import socket; socket.create_connection(('127.0.0.1', {port}))"),
+        "import socket; socket.socket(socket.AF_UNIX).connect('out/socket')",
+        "import socket; socket.socketpair()",
+        "import os; os.fork()",
+        "import os, sys; os.execv(sys.executable, ['python'])",
+        "import os; os.kill(os.getppid(), 0)",
+    ] {
+        python(&sandbox, attempt, &["--allow", "io,ffi,net,fs"]).says("PermissionError");
+    }
+    server.set_nonblocking(true).unwrap();
+    assert_eq!(server.accept().unwrap_err().kind(), io::ErrorKind::WouldBlock);
+    python(&sandbox, "import threading; t = threading.Thread(); t.start(); t.join()", &["--allow", "io,ffi"])
+        .prints("done\n");
+}
+
+#[test]
+fn a_child_has_the_runs_limits_and_dies_with_it() {
+    let sandbox = project();
+    process(&sandbox, &["sleep", "600"], &["--allow", "io,proc:sleep", "--timeout", "0.5"])
+        .stops_with("E610");
+    python(&sandbox, "while True: pass", &["--allow", "io,ffi", "--timeout", "1"]).stops_with("E610");
+    let limited = ["--allow", "io,ffi", "--max-memory-mb", "100"];
+    python(&sandbox, "bytearray(200 << 20)", &limited).stops_with("E611");
+    python(&sandbox, "import mmap; mmap.mmap(-1, 200 << 20)", &limited).says("PermissionError");
+    eventually(|| processes_in(&sandbox).is_empty());
+
+    let mut command =
+        sandbox.command(SABLINE, &["-e", r#"try run_process("sleep", ["600"])"#, "--allow", "proc:sleep"]);
+    let mut run = command.stdout(Stdio::null()).spawn().unwrap();
+    eventually(|| processes_in(&sandbox).iter().any(|name| name == "sleep"));
+    run.kill().unwrap();
+    run.wait().unwrap();
+    eventually(|| processes_in(&sandbox).is_empty());
+}
+
+#[test]
+fn python_is_called_with_texts_json_and_handles() {
+    let script = r#"
+        print([try py("math", "sqrt", ["16"]), try py("base64", "b64encode", ["hi"]), try py("json", "dumps", ["007"])])
+        print(try py_int("math", "sqrt", ["17"]) + " " + try py_float("math", "exp", ["0"]))
+        print(try py_json("json", "dumps", `[{"b": 1, "a": "é"}, {"sort_keys": true, "ensure_ascii": false}]`))
+        let half = try py_new("fractions", "Fraction", "[2, 4]")
+        print([to_text(half), try py_field(half, "denominator"), try py_do(half, "limit_denominator", "[1]")])
+        print(try py_json("math", "ceil", `[{"handle": 1}]`))
+        py_close(half)
+        py_close(half)
+        print([py_field(half, "numerator") else "closed", py("math", "sqrt", ["-1"]) else "failed"])
+        print(starts_with(try time.clock_text(), dates.text_of(try dates.today())) and length(try time.today()) == 10)
+    "#;
+    let expected = "[4.0, aGk=, \"007\"]\n4 1.0\n\"{\\\"a\\\": \\\"é\\\", \\\"b\\\": 1}\"\n\
+        [<Fraction #1>, 2, {\"handle\": 2}]\n1\n[closed, failed]\ntrue\n";
+    Sandbox::new().script(script, "io,ffi:math,base64,json,fractions,datetime").prints(expected);
+}
+
+#[test]
+fn python_reaches_only_the_granted_modules() {
+    let sandbox = project();
+    let call = |call: &str, allow: &str| sandbox.script(&format!("print(py({call}) else \"failed\")"), allow);
+    call(r#""os", "getcwd", []"#, "io,ffi:math").stops_with("E311").says("ffi:os");
+    call(r#""json", "codecs.encode", ["x"]"#, "io,ffi:json").stops_with("E311").says("`codecs`");
+    call(r#""json", "dumps.__globals__.keys", []"#, "io,ffi:json").stops_with("E311");
+    call(r#""os", "open", [".env", "0"]"#, "io,ffi:os,posix,fs").prints("failed\n");
+    call(r#""builtins", "print", ["said"]"#, "io,ffi:builtins").prints("said\nNone\n");
+    sandbox.script(r#"try py("builtins", "print", ["said"])"#, "ffi").prints("");
+    call(r#""os", "_exit", ["0"]"#, "io,ffi").stops_with("E325");
+    let mut bare = sandbox.command(SABLINE, &["-e", "print(try time.today())", "--allow", "io,ffi"]);
+    Ran::from(bare.env("PATH", "/nowhere").output().unwrap()).stops_with("E325").says("python3");
+}
+
+#[test]
+fn a_database_needs_its_folder_and_binds_its_values() {
+    let sandbox = project();
+    let script = r#"
+        let d = try db.open("out/app.db")
+        try db.run(d, `create table if not exists "a b" (name)`)
+        try db.query(d, `insert into "a b" values (?)`, json_of(["O'Neil \"x\"); --"]))
+        try db.commit(d)
+        print(try db.count(d, "a b") + " " + try db.rows_json(d, `select * from "a b" limit 1`))
+        db.close(d)
+    "#;
+    for count in 1..=2 {
+        sandbox
+            .script(script, "io,ffi:sqlite3,fs:read:out,fs:write:out")
+            .prints(&format!("{count} [[\"O'Neil \\\"x\\\"); --\"]]\n"));
+    }
+    sandbox.script(script, "io,ffi:sqlite3").exits(1).says("unable to open");
+}
+
+#[test]
+fn the_changelog_example_reads_git_beside_a_dotenv() {
+    let sandbox = project().with_example("changelog.vel");
+    let commit = "git -c user.name=CI -c user.email=ci@example.com commit -q --allow-empty";
+    let history = format!(
+        "git init -q && {commit} --date 2030-01-01T12:00Z -m Start && {commit} --date 2030-01-02T12:00Z -m Mend"
+    );
+    sandbox.shell(&history).exits(0);
+    let changelog = "# Changelog\n\n## 2030-01-02\n\n- Mend\n\n## 2030-01-01\n\n- Start\n";
+    sandbox.run(&["changelog.vel", "--allow", "io,proc:git,fs:read:."]).prints(changelog);
+    sandbox.run(&["audit", "changelog.vel"]).says("starts: git").says("--allow io,proc:git");
+}
