@@ -1,10 +1,13 @@
 //! All that can be learnt of a program without running it.
 
+use std::collections::HashMap;
+
 use sabline_abi::audit::{Audit, Needs};
-use sabline_abi::{Import, Problem};
-use sabline_compiler::Analysis;
+use sabline_abi::{Import, Position, Problem};
+use sabline_compiler::{Analysis, Claim, Proofs, Verdict};
 use sabline_runtime::Artifact;
 
+use crate::prover::{Prover, described, is_promise};
 use crate::report::Report;
 use crate::sources::{self, Disk, Entry, Program};
 
@@ -13,6 +16,8 @@ pub struct Findings {
     pub errors: Vec<Report>,
     pub warnings: Vec<Report>,
     pub function_count: usize,
+    pub claims: Vec<Claim>,
+    pub had_prover: bool,
     pub audit: Audit,
     pub needs: Needs,
     /// For an artifact: its imports, which are all that the host goes by.
@@ -26,25 +31,29 @@ impl From<Problem> for Findings {
 }
 
 impl Findings {
-    pub fn check(disk: &mut Disk, entry: &Entry) -> Findings {
-        disk.analyse(entry).map_or_else(Findings::from, |mut analysis| Findings::of_source(&mut analysis))
+    pub fn check(disk: &mut Disk, entry: &Entry, prover: &mut Prover) -> Findings {
+        disk.analyse(entry)
+            .map_or_else(Findings::from, |mut analysis| Findings::of_source(&mut analysis, prover))
     }
 
-    pub fn audit(disk: &mut Disk, entry: &Entry) -> Findings {
+    pub fn audit(disk: &mut Disk, entry: &Entry, prover: &mut Prover) -> Findings {
         let examined = disk.open(entry).and_then(|program| match program {
             Program::Source(mut analysis) => Ok(Findings {
                 audit: analysis.audit(),
                 needs: analysis.needs(),
-                ..Findings::of_source(&mut analysis)
+                ..Findings::of_source(&mut analysis, prover)
             }),
             Program::Artifact(artifact) => Findings::of_artifact(&artifact),
         });
         examined.unwrap_or_else(Findings::from)
     }
 
-    fn of_source(analysis: &mut Analysis) -> Findings {
+    fn of_source(analysis: &mut Analysis, prover: &mut Prover) -> Findings {
+        let Proofs { claims, problems } = prover.prove(analysis);
         Findings {
-            errors: sources::reports(analysis, analysis.errors(), false),
+            errors: sources::reports(analysis, &[analysis.errors(), &problems].concat(), false),
+            claims,
+            had_prover: prover.is_available(),
             warnings: sources::reports(analysis, analysis.warnings(), true),
             function_count: analysis.function_count(),
             ..Findings::default()
@@ -57,6 +66,29 @@ impl Findings {
         audit.reached = artifact.effects().iter().collect();
         audit.effects.extend(&audit.reached);
         Ok(Findings { audit, imports: Some(artifact.imports().to_vec()), ..Findings::default() })
+    }
+
+    /// The worst verdict on the promises of each function that makes any.
+    pub fn verdicts(&self) -> HashMap<&str, Verdict> {
+        let mut verdicts = HashMap::new();
+        for claim in self.claims.iter().filter(|claim| is_promise(claim)) {
+            let worst = verdicts.entry(claim.function.as_str()).or_insert(claim.verdict);
+            *worst = claim.verdict.max(*worst);
+        }
+        verdicts
+    }
+
+    /// How many functions have all their promises proven, and how many make any.
+    pub fn proven_functions(&self) -> (usize, usize) {
+        let verdicts = self.verdicts();
+        (verdicts.values().filter(|&&verdict| verdict == Verdict::Proven).count(), verdicts.len())
+    }
+
+    pub fn time_outs(&self) -> impl Iterator<Item = String> {
+        self.claims.iter().filter(|claim| claim.verdict == Verdict::TimedOut).map(|claim| {
+            let Position { file, line, .. } = &claim.position;
+            format!("{file}:{line}: the proof of `{}` timed out, so it is checked at runtime; `--proof-timeout` gives it longer", described(claim))
+        })
     }
 
     pub fn reports(&self) -> impl Iterator<Item = &Report> {

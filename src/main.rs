@@ -5,11 +5,14 @@ mod commands;
 mod findings;
 mod flags;
 mod named_budget;
+mod prover;
 mod receipt;
 mod report;
 mod sarif;
 mod script;
 mod sources;
+mod tree;
+mod z3;
 
 use std::env;
 use std::process::ExitCode;

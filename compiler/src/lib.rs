@@ -28,6 +28,7 @@ mod lower;
 mod optimise;
 mod ownership;
 mod program;
+mod prove;
 mod source;
 mod syntax;
 mod types;
@@ -37,6 +38,7 @@ use sabline_abi::{Code, Effect, Position, Problem};
 
 pub use catalog::{Documented, Section, catalog};
 pub use load::{Loader, NoFiles, Source};
+pub use prove::{Claim, ClaimKind, ProofOptions, Proofs, Solver, Verdict};
 
 use crate::diagnostic::Diagnostics;
 use crate::hir::FunctionId;
@@ -127,6 +129,14 @@ impl Analysis {
     pub fn audit(&mut self) -> Audit {
         let main = self.function("main");
         on_large_stack(|| audit::audit(&mut self.program, main))
+    }
+
+    /// Without a solver, it only lists what there is to prove. A program with errors has nothing.
+    pub fn prove(&mut self, solver: Option<&mut dyn Solver>, options: ProofOptions) -> Proofs {
+        if !self.errors.is_empty() {
+            return Proofs::default();
+        }
+        on_large_stack(|| prove::prove(&mut self.program, solver, options))
     }
 
     /// What a capability baseline records of it.

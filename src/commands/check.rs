@@ -7,6 +7,7 @@ use sabline_abi::printable;
 
 use super::{print, status};
 use crate::findings::Findings;
+use crate::prover::ProofFlags;
 use crate::report::{json_array, say};
 use crate::sarif::Sarif;
 use crate::sources::{Disk, Entry};
@@ -22,13 +23,20 @@ pub struct Args {
     /// Print the problems of all the files as SARIF 2.1.0
     #[arg(long, conflicts_with = "json")]
     sarif: bool,
+    /// Also refuse promises that are left to run time, and loops that are not shown to end
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    proofs: ProofFlags,
 }
 
-pub fn main(Args { files, json, sarif }: Args) -> Result<ExitCode> {
+pub fn main(Args { files, json, sarif, strict, proofs }: Args) -> Result<ExitCode> {
+    let mut prover = proofs.prover(strict);
     let mut is_ok = true;
     let mut sarif = sarif.then(Sarif::default);
     for file in &files {
-        let findings = Findings::check(&mut Disk::default(), &Entry::File(file.clone()));
+        let findings = Findings::check(&mut Disk::default(), &Entry::File(file.clone()), &mut prover);
+        findings.time_outs().for_each(|note| say(format_args!("note: {}", printable(&note))));
         let Findings { errors, warnings, function_count, .. } = &findings;
         is_ok &= errors.is_empty();
         if let Some(sarif) = &mut sarif {
@@ -37,11 +45,18 @@ pub fn main(Args { files, json, sarif }: Args) -> Result<ExitCode> {
         }
         errors.iter().filter(|_| !json).chain(warnings).for_each(|report| say(report.short(file)));
         match (errors.is_empty(), json) {
-            (true, false) => print(format_args!("{}: ok - {function_count} function(s)", printable(file)))?,
+            (true, false) => {
+                let promises = match findings.proven_functions() {
+                    (_, 0) => String::new(),
+                    (proven, promising) => format!(", {proven} of {promising} with their promises proven"),
+                };
+                print(format_args!("{}: ok - {function_count} function(s){promises}", printable(file)))?
+            }
             (false, true) => print(format_args!("{:#}", json_array(errors, file)))?,
             _ => {}
         }
     }
+    prover.finish();
     sarif.map(|sarif| print(format_args!("{:#}", sarif.json()))).transpose()?;
     Ok(status(is_ok))
 }

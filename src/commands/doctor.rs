@@ -11,6 +11,7 @@ use sabline_runtime::{Budget, Confine, Ledger, Run};
 use super::print;
 use crate::script::{self, Ending};
 use crate::sources::{Disk, Entry};
+use crate::z3::Z3;
 
 pub fn main() -> Result<ExitCode> {
     let shown = |path: Option<PathBuf>, without: &str| {
@@ -23,6 +24,7 @@ pub fn main() -> Result<ExitCode> {
     let found = [
         ("children", children),
         ("python", shown(sabline_runtime::find_python(), "`ffi` needs `python3` on PATH")),
+        ("z3", shown(Z3::find().map(|z3| z3.path), "promises are checked at run time")),
         ("secrets", shown(sabline_secrets::config_dir(), "there is no home folder")),
         ("cache", shown(sabline_runtime::cache_dir(), "there is no home folder")),
     ];

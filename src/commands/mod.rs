@@ -14,6 +14,7 @@ mod fmt;
 mod init;
 mod mcp;
 mod new;
+mod proofs;
 mod receipt;
 pub mod run;
 mod test;
@@ -29,6 +30,7 @@ pub enum Command {
     Run(Box<run::Args>),
     Check(check::Args),
     Audit(audit::Args),
+    Proofs(proofs::Args),
     Build(build::Args),
     Env(env::Args),
     Test(test::Args),
@@ -54,6 +56,7 @@ impl Command {
             Command::Run(args) => run::execute(*args),
             Command::Check(args) => check::main(args),
             Command::Audit(args) => audit::main(args),
+            Command::Proofs(args) => proofs::main(args),
             Command::Build(args) => build::main(args),
             Command::Env(args) => env::main(args),
             Command::Test(args) => test::main(args),

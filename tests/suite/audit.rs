@@ -45,7 +45,7 @@ WHAT IT CAN TOUCH
 WHAT IT PROMISES
   half: requires n >= 0  [checked at runtime]
   half: ensures result <= n  [checked at runtime]
-  strong: length(key) > 9  [never checked: it is about a secret]
+  strong: requires length(key) > 9  [never checked: it is about a secret]
 
 WHAT IT KEEPS SECRET
   env(KEY) in main, line 8

@@ -44,7 +44,9 @@ fn every_snippet_of_the_card_and_the_manual_compiles() {
 #[test]
 fn each_codes_wrong_example_earns_it_and_its_right_one_runs() {
     let sandbox = Sandbox::new();
-    for (code, example) in Code::ALL.iter().filter_map(|&code| Some((code, code.example()?))) {
+    for (code, example) in
+        Code::ALL.iter().filter_map(|&code| Some((code, code.example().filter(|_| !code.is_refutation())?)))
+    {
         sandbox.script(example.wrong, "io").stops_with(&code.to_string());
         sandbox.script(example.right, "io").exits(0);
     }

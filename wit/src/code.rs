@@ -252,11 +252,30 @@ codes! {
         "The run passed `--timeout`.";
     611 OutOfMemory "Out of memory"
         "The run passed `--max-memory-mb`, or the 4 GiB that a module can address.";
+    612 EndUnshown "Loop not shown to end"
+        "`check --strict` accepts a `for` that its body does not extend, a counter that every turn moves by a constant toward a fixed limit, a loop that ends with its input, and one whose condition Z3 shows to come closer on every turn.";
     620 Misbehaved "Module misbehaved"
         "The module trapped, or gave the host a pointer, a handle or bytes that Sabline's compiler never would.";
+    700 EnsuresRefuted "Ensures can be broken"
+        "With the input in the message, the function returns a result that its `ensures` rules out."
+        "fn f(n: Int) -> Int ensures result > 0 { return n }" => "fn f(n: Int) -> Int requires n > 0 ensures result > 0 { return n }";
+    701 RequiresRefuted "Requires can be broken"
+        "With the input in the message, the function makes a call that the callee's `requires` rules out."
+        "fn f(xs: List of Int) -> Int { return first(xs) }" => "fn f(xs: List of Int) -> Int requires length(xs) > 0 { return first(xs) }";
+    702 Unproven "Promise left to run time"
+        "`check --strict` accepts only promises that are proven. This one may well be true.";
+    703 InvariantRefuted "Invariant can be broken"
+        "With the input in the message, the `invariant` is false before the loop or after some turn."
+        "fn f(n: Int) { for i in 0 to n invariant i < 2 { } }" => "fn f(n: Int) { for i in 0 to n invariant i >= 0 { } }";
     704 InvariantBroken "Broken invariant"
         "A loop's `invariant` was false before the loop or after a turn."
         "for i in 0 to 3 invariant i < 3 { }" => "for i in 0 to 3 invariant i <= 3 { }";
+    705 IndexRefuted "Position can be out of range"
+        "With the input in the message, the position lies outside the list or the text."
+        "fn f(xs: List of Int) -> Int { return xs[0] }" => "fn f(xs: List of Int) -> Int { return get_or(xs, 0, 0) }";
+    706 DivisorRefuted "Divisor can be zero"
+        "With the input in the message, the function divides by zero."
+        "fn f(n: Int) -> Bool { return 8 / n > 0 }" => "fn f(n: Int) -> Bool { return n != 0 and 8 / n > 0 }";
 }
 
 impl Code {
@@ -268,6 +287,12 @@ impl Code {
     pub fn is_about_reading(self) -> bool {
         (self as u32) < 200
             || matches!(self, Code::FieldAssignment | Code::ImportMissing | Code::ImportOutsideRoot)
+    }
+
+    /// Whether only the prover reports it.
+    pub fn is_refutation(self) -> bool {
+        use Code::*;
+        matches!(self, EnsuresRefuted | RequiresRefuted | InvariantRefuted | IndexRefuted | DivisorRefuted)
     }
 
     /// Whether, at run time, it is the host saying no.

@@ -1,7 +1,7 @@
 //! What a checked program can touch, promises and keeps secret.
 
 mod counts;
-mod loops;
+pub mod loops;
 mod needs;
 mod values;
 
@@ -93,7 +93,7 @@ fn describe(program: &mut Program, id: FunctionId) -> Function {
         let mut contracts: Vec<_> = requires.iter().chain(ensures).collect();
         loops::for_each(&body.code.block, &mut |loop_| {
             contracts.extend(&loop_.invariants);
-            function.loops_unshown += u32::from(!loops::evidently_ends(loop_));
+            function.loops_unshown += u32::from(!loops::evidently_ends(program, loop_));
         });
         function.unchecked =
             contracts.into_iter().filter(|contract| contract.ty != Ty::BOOL).map(quote).collect();

@@ -1,9 +1,10 @@
 //! The `sabline.audit/1` format. Fields after `tools` are this implementation's own.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use sabline_abi::Effect;
 use sabline_abi::audit::Function;
+use sabline_compiler::{ClaimKind, Verdict};
 use sabline_runtime::Confinement;
 use serde_json::{Value, json};
 
@@ -11,21 +12,40 @@ use super::safe_command;
 use crate::findings::Findings;
 use crate::report::json_array;
 
-pub fn audit(Findings { audit, errors, warnings, imports, .. }: &Findings, file: &str) -> Value {
+pub fn audit(findings: &Findings, file: &str) -> Value {
+    let Findings { audit, errors, warnings, imports, .. } = findings;
     let has_promises = |function: &Function| !function.requires.is_empty() || !function.ensures.is_empty();
+    let verdicts = findings.verdicts();
+    let verdict = |function: &Function| verdicts.get(function.name.as_str()).copied();
+    let refuted: HashSet<_> = findings
+        .claims
+        .iter()
+        .filter(|claim| claim.verdict == Verdict::Refuted && claim.kind != ClaimKind::Requires)
+        .map(|claim| &claim.function)
+        .collect();
+    let status = |function: &Function| match verdict(function) {
+        _ if errors.iter().any(|error| !error.problem.code.is_refutation())
+            || refuted.contains(&function.name) =>
+        {
+            "error"
+        }
+        _ if !has_promises(function) => "no promises",
+        Some(Verdict::Proven) if errors.is_empty() => "proven",
+        _ => "checked at runtime",
+    };
+    let promising = audit.functions.iter().filter(|function| has_promises(function)).count();
+    let proven = audit.functions.iter().filter(|function| status(function) == "proven").count();
+    let warnings =
+        warnings.iter().filter_map(|warning| warning.short(file).lines().next().map(str::to_owned));
     let function = |function: &Function| {
-        let status = match () {
-            _ if !errors.is_empty() => "error",
-            _ if has_promises(function) => "checked at runtime",
-            _ => "no promises",
-        };
         json!({
             "name": function.name,
             "effects": function.effects,
             "can_fail": function.can_fail,
             "requires": function.requires,
             "ensures": function.ensures,
-            "status": status,
+            "status": status(function),
+            "timed_out": verdict(function) == Some(Verdict::TimedOut),
             "loops_unshown": function.loops_unshown,
             "never_checked": function.unchecked,
         })
@@ -47,9 +67,9 @@ pub fn audit(Findings { audit, errors, warnings, imports, .. }: &Findings, file:
         "problems": json_array(errors, file),
         "effects": audit.effects,
         "functions": audit.functions.iter().map(function).collect::<Value>(),
-        "proven_share": audit.functions.iter().any(has_promises).then_some(0.0),
+        "proven_share": (promising > 0).then(|| (1000.0 * proven as f64 / promising as f64).round() / 10.0),
         "safe_command": safe_command(audit, "<file>"),
-        "warnings": warnings.iter().map(|warning| warning.short(file).lines().next().map(str::to_owned)).collect::<Value>(),
+        "warnings": warnings.chain(findings.time_outs()).collect::<Value>(),
         "ffi_modules": audit.modules.named,
         "loops_unshown": audit.functions.iter().map(|function| u64::from(function.loops_unshown)).sum::<u64>(),
         "contract_coverage": [],
@@ -57,7 +77,7 @@ pub fn audit(Findings { audit, errors, warnings, imports, .. }: &Findings, file:
         "net_hosts": { "hosts": audit.hosts.named, "any": audit.hosts.any },
         "ffi_any": audit.modules.any,
         "counts": { "fs": audit.fs_count, "net": audit.net_count },
-        "prover": false,
+        "prover": findings.had_prover && errors.is_empty(),
         "secrets": {
             "sources": audit.sources.iter().map(|source| &source.builtin).collect::<BTreeSet<_>>(),
             "declassifies": audit.reached.contains(&Effect::Declassify),

@@ -13,6 +13,7 @@ use sabline_abi::grant_text::shell_word;
 
 use super::{print, status};
 use crate::findings::Findings;
+use crate::prover::ProofFlags;
 use crate::report::say;
 use crate::sarif::{Rule, Sarif};
 use crate::sources::{Disk, Entry};
@@ -30,20 +31,26 @@ pub struct Args {
     /// Show only what it can touch that this earlier version cannot, and fail if there is any
     #[arg(long, value_name = "OLD")]
     against: Option<String>,
+    #[command(flatten)]
+    proofs: ProofFlags,
 }
 
-pub fn main(Args { file, json, sarif, against }: Args) -> Result<ExitCode> {
+pub fn main(Args { file, json, sarif, against, proofs }: Args) -> Result<ExitCode> {
     if let Some(old) = against {
         return against::main(&file, &old, json);
     }
-    let findings = Findings::audit(&mut Disk::default(), &Entry::File(file.clone()));
+    let mut prover = proofs.prover(false);
+    let findings = Findings::audit(&mut Disk::default(), &Entry::File(file.clone()), &mut prover);
     if json {
         print(format_args!("{:#}", json::audit(&findings, &file)))?;
     } else if sarif {
         print(format_args!("{:#}", as_sarif(&findings, &file).json()))?;
-    } else if findings.errors.is_empty() {
-        print(text::audit(&findings, &file))?;
     } else {
+        // A script whose promise is refuted still runs, so what it can touch still matters.
+        if findings.errors.iter().all(|error| error.problem.code.is_refutation()) {
+            print(text::audit(&findings, &file))?;
+        }
+        prover.finish();
         findings.errors.iter().for_each(|error| say(error.short(&file)));
     }
     Ok(status(findings.errors.is_empty()))

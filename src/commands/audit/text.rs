@@ -1,13 +1,17 @@
 //! The audit for a person.
 
+use std::collections::HashMap;
+
 use sabline_abi::audit::{Audit, Targets};
 use sabline_abi::grant_text::shell_word;
 use sabline_abi::{Effect, printable};
+use sabline_compiler::{Claim, Verdict};
 
 use super::safe_command;
 use crate::findings::Findings;
+use crate::prover::{described, is_promise, worded};
 
-pub fn audit(Findings { audit, imports, .. }: &Findings, file: &str) -> String {
+pub fn audit(Findings { audit, imports, claims, .. }: &Findings, file: &str) -> String {
     let mut lines = vec![format!("AUDIT  {file}")];
     if imports.is_some() {
         let effects = listed(audit.reached.iter().map(|effect| effect.name().to_owned()));
@@ -19,7 +23,7 @@ pub fn audit(Findings { audit, imports, .. }: &Findings, file: &str) -> String {
     }
     let sections = [
         ("WHAT IT CAN TOUCH", touches(audit), "nothing: it only computes"),
-        ("WHAT IT PROMISES", promises(audit), "nothing: it has no `requires` or `ensures`"),
+        ("WHAT IT PROMISES", promises(audit, claims), "nothing: it has no `requires` or `ensures`"),
         ("WHAT IT KEEPS SECRET", secrets(audit), "nothing: it reads no secret"),
         ("HOW TO RUN IT SAFELY", vec![safe_command(audit, &shell_word(file))], ""),
     ];
@@ -81,23 +85,29 @@ fn touches(audit: &Audit) -> Vec<String> {
     lines
 }
 
-fn promises(audit: &Audit) -> Vec<String> {
+fn promises(audit: &Audit, claims: &[Claim]) -> Vec<String> {
+    let mut proven: HashMap<&str, Vec<_>> = HashMap::new();
+    for claim in claims.iter().filter(|claim| is_promise(claim)) {
+        proven.entry(&claim.function).or_default().push((described(claim), &claim.text, claim.verdict));
+    }
     let mut lines = Vec::new();
     for function in &audit.functions {
-        let contracts = [("requires", &function.requires), ("ensures", &function.ensures)];
-        for (keyword, contract) in contracts
+        // An artifact has only the texts, since it holds no proof.
+        let written = [("requires", &function.requires), ("ensures", &function.ensures)]
             .into_iter()
-            .flat_map(|(keyword, contracts)| contracts.iter().map(move |contract| (keyword, contract)))
+            .flat_map(|(keyword, texts)| {
+                texts.iter().map(move |text| (format!("{keyword} {text}"), text, Verdict::Open))
+            });
+        for (promise, text, verdict) in
+            proven.remove(function.name.as_str()).unwrap_or_else(|| written.collect())
         {
-            if !function.unchecked.contains(contract) {
-                lines.push(format!("{}: {keyword} {contract}  [checked at runtime]", function.name));
-            }
+            let verdict = if function.unchecked.contains(text) {
+                "never checked: it is about a secret"
+            } else {
+                worded(verdict)
+            };
+            lines.push(format!("{}: {promise}  [{verdict}]", function.name));
         }
-        lines.extend(
-            function.unchecked.iter().map(|contract| {
-                format!("{}: {contract}  [never checked: it is about a secret]", function.name)
-            }),
-        );
     }
     lines
 }

@@ -3,19 +3,16 @@
 mod baseline;
 mod ratchet;
 
-use std::collections::{BTreeMap, HashSet};
-use std::ffi::OsStr;
+use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::{self, ExitCode, Stdio};
+use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use clap::Subcommand;
 use sabline_abi::audit::Needs;
 use sabline_abi::{Code, printable};
 use serde_json::json;
-use walkdir::WalkDir;
 
 use self::baseline::{Baseline, SCHEMA};
 pub use self::baseline::{Covering, exceeds, shown_count};
@@ -129,47 +126,16 @@ fn check(folder: &Path, json: bool, sarif: bool) -> Result<ExitCode> {
 
 /// What each `.vel` file needs, by its path from the folder, or `None` if it does not compile.
 fn examine(folder: &Path) -> Result<BTreeMap<String, Option<Needs>>> {
-    let ignored = ignored_by_git(folder);
-    let relative =
-        |entry: &walkdir::DirEntry| entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_owned();
-    let walk = WalkDir::new(folder).into_iter();
     let mut tree = BTreeMap::new();
-    for entry in walk.filter_entry(|entry| entry.file_name() != ".git" && !ignored.contains(&relative(entry)))
-    {
-        let entry = entry.map_err(|error| Misuse(format!("cannot look for scripts: {error}")))?;
-        if entry.path().extension().is_none_or(|ending| ending != "vel") || entry.path().is_dir() {
-            continue;
-        }
-        let path = entry.path().strip_prefix(".").unwrap_or(entry.path()).to_string_lossy();
-        let needs = match sources::analyse(&path) {
+    for path in crate::tree::scripts(folder)? {
+        let needs = match sources::analyse(&path.to_string_lossy()) {
             Ok(mut analysis) => analysis.errors().is_empty().then(|| analysis.needs()),
             // What cannot be read here may still run elsewhere.
             Err(problem) if problem.code != Code::TooLarge => bail!(Misuse(problem.message)),
             Err(_) => None,
         };
-        tree.insert(relative(&entry).to_string_lossy().into_owned(), needs);
+        let name = path.strip_prefix(folder.strip_prefix(".").unwrap_or(folder)).unwrap_or(&path);
+        tree.insert(name.to_string_lossy().into_owned(), needs);
     }
     Ok(tree)
-}
-
-/// git is asked because a file that it tracks is not ignored, whatever `.gitignore` says.
-fn ignored_by_git(folder: &Path) -> HashSet<PathBuf> {
-    let mut git = process::Command::new("git");
-    git.args([
-        "-c",
-        "core.fsmonitor=false",
-        "ls-files",
-        "-z",
-        "--others",
-        "--ignored",
-        "--exclude-standard",
-        "--directory",
-    ]);
-    let listed =
-        git.current_dir(folder).stdin(Stdio::null()).output().map(|output| output.stdout).unwrap_or_default();
-    listed
-        .split(|&byte| byte == 0)
-        .filter(|path| !path.is_empty())
-        .map(|path| OsStr::from_bytes(path).into())
-        .collect()
 }

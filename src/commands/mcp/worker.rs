@@ -14,6 +14,7 @@ use super::tools::{Allowance, Call, MOST_OUTPUT_BYTES, Script, Source};
 use crate::commands::{audit, card, print};
 use crate::findings::Findings;
 use crate::flags::MachineFlags;
+use crate::prover::ProofFlags;
 use crate::report::Report;
 use crate::script::{self, Ending};
 use crate::sources::{Disk, Entry};
@@ -29,8 +30,14 @@ pub fn main(ceiling: &Ceiling, machine: &MachineFlags) -> Result<()> {
             json!({ "ok": true, "names": Secrets::open(Project::current()?, machine.secrets_file.as_deref())?.names() })
         }
         Call::Check(Source { source }) => {
-            let Findings { errors, warnings, .. } = Findings::check(&mut disk, &Entry::Text(source));
-            json!({ "ok": errors.is_empty(), "problems": diagnostics(&errors), "warnings": diagnostics(&warnings) })
+            let mut prover = ProofFlags::default().prover(false);
+            let findings = Findings::check(&mut disk, &Entry::Text(source), &mut prover);
+            json!({
+                "ok": findings.errors.is_empty(),
+                "problems": diagnostics(&findings.errors),
+                "warnings": diagnostics(&findings.warnings),
+                "notes": findings.time_outs().chain(prover.note()).collect::<Value>(),
+            })
         }
         Call::Audit(Source { source }) => audited(ceiling, &mut disk, &Entry::Text(source)),
         Call::Run(script) => match script.allowance(ceiling) {
@@ -50,7 +57,7 @@ fn diagnostics(reports: &[Report]) -> Value {
 }
 
 fn audited(ceiling: &Ceiling, disk: &mut Disk, entry: &Entry) -> Value {
-    let findings = Findings::audit(disk, entry);
+    let findings = Findings::audit(disk, entry, &mut ProofFlags::default().prover(false));
     let allow = findings.audit.narrowest_grants();
     let is_beyond = |grant: &&String| {
         Budget::parse(grant).ok().is_none_or(|asked| !asked.beyond(&ceiling.budget).is_empty())

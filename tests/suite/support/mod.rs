@@ -64,6 +64,13 @@ impl Sandbox {
         self
     }
 
+    /// For the tests that `cargo test -- --include-ignored` runs.
+    pub fn with_z3() -> Sandbox {
+        let mut sandbox = Sandbox::new();
+        sandbox.set("SABLINE_Z3", &env::var("SABLINE_Z3").unwrap_or("z3".to_owned()));
+        sandbox
+    }
+
     /// From the working directory, or from the home if it starts with `~/`.
     pub fn path(&self, path: &str) -> PathBuf {
         path.strip_prefix("~/").map_or_else(
@@ -107,6 +114,7 @@ impl Sandbox {
             .env_clear()
             .env("PATH", path)
             .env("HOME", self.path("~/"))
+            .env("SABLINE_Z3", "no-z3-unless-a-test-asks")
             .envs(self.variables.clone());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

@@ -1,0 +1,256 @@
+//! What the prover knows of the builtins. One that is not here is only known to be a function.
+
+use super::call::Invocation;
+use super::machine::{Machine, Mode};
+use super::sites::Site;
+use super::smt::{FALSE, ONE, Sort, Term, ZERO};
+use super::value::{Known, MAP_HEAD, Value};
+use crate::hir::{FunctionId, Operator};
+use crate::program::{Mark, Program};
+use crate::source::Origin;
+use crate::types::{Ty, Type};
+
+/// Whether a search may pass a call of it without knowing its result.
+pub fn always_returns(program: &Program, id: FunctionId) -> bool {
+    const HARMLESS: &str = "print log args read_line read_stdin at_eof now now_ms upper lower trim contains \
+        starts_with ends_with lines words text_of sha256 json_of";
+    let signature = &program.signatures[id];
+    signature.is(Mark::Total)
+        || signature.origin == Origin::Prelude
+            && HARMLESS.split_whitespace().any(|name| name == program.name_of(id))
+}
+
+impl Machine<'_> {
+    pub fn builtin(&mut self, call: &Invocation) -> Option<Value> {
+        let name = self.program.name_of(call.id).to_owned();
+        if self.program.signatures[call.id].is(Mark::Exits) {
+            self.guard = FALSE;
+            return Some(Value::unit());
+        }
+        match (name.as_str(), call.args) {
+            ("to_text", parts) => Some(self.join(parts)),
+            ("list_with_room", _) => Some(self.empty(call.result)),
+            ("length", [subject]) => Some(self.length(subject)),
+            ("count", [subject]) if subject.ty != Ty::TEXT => Some(self.length(subject)),
+            (_, [subject, ..]) => match self.program.types[subject.ty] {
+                Type::List(_) => self.on_list(&name, call),
+                Type::Map(..) => self.on_map(&name, call),
+                Type::Text => self.on_text(&name, call),
+                Type::Int | Type::Money(_) => self.on_whole_number(&name, call),
+                Type::Float => self.on_float(&name, call),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    fn is_position(&mut self, subject: &Value, position: &Value) -> Value {
+        let length = self.length(subject);
+        Value::bool(self.smt.is_position(position.term(), length.term())).depending_on([&length, position])
+    }
+
+    fn require_position(&mut self, call: &Invocation) {
+        let (is_inside, length) =
+            (self.is_position(&call.args[0], &call.args[1]), self.length(&call.args[0]));
+        self.require(
+            self.own(Site::Index(call.span)),
+            &is_inside,
+            &[("position", &call.args[1]), ("length", &length)],
+        );
+    }
+
+    pub fn fail_unless(&mut self, call: &Invocation, succeeds: &Value) {
+        let fails = self.not(succeeds);
+        self.fail_if(call.handler, &fails);
+    }
+
+    /// The result, between two numbers.
+    pub fn bounded(&mut self, result: Value, least: &Term, most: &Term) -> Value {
+        let measure = self.length(&result);
+        let is_within = self.smt.between(least, measure.term(), most);
+        self.assume(&is_within);
+        result
+    }
+
+    fn on_list(&mut self, name: &str, call: &Invocation) -> Option<Value> {
+        let (list, rest) = call.args.split_first()?;
+        let length = self.length(list);
+        let number = |term| {
+            Value::int(term).depending_on(rest.iter().filter(|arg| arg.ty == Ty::INT).chain([&length]))
+        };
+        Some(match (name, rest) {
+            ("item_at", [position]) => self.item(list, position),
+            ("get", [position]) => {
+                self.require_position(call);
+                self.item(list, position)
+            }
+            ("get_or", [position, fallback]) => {
+                let is_inside = self.is_position(list, position);
+                self.branch(&is_inside, |this| this.item(list, position), |_| fallback.clone())
+            }
+            ("push", [item]) => self.push(list.clone(), item.clone()),
+            ("set_at", [position, item]) => {
+                let is_inside = self.is_position(list, position);
+                self.fail_unless(call, &is_inside);
+                self.with_item(list.clone(), position, item.clone())
+            }
+            ("pop", []) => {
+                let is_inhabited = self.is_position(list, &Value::int(ZERO));
+                self.fail_unless(call, &is_inhabited);
+                let end = number(self.smt.subtract(length.term(), &ONE));
+                self.part(list, &Value::int(ZERO), &end)
+            }
+            ("take", [most]) => {
+                let end = number(self.smt.clamp(most.term(), length.term()));
+                self.part(list, &Value::int(ZERO), &end)
+            }
+            ("skip", [skipped]) => {
+                let start = number(self.smt.clamp(skipped.term(), length.term()));
+                self.part(list, &start, &length)
+            }
+            ("slice", [start, end]) => {
+                let (is_ordered, is_inside) = (
+                    self.smt.between(&ZERO, start.term(), end.term()),
+                    self.smt.at_most(end.term(), length.term()),
+                );
+                let fits =
+                    Value::bool(self.smt.and(&is_ordered, &is_inside)).depending_on([start, end, &length]);
+                self.fail_unless(call, &fits);
+                self.part(list, start, end)
+            }
+            ("concat", [more]) => {
+                let added = self.length(more);
+                let total = self.whole(Operator::Add, &length, &added)?;
+                self.tabulate(call.result, &total, &|this, position| {
+                    let is_first = this.precedes(position, &length, false);
+                    let later = Value::int(this.smt.subtract(position.term(), length.term()));
+                    this.branch(&is_first, |this| this.item(list, position), |this| this.item(more, &later))
+                })
+            }
+            ("repeat", [times]) if *length.term() == ONE => {
+                let total = number(self.smt.clamp(times.term(), &Term::Int(i32::MAX.into())));
+                let item = self.item(list, &Value::int(ZERO));
+                self.tabulate(call.result, &total, &|_, _| item.clone())
+            }
+            ("all_of" | "any_of", [test]) => {
+                let as_all =
+                    |this: &mut Self, truth: Value| if name == "all_of" { truth } else { this.not(&truth) };
+                let all = self.every(&length, &|this, position| {
+                    let item = this.item(list, position);
+                    let passes = this.apply(test, &[item], Ty::BOOL);
+                    as_all(this, passes)
+                });
+                as_all(self, all)
+            }
+            ("fold", [start, step]) if self.mode != Mode::Prove => {
+                self.unrolled(&length, start.clone(), &|this, state, position| {
+                    let item = this.item(list, position);
+                    this.apply(step, &[state, item], call.result)
+                })
+            }
+            ("units_of", []) => self.sum(list),
+            ("unique", []) => {
+                let unique = self.unmodelled(call);
+                self.bounded(unique, &ZERO, length.term())
+            }
+            _ => return None,
+        })
+    }
+
+    fn part(&mut self, list: &Value, start: &Value, end: &Value) -> Value {
+        let length = Value::int(self.smt.subtract(end.term(), start.term())).depending_on([start, end]);
+        if *start.term() != ZERO {
+            return self.tabulate(list.ty, &length, &|this, position| {
+                let from = Value::int(this.smt.add(start.term(), position.term()));
+                this.item(list, &from)
+            });
+        }
+        let mut part = list.clone().depending_on([&length]);
+        part.terms[0] = length.term().clone();
+        part
+    }
+
+    fn on_map(&mut self, name: &str, call: &Invocation) -> Option<Value> {
+        let (map, rest) = call.args.split_first()?;
+        let Type::Map(key_type, _) = self.program.types[map.ty] else { return None };
+        let size = self.length(map);
+        let key_at = |this: &mut Self, position: &Value| {
+            let key = Value::scalar(key_type, this.smt.select(&map.terms[MAP_HEAD - 1], position.term()));
+            let has = this.has(map, &key);
+            this.assume(has.term());
+            key.depending_on([map, position])
+        };
+        Some(match (name, rest) {
+            ("has", [key]) => self.has(map, key),
+            ("get", [key]) => {
+                let has = self.has(map, key);
+                self.fail_unless(call, &has);
+                self.item(map, key)
+            }
+            ("get_or", [key, fallback]) => {
+                let has = self.has(map, key);
+                self.branch(&has, |this| this.item(map, key), |_| fallback.clone())
+            }
+            ("put", [key, value]) => self.put(map.clone(), key, value.clone()),
+            ("remove", [key]) => {
+                let (had, fewer) = (self.has(map, key), self.smt.subtract(size.term(), &ONE));
+                let mut smaller = map.clone().depending_on([&had]).at_most(Known::Length);
+                smaller.terms[0] = self.smt.choose(had.term(), &fewer, size.term());
+                smaller.terms[1] = self.smt.store(&map.terms[1], key.term(), &FALSE);
+                smaller.terms[2] = self.smt.fresh(Sort::INT.array());
+                smaller
+            }
+            ("key_at", [position]) => key_at(self, position),
+            ("keys", []) => self.tabulate(call.result, &size, &key_at),
+            ("values", []) => self.tabulate(call.result, &size, &|this, position| {
+                let key = key_at(this, position);
+                this.item(map, &key)
+            }),
+            _ => return None,
+        })
+    }
+
+    fn on_text(&mut self, name: &str, call: &Invocation) -> Option<Value> {
+        let (text, rest) = call.args.split_first()?;
+        let length = self.length(text);
+        let result = |this: &mut Self| this.function_of(call.result, name, call.args);
+        Some(match (name, rest) {
+            ("code_at", [_]) => {
+                self.require_position(call);
+                let code = result(self);
+                self.bounded(code, &ZERO, &Term::Int(u32::from(char::MAX).into()))
+            }
+            ("chars", []) => {
+                let characters = result(self);
+                self.of_length(characters, &length)
+            }
+            ("substring", [start, end]) => {
+                let last = self.smt.clamp(end.term(), length.term());
+                let first = self.smt.clamp(start.term(), &last);
+                let kept = Value::int(self.smt.subtract(&last, &first)).depending_on([start, end, &length]);
+                let part = result(self);
+                self.of_length(part, &kept)
+            }
+            ("trim", []) => {
+                let trimmed = result(self);
+                self.bounded(trimmed, &ZERO, length.term())
+            }
+            ("find", [_]) => {
+                let found = result(self);
+                self.bounded(found, &Term::Int(-1), length.term())
+            }
+            ("split", [_]) => {
+                let (parts, most) = (self.unmodelled(call), self.smt.add(length.term(), &ONE));
+                self.bounded(parts, &ONE, &most)
+            }
+            ("contains" | "starts_with" | "ends_with", [part]) => {
+                let (is_found, needed) = (result(self), self.length(part));
+                let has_room = self.smt.at_most(needed.term(), length.term());
+                let fact = self.smt.implies(is_found.term(), &has_room);
+                self.assume(&fact);
+                is_found
+            }
+            _ => return None,
+        })
+    }
+}

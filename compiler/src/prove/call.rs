@@ -1,0 +1,162 @@
+//! Calls. A proof goes by the callee's contracts, or by its body where that is plain and promises
+//! nothing. A search always runs the body.
+
+use std::mem;
+
+use super::machine::{Closure, Frame, Machine, Mode};
+use super::sites::Site;
+use super::smt::{FALSE, Term};
+use super::value::Value;
+use crate::hir::{self, Call, Callee, Code, FunctionId, OnFailure, StatementKind};
+use crate::source::{Origin, Span};
+use crate::types::Ty;
+
+/// Calls inside one another whose bodies a proof reads.
+const DEEPEST_PROOF: usize = 4;
+const DEEPEST_SEARCH: usize = 200;
+
+pub struct Invocation<'a> {
+    pub id: FunctionId,
+    pub type_args: Vec<Ty>,
+    pub args: &'a [Value],
+    pub result: Ty,
+    /// Where a failure goes.
+    pub handler: usize,
+    pub span: Span,
+}
+
+impl Machine<'_> {
+    pub fn call(&mut self, call: &Call, result: Ty, span: Span) -> Value {
+        let args = &self.exprs(&call.args);
+        let handler =
+            if call.on_failure == OnFailure::Caught { self.frame.caught } else { self.frame.checked };
+        match &call.callee {
+            _ if self.is_dead() => self.anything(result),
+            Callee::Value => self.apply(&args[0], &args[1..], result),
+            Callee::Function(id, type_args) => {
+                let type_args = type_args.iter().map(|&ty| self.concrete(ty)).collect();
+                self.invoke(&Invocation { id: *id, type_args, args, result, handler, span }, true)
+            }
+            Callee::Host(_) => {
+                self.leave_model();
+                let fails = self.anything(Ty::BOOL);
+                self.fail_if(handler, &fails);
+                self.anything(result)
+            }
+        }
+    }
+
+    /// A function value has no effects and cannot fail.
+    pub fn apply(&mut self, function: &Value, args: &[Value], result: Ty) -> Value {
+        match self.closures.get(function.term()).cloned().filter(|_| self.depth < DEEPEST_SEARCH) {
+            Some(Closure::Function(id)) => {
+                let span = self.program.signatures[id].span;
+                self.invoke(&Invocation { id, type_args: Vec::new(), args, result, handler: 0, span }, false)
+            }
+            Some(Closure::Lambda(lambda, maker)) if self.mode != Mode::Prove || !has_loop(&lambda.code) => {
+                let type_args = maker.type_args.clone().unwrap_or_default();
+                let mut frame = Frame::new(maker.body.clone(), Some(type_args));
+                lambda.captures.iter().for_each(|&local| frame.locals[local] = maker.locals[local].clone());
+                self.inside(frame, &lambda.code, args, |this| this.run(&lambda.code)).0
+            }
+            _ => {
+                self.leave_model();
+                self.function_of(result, "applied", &[std::slice::from_ref(function), args].concat())
+            }
+        }
+    }
+
+    fn invoke(&mut self, call: &Invocation, is_written: bool) -> Value {
+        let signature = self.program.signatures[call.id].clone();
+        if signature.origin == Origin::Prelude {
+            return self.builtin(call).unwrap_or_else(|| self.unmodelled(call));
+        }
+        let Some(body) = self.program.body(call.id) else { return self.unmodelled(call) };
+        let (code, frame) = (&body.code, || Frame::new(body.clone(), Some(call.type_args.clone())));
+
+        let is_own = is_written && self.frame.type_args.is_none();
+        let names: Vec<_> =
+            signature.params.iter().map(|&(name, _)| self.program.symbols[name].to_owned()).collect();
+        let passed: Vec<_> = names.iter().map(String::as_str).zip(call.args).collect();
+        if self.depth >= DEEPEST_SEARCH {
+            return self.unmodelled(call);
+        }
+        self.inside(frame(), code, call.args, |this| {
+            this.contracts(
+                &code.requires,
+                |_, contract| is_own.then_some(Site::Call(call.span, contract.span)),
+                &passed,
+            )
+        });
+        if let Some(result) = (signature.origin == Origin::Library).then(|| self.library(call)).flatten() {
+            return result;
+        }
+
+        let recursions = self.calls.iter().filter(|&&id| id == call.id).count();
+        let runs_body = match self.mode {
+            Mode::Prove => {
+                code.ensures.is_empty() && !has_loop(code) && recursions == 0 && self.depth < DEEPEST_PROOF
+            }
+            Mode::Search(size) => recursions <= size,
+        };
+        self.calls.push(call.id);
+        let result = if runs_body {
+            let (result, failed) = self.inside(frame(), code, call.args, |this| this.run(code));
+            self.reach_handler(call.handler, &failed);
+            result
+        } else {
+            self.leave_model();
+            let result = self.unmodelled(call);
+            // A contract that mentions its own function would never finish unfolding.
+            if recursions <= 1 {
+                self.inside(frame(), code, call.args, |this| this.ensure(code, &result));
+            }
+            result
+        };
+        self.calls.pop();
+        result
+    }
+
+    /// Gives what `work` does, and the guard under which the code has failed instead.
+    fn inside<T>(
+        &mut self,
+        mut frame: Frame,
+        code: &Code,
+        args: &[Value],
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> (T, Term) {
+        code.params.iter().zip(args).for_each(|(&param, arg)| frame.locals[param] = Some(arg.clone()));
+        let outer = mem::replace(&mut self.frame, frame);
+        self.depth += 1;
+        let done = work(self);
+        self.depth -= 1;
+        let inner = mem::replace(&mut self.frame, outer);
+        (done, inner.handlers.into_iter().next().unwrap_or(FALSE))
+    }
+
+    /// A result of which nothing is known, except that a pure function gives it every time.
+    pub fn unmodelled(&mut self, call: &Invocation) -> Value {
+        let signature = self.program.signatures[call.id].clone();
+        let is_internal = signature.origin == Origin::Prelude && !signature.is_builtin();
+        let unknown = |this: &mut Self, ty, what: &str| match signature.effects.is_empty() && !is_internal {
+            true => this.function_of(ty, &format!("{what} {:?} {:?}", call.id, call.type_args), call.args),
+            false => this.anything(ty),
+        };
+        if signature.can_fail {
+            let fails = unknown(self, Ty::BOOL, "fails");
+            self.fail_if(call.handler, &fails);
+        }
+        if !super::builtins::always_returns(self.program, call.id) {
+            self.leave_model();
+        }
+        unknown(self, call.result, "gives")
+    }
+}
+
+fn has_loop(code: &Code) -> bool {
+    let mut found = false;
+    hir::for_each_statement(&code.block, &mut |statement| {
+        found |= matches!(statement.kind, StatementKind::Loop(_))
+    });
+    found
+}

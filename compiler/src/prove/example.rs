@@ -1,0 +1,187 @@
+//! The inputs of a search, built so that a model of them can be written as source.
+
+use std::fmt::Write;
+
+use super::machine::Machine;
+use super::smt::{Sort, Term, ZERO};
+use super::value::{Known, Value};
+use crate::types::{Ty, Type};
+
+/// How a value was put together from scalars.
+pub enum Shape {
+    Scalar(Value),
+    /// With the text's length.
+    Text(Term, Term),
+    /// As many of the parts as the term says are present. A map's are keys and values in turn.
+    Items(Ty, Term, Vec<Shape>),
+    Record(Ty, Vec<Shape>),
+    /// Nothing that was found depends on it.
+    Any,
+}
+
+impl Machine<'_> {
+    /// `most` bounds the size of each Int, to find a tidy example first.
+    pub fn input(&mut self, ty: Ty, size: usize, most: i64) -> (Value, Shape) {
+        let is_given_up = self.is_dead() || self.is_sealed(ty);
+        match self.program.types[ty] {
+            _ if is_given_up => (self.anything(ty), Shape::Any),
+            Type::Bool | Type::Float | Type::Int | Type::Money(_) | Type::Variable(..) | Type::Text => {
+                let mut value = Value { known: Known::All, ..self.anything(ty) };
+                if ty == Ty::TEXT {
+                    value = self.bounded(value, &ZERO, &Term::Int(most.min(1000).into()));
+                } else if value.term().sort() == Sort::INT {
+                    value = self.bounded(value, &Term::Int(-1 - i128::from(most)), &Term::Int(most.into()));
+                }
+                (value.clone(), self.shape(&value))
+            }
+            Type::Record(id) => {
+                let (fields, shapes): (Vec<_>, _) =
+                    self.field_types(id).into_iter().map(|field| self.input(field, size, most)).unzip();
+                let fields: Vec<_> = fields.into_iter().map(|field| self.stored(field)).collect();
+                let terms = fields.iter().flat_map(|field| field.terms.clone()).collect();
+                (Value { ty, terms, known: Known::All }.depending_on(&fields), Shape::Record(ty, shapes))
+            }
+            Type::List(item) | Type::Map(_, item) => {
+                let count = Value::int(self.smt.fresh(Sort::INT));
+                let count = self.bounded(count, &ZERO, &Term::Int(size as i128));
+                let (mut whole, mut shapes) = (self.empty(ty), Vec::new());
+                for position in 0..size {
+                    let (item, shape) = self.input(item, size.min(3), most);
+                    let Type::Map(key, _) = self.program.types[ty] else {
+                        whole = self.push(whole, item);
+                        shapes.push(shape);
+                        continue;
+                    };
+                    let (key, key_shape) = self.input(key, size, most);
+                    let is_present = self.smt.less(&Term::Int(position as i128), count.term());
+                    let had = self.has(&whole, &key);
+                    let is_new = self.smt.not(had.term());
+                    self.assume(&is_new);
+                    let larger = self.put(whole.clone(), &key, item);
+                    whole = self.either(&is_present, &larger, &whole);
+                    shapes.extend([key_shape, shape]);
+                }
+                whole.terms[0] = count.term().clone();
+                (whole, Shape::Items(ty, count.term().clone(), shapes))
+            }
+            _ => (self.anything(ty), Shape::Any),
+        }
+    }
+
+    /// Of a value that was computed. Only scalars are shown.
+    pub fn shape(&mut self, value: &Value) -> Shape {
+        match self.program.types[value.ty] {
+            Type::Text => Shape::Text(value.term().clone(), self.length(value).term().clone()),
+            Type::Bool | Type::Float | Type::Int | Type::Money(_) | Type::Variable(..) => {
+                Shape::Scalar(value.clone())
+            }
+            _ => Shape::Any,
+        }
+    }
+}
+
+/// Writes shapes as source, from the solver's answers about their terms.
+pub struct Writer<'a, 'p> {
+    pub machine: &'a Machine<'p>,
+    pub evaluate: &'a mut dyn FnMut(&Term) -> Option<String>,
+    /// The texts that have been made up, with their numbers.
+    pub texts: Vec<(i128, String)>,
+}
+
+impl Writer<'_, '_> {
+    pub fn write(&mut self, shape: &Shape) -> Option<String> {
+        let program = &*self.machine.program;
+        Some(match shape {
+            Shape::Any => "_".to_owned(),
+            Shape::Scalar(value) => match program.types[value.ty] {
+                Type::Bool => (self.evaluate)(value.term())?,
+                Type::Float => float(&(self.evaluate)(value.term())?)?,
+                Type::Money(currency) => {
+                    let code = if let Type::Currency(currency) = program.types[currency] {
+                        currency.code
+                    } else {
+                        "EUR"
+                    };
+                    format!("money({}, \"{code}\")", self.int(value.term())?)
+                }
+                _ => self.int(value.term())?.to_string(),
+            },
+            Shape::Text(number, length) => {
+                let (number, length) = (self.int(number)?, self.int(length)?);
+                quoted(&self.text(number, length.try_into().ok()?)?)
+            }
+            Shape::Items(ty, count, parts) if matches!(program.types[*ty], Type::Map(..)) => {
+                let pairs = parts.chunks(2).take(self.int(count)?.try_into().ok()?);
+                let pairs =
+                    pairs.map(|pair| Some(format!("{}: {}", self.write(&pair[0])?, self.write(&pair[1])?)));
+                format!("{{{}}}", pairs.collect::<Option<Vec<_>>>()?.join(", "))
+            }
+            Shape::Items(_, count, items) => {
+                let items = items.iter().take(self.int(count)?.try_into().ok()?).map(|item| self.write(item));
+                format!("[{}]", items.collect::<Option<Vec<_>>>()?.join(", "))
+            }
+            Shape::Record(ty, fields) => {
+                let Type::Record(id) = program.types[*ty] else { return None };
+                let named = program.types.records[id].fields.iter().zip(fields);
+                let named = named.map(|(&(name, _), field)| {
+                    Some(format!("{}: {}", &program.symbols[name], self.write(field)?))
+                });
+                format!("{}({})", program.type_name(*ty), named.collect::<Option<Vec<_>>>()?.join(", "))
+            }
+        })
+    }
+
+    fn int(&mut self, term: &Term) -> Option<i128> {
+        (self.evaluate)(term)?.replace(['(', ')', ' '], "").parse().ok()
+    }
+
+    /// The literal that has the number, or else a text of the length that differs from every other.
+    fn text(&mut self, number: i128, length: usize) -> Option<String> {
+        let literals = &self.machine.texts;
+        let literal = usize::try_from(number).ok().and_then(|index| literals.get_index(index));
+        if let Some(text) =
+            literal.or(self.texts.iter().find(|(known, _)| *known == number).map(|(_, text)| text))
+        {
+            return Some(text.clone());
+        }
+        let mut candidates = ('a'..='z').chain('一'..).map(|letter| letter.to_string().repeat(length));
+        let text = candidates
+            .find(|text| !literals.contains(text) && self.texts.iter().all(|(_, used)| used != text))?;
+        Some(self.texts.push_mut((number, text)).1.clone())
+    }
+}
+
+/// From `(fp SIGN EXPONENT FRACTION)`, or one of the named values. Two have no literal.
+fn float(answer: &str) -> Option<String> {
+    let mut words = answer.split(['(', ')', ' ']).filter(|word| !word.is_empty()).skip(1).peekable();
+    let value = match *words.peek()? {
+        "NaN" => return Some("sqrt(-1.0)".to_owned()),
+        "+oo" => return Some("exp(1000.0)".to_owned()),
+        "-oo" => return Some("-exp(1000.0)".to_owned()),
+        "+zero" => 0.0,
+        "-zero" => -0.0,
+        _ => f64::from_bits(words.try_fold(0, |bits: u64, word| {
+            let (digits, width) = word
+                .strip_prefix("#b")
+                .map(|digits| (digits, 1))
+                .or(word.strip_prefix("#x").map(|digits| (digits, 4)))?;
+            Some(
+                bits.checked_shl(digits.len() as u32 * width)?
+                    | u64::from_str_radix(digits, 1 << width).ok()?,
+            )
+        })?),
+    };
+    Some(format!("{value:?}"))
+}
+
+fn quoted(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for c in text.chars() {
+        let _ = match c {
+            '"' | '\\' => write!(quoted, "\\{c}"),
+            _ if c.is_control() => write!(quoted, "{}", c.escape_default()),
+            _ => write!(quoted, "{c}"),
+        };
+    }
+    quoted + "\""
+}

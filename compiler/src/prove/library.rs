@@ -1,0 +1,147 @@
+//! What a proof knows of the functions of `std.vel` that have loops. A search runs their bodies.
+
+use super::call::Invocation;
+use super::machine::{Machine, Mode};
+use super::smt::{ONE, Sort, Term, ZERO};
+use super::value::Value;
+use crate::hir::{Call, Callee, Code, ExprKind, Operator};
+use crate::program::Program;
+use crate::types::{Ty, Type};
+
+/// Facts about sums slow the solver down, so they are given only where one is spoken of.
+pub fn mentions_sums(program: &Program, code: &Code) -> bool {
+    let mut found = false;
+    code.for_each_expr(&mut |expr| {
+        found |= matches!(&expr.kind, ExprKind::Call(Call { callee: Callee::Function(id, _), args, .. })
+            if matches!(program.name_of(*id), "sum_of" | "units_of")
+                && args.first().is_some_and(|list| matches!(program.types[list.ty], Type::List(_))));
+    });
+    found
+}
+
+impl Machine<'_> {
+    pub fn library(&mut self, call: &Invocation) -> Option<Value> {
+        let name = self.program.name_of(call.id).to_owned();
+        let is_in_std = Some(self.program.signatures[call.id].span.file) == self.program.scopes.std;
+        // The body of `map_to` fills its list in place, which is not modelled.
+        if !is_in_std || self.mode != Mode::Prove && name != "map_to" {
+            return None;
+        }
+        let (list, rest) = call.args.split_first()?;
+        let length = self.length(list);
+        let last = Value::int(self.smt.subtract(length.term(), &ONE));
+        let holds_numbers = self.program.types[list.ty] == Type::List(Ty::INT);
+        let is_sorted = |list: &Value| {
+            let list = list.clone();
+            move |this: &mut Self, position: &Value| {
+                let next = Value::int(this.smt.add(position.term(), &ONE));
+                let (one, next) = (this.item(&list, position), this.item(&list, &next));
+                this.precedes(&one, &next, true)
+            }
+        };
+        Some(match (name.as_str(), rest) {
+            ("range_list", [end]) => {
+                let span = self.whole(Operator::Subtract, end, list)?;
+                let count = Value::int(self.smt.clamp(span.term(), span.term()));
+                self.tabulate(call.result, &count, &|this, position| {
+                    Value::int(this.smt.add(list.term(), position.term()))
+                })
+            }
+            ("reverse", []) => self.tabulate(call.result, &length, &|this, position| {
+                let from = Value::int(this.smt.subtract(last.term(), position.term()));
+                this.item(list, &from)
+            }),
+            ("map_to" | "apply_to_each", [change]) => {
+                let Type::List(changed) = self.program.types[call.result] else { return None };
+                self.tabulate(call.result, &length, &|this, position| {
+                    let item = this.item(list, position);
+                    this.apply(change, &[item], changed)
+                })
+            }
+            ("keep_if", [test]) => {
+                let kept = self.unmodelled(call);
+                self.assume_everywhere(&kept, &|this, position| {
+                    let item = this.item(&kept, position);
+                    this.apply(test, &[item], Ty::BOOL)
+                });
+                self.bounded(kept, &ZERO, length.term())
+            }
+            ("count_where", [_]) => {
+                let count = self.unmodelled(call);
+                self.bounded(count, &ZERO, length.term())
+            }
+            ("index_of", [_]) => {
+                let position = self.unmodelled(call);
+                self.bounded(position, &Term::Int(-1), last.term())
+            }
+            ("contains_item", [sought]) => {
+                let is_absent = self.every(&length, &|this, position| {
+                    let item = this.item(list, position);
+                    let is_it = this.equal(&item, sought);
+                    this.not(&is_it)
+                });
+                self.not(&is_absent)
+            }
+            ("is_sorted", []) => self.every(&last, &is_sorted(list)),
+            ("sort" | "sort_by", _) => {
+                let sorted = self.unmodelled(call);
+                if name == "sort" && holds_numbers {
+                    self.assume_everywhere(&last, &is_sorted(&sorted));
+                }
+                self.of_length(sorted, &length)
+            }
+            ("max_of" | "min_of", []) if holds_numbers => {
+                let position = self.some_position(&length);
+                let extreme = self.item(list, &position);
+                self.assume_everywhere(&length, &|this, position| {
+                    let item = this.item(list, position);
+                    if name == "max_of" {
+                        this.precedes(&item, &extreme, true)
+                    } else {
+                        this.precedes(&extreme, &item, true)
+                    }
+                });
+                extreme
+            }
+            ("sum_of", []) if holds_numbers => self.sum(list),
+            _ => return None,
+        })
+    }
+
+    /// Of a list of Ints or amounts. A proof learns it one item at a time.
+    pub fn sum(&mut self, list: &Value) -> Value {
+        let length = self.length(list);
+        if self.mode != Mode::Prove {
+            return self.unrolled(&length, Value::int(ZERO), &|this, sum, position| {
+                let item = this.item(list, position);
+                let sum = this.whole(Operator::Add, &sum, &item).unwrap_or(sum);
+                this.unless_overflowing(sum)
+            });
+        }
+        let (items, last) = (&list.terms[1], self.smt.subtract(length.term(), &ONE));
+        let (all, before) = (self.sum_up_to(items, length.term()), self.sum_up_to(items, &last));
+        let item = self.smt.select(items, &last);
+        let (is_empty, with_last) = (self.smt.less(&last, &ZERO), self.smt.add(&before, &item));
+        let unfolded = self.smt.choose(&is_empty, &ZERO, &with_last);
+        let fact = self.smt.equal(&all, &unfolded);
+        self.assume(&fact);
+        Value::int(all)
+    }
+
+    fn sum_up_to(&mut self, items: &Term, end: &Term) -> Term {
+        self.smt.unknown(Sort::INT, "sum", &[items, end])
+    }
+
+    pub fn note_push(&mut self, list: &Value, longer: &Value) {
+        if self.tracks_sums
+            && self.mode == Mode::Prove
+            && list.terms.len() == 2
+            && list.terms[1].sort() == Sort::INT.array()
+        {
+            let (before, kept) = (self.sum(list), self.sum_up_to(&longer.terms[1], list.term()));
+            let fact = self.smt.equal(before.term(), &kept);
+            self.assume(&fact);
+            self.sum(longer);
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Loops. A proof takes one turn from any state that the invariants allow, and guesses more
+//! invariants about counters and lengths, of which the solver keeps those that hold.
+
+use std::mem;
+
+use super::machine::{Guess, Machine, Mode};
+use super::sites::Site;
+use super::smt::{FALSE, ONE, Sort, TRUE, Term, ZERO};
+use crate::hir::{self, Call, Callee, Expr, ExprKind, LocalId, Loop, Operator};
+use crate::types::{Ty, Type};
+
+/// Each pair of them makes four guesses.
+const MOST_MEASURES: usize = 6;
+
+/// The numbers that guesses are about, at one moment.
+struct Measures {
+    /// Of the locals that the loop assigns.
+    locals: Vec<Term>,
+    /// For each comparison in the condition: the two sides, and how far the first may end above the second.
+    gaps: Vec<(Term, Term, Term)>,
+}
+
+impl Machine<'_> {
+    pub fn loop_(&mut self, loop_: &Loop) {
+        let outer = (mem::take(&mut self.frame.breaks), mem::take(&mut self.frame.continues));
+        match self.mode {
+            Mode::Prove => self.any_turn(loop_),
+            Mode::Search(mut turns_left) => {
+                while !self.is_dead() {
+                    self.invariants(loop_, true);
+                    // A turn that certainly happens is not counted.
+                    if !self.test(loop_) {
+                        let Some(fewer) = turns_left.checked_sub(1) else { break };
+                        turns_left = fewer;
+                    }
+                    self.turn(loop_);
+                }
+            }
+        }
+        self.guard = FALSE;
+        let exits = mem::replace(&mut self.frame.breaks, outer.0);
+        self.frame.continues = outer.1;
+        self.merge(exits);
+    }
+
+    fn invariants(&mut self, loop_: &Loop, are_tested: bool) {
+        let site =
+            |this: &Self, contract: &Expr| this.own(Site::Invariant(contract.span)).filter(|_| are_tested);
+        self.contracts(&loop_.invariants, site, &[]);
+    }
+
+    /// Whether no path has left the loop so far.
+    fn test(&mut self, loop_: &Loop) -> bool {
+        let exit = self.fork(&loop_.condition);
+        self.frame.breaks.push(exit);
+        self.frame.breaks.retain(|exit| exit.guard != FALSE);
+        self.frame.breaks.is_empty() && loop_.is_counted
+    }
+
+    fn turn(&mut self, loop_: &Loop) {
+        self.block(&loop_.body);
+        let continues = mem::take(&mut self.frame.continues);
+        self.merge(continues);
+        self.block(&loop_.step);
+    }
+
+    fn any_turn(&mut self, loop_: &Loop) {
+        self.invariants(loop_, true);
+        // The step's come first, since a `for` loop's counter matters most.
+        let mut assigned = hir::assigned_in(&loop_.step);
+        let others: Vec<_> =
+            hir::assigned_in(&loop_.body).into_iter().filter(|local| !assigned.contains(local)).collect();
+        assigned.extend(others);
+        let has_measure = |&local: &LocalId| {
+            let ty = self.frame.locals[local].as_ref().map(|value| &self.program.types[value.ty]);
+            matches!(ty, Some(Type::Int | Type::Money(_) | Type::Text | Type::List(_) | Type::Map(..)))
+        };
+        let mut measured: Vec<_> = assigned.iter().copied().filter(has_measure).collect();
+        measured.sort_by_key(|&local| !loop_.condition.reads_any(&[local]));
+        measured.truncate(MOST_MEASURES);
+
+        let entry = self.measures(loop_, &measured);
+        let (entered, at_entry) = (self.guard.clone(), self.guesses_about(&entry, &entry));
+        for local in assigned {
+            let ty = self.concrete(self.frame.body.locals[local].ty);
+            self.frame.locals[local] = Some(self.anything(ty));
+        }
+        let head = self.measures(loop_, &measured);
+        let mut switches = Vec::new();
+        for guess in self.guesses_about(&entry, &head) {
+            let switch = switches.push_mut(self.smt.fresh(Sort::BOOL));
+            let fact = self.smt.implies(switch, &guess);
+            self.assume(&fact);
+        }
+        self.invariants(loop_, false);
+
+        self.test(loop_);
+        self.turn(loop_);
+        self.invariants(loop_, true);
+        let end = self.measures(loop_, &measured);
+        let at_end = self.guesses_about(&entry, &end);
+        for ((switch, at_entry), at_end) in switches.into_iter().zip(at_entry).zip(at_end) {
+            let is_kept = [self.smt.implies(&entered, &at_entry), self.smt.implies(&self.guard, &at_end)];
+            let is_kept = self.smt.and(&is_kept[0], &is_kept[1]);
+            self.guesses.push(Guess { switch, is_broken: self.smt.not(&is_kept) });
+        }
+        // It ends if one of the gaps that its condition keeps open gets smaller with every turn.
+        for (index, ((low, high, _), (next_low, next_high, _))) in head.gaps.iter().zip(&end.gaps).enumerate()
+        {
+            let (gap, next_gap) = (self.smt.subtract(high, low), self.smt.subtract(next_high, next_low));
+            let (is_open, shrinks) = (self.smt.at_most(&ZERO, &gap), self.smt.less(&next_gap, &gap));
+            let progresses = self.smt.and(&is_open, &shrinks);
+            if let Some(site) = self.own(Site::Progress(loop_.condition.span, index)) {
+                self.note(site, &progresses, &[]);
+            }
+        }
+    }
+
+    fn measures(&mut self, loop_: &Loop, locals: &[LocalId]) -> Measures {
+        // The numbers are wanted even where no path goes, and looking at them assumes nothing.
+        let guard = mem::replace(&mut self.guard, TRUE);
+        let values: Vec<_> = locals.iter().filter_map(|&local| self.frame.locals[local].clone()).collect();
+        let locals = values.iter().map(|value| self.length(value).term().clone()).collect();
+        let mut gaps = Vec::new();
+        for (low, high, slack) in comparisons(self.program, &loop_.condition) {
+            let [low, high] = [low, high].map(|side| self.expr(side).term().clone());
+            gaps.push((low, high, slack));
+        }
+        self.guard = guard;
+        Measures { locals, gaps }
+    }
+
+    fn guesses_about(&mut self, entry: &Measures, now: &Measures) -> Vec<Term> {
+        let smt = &mut self.smt;
+        let mut guesses = Vec::new();
+        let moves: Vec<_> =
+            now.locals.iter().zip(&entry.locals).map(|(now, entry)| smt.subtract(now, entry)).collect();
+        let mut signed = moves.clone();
+        for (index, one) in moves.iter().enumerate() {
+            signed.extend(
+                moves[..index].iter().flat_map(|other| [smt.subtract(one, other), smt.add(one, other)]),
+            );
+        }
+        for term in &signed {
+            guesses.extend([smt.at_most(&ZERO, term), smt.at_most(term, &ZERO)]);
+        }
+        guesses.extend(now.locals.iter().map(|local| smt.at_most(&ZERO, local)));
+        for ((low, high, slack), (first_low, first_high, _)) in now.gaps.iter().zip(&entry.gaps) {
+            let limit = smt.add(high, slack);
+            let is_unmoved = [smt.equal(low, first_low), smt.equal(high, first_high)];
+            let (is_within, is_unmoved) = (smt.at_most(low, &limit), smt.and(&is_unmoved[0], &is_unmoved[1]));
+            guesses.push(smt.or(&is_within, &is_unmoved));
+        }
+        guesses
+    }
+}
+
+/// The conjuncts that compare two plain numbers, each as its lower side, its upper side and its slack.
+pub fn comparisons<'e>(
+    program: &crate::program::Program,
+    condition: &'e Expr,
+) -> Vec<(&'e Expr, &'e Expr, Term)> {
+    let ExprKind::Binary(operator, operands) = &condition.kind else { return Vec::new() };
+    let [left, right] = &**operands;
+    let is_intricate = |expr: &Expr| match &expr.kind {
+        ExprKind::Int(_) | ExprKind::Field(..) | ExprKind::Negate(_) => false,
+        ExprKind::Local { may_be_unset, .. } => *may_be_unset,
+        ExprKind::Binary(operator, _) => {
+            !matches!(operator, Operator::Add | Operator::Subtract | Operator::Multiply)
+        }
+        ExprKind::Call(Call { callee: Callee::Function(id, _), .. }) => {
+            !program.signatures[*id].is_constant
+                && !["length", "count"].iter().any(|name| program.prelude(name).contains(id))
+        }
+        _ => true,
+    };
+    match operator {
+        Operator::And => [comparisons(program, left), comparisons(program, right)].concat(),
+        _ if left.ty != Ty::INT || left.any(&is_intricate) || right.any(&is_intricate) => Vec::new(),
+        Operator::Less => vec![(left, right, ZERO)],
+        Operator::LessEqual => vec![(left, right, ONE)],
+        Operator::Greater => vec![(right, left, ZERO)],
+        Operator::GreaterEqual => vec![(right, left, ONE)],
+        Operator::NotEqual => vec![(left, right, ZERO), (right, left, ZERO)],
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,397 @@
+//! Symbolic execution of all paths at once. `guard` says that the run has come this far, and paths
+//! that part are merged again where they meet.
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+
+use super::sites::Site;
+use super::smt::{FALSE, Smt, TRUE, Term};
+use super::value::{Known, Value};
+use crate::arena::Arena;
+use crate::hir::{Block, Body, Code, Expr, FunctionId, Lambda, LocalId, Statement, StatementKind};
+use crate::program::Program;
+use crate::types::Ty;
+
+/// A function that takes more is left to run time.
+const MOST_STEPS: usize = 100_000;
+const MOST_TEXT_BYTES: usize = 4 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// The paths include every real one: what is not modelled could be anything.
+    Prove,
+    /// Every path is a real one: loops, recursion and lists go up to this size, and a path that
+    /// leans on what is not modelled is dropped.
+    Search(usize),
+}
+
+pub struct Machine<'p> {
+    pub program: &'p mut Program,
+    pub mode: Mode,
+    pub smt: Smt,
+    pub guard: Term,
+    pub frame: Frame,
+    /// The functions being run, outermost first.
+    pub calls: Vec<FunctionId>,
+    /// Of frames, those of function values and contracts included.
+    pub depth: usize,
+    pub violations: Vec<Violation>,
+    pub guesses: Vec<Guess>,
+    /// The literals, by their numbers. The first is the empty text.
+    pub texts: IndexSet<String, RandomState>,
+    pub closures: HashMap<Term, Closure>,
+    pub sealed: HashMap<Ty, bool>,
+    pub tracks_sums: bool,
+    steps: usize,
+}
+
+/// One way of reaching a site and failing there.
+pub struct Violation {
+    pub site: Site,
+    pub happens: Term,
+    /// What a message should show beside the inputs.
+    pub details: Vec<(String, Value)>,
+}
+
+/// An invariant that nobody wrote. It is assumed while its switch is on.
+pub struct Guess {
+    pub switch: Term,
+    pub is_broken: Term,
+}
+
+#[derive(Clone)]
+pub enum Closure {
+    Function(FunctionId),
+    Lambda(Rc<Lambda>, Rc<Frame>),
+}
+
+pub type Locals = Arena<LocalId, Option<Value>>;
+
+#[derive(Clone)]
+pub struct Path {
+    pub guard: Term,
+    pub locals: Locals,
+}
+
+#[derive(Clone)]
+pub struct Frame {
+    pub body: Rc<Body>,
+    /// `None` in the function under study, where a type variable stays one.
+    pub type_args: Option<Vec<Ty>>,
+    pub locals: Locals,
+    pub returns: Vec<(Term, Value)>,
+    /// When each handler is reached. The first is the function's own failure.
+    pub handlers: Vec<Term>,
+    /// The handlers of the innermost `check` or `else`, and of the `check` that a `try` goes to.
+    pub caught: usize,
+    pub checked: usize,
+    pub breaks: Vec<Path>,
+    pub continues: Vec<Path>,
+}
+
+impl Frame {
+    pub fn new(body: Rc<Body>, type_args: Option<Vec<Ty>>) -> Frame {
+        Frame {
+            locals: Arena::filled(None, body.locals.len()),
+            body,
+            type_args,
+            returns: Vec::new(),
+            handlers: vec![FALSE],
+            caught: 0,
+            checked: 0,
+            breaks: Vec::new(),
+            continues: Vec::new(),
+        }
+    }
+}
+
+impl<'p> Machine<'p> {
+    pub fn new(program: &'p mut Program, id: FunctionId, body: Rc<Body>, mode: Mode) -> Machine<'p> {
+        let mut smt = Smt::default();
+        smt.text = "(declare-fun length (Int) Int)\n".to_owned();
+        let mut machine = Machine {
+            tracks_sums: super::library::mentions_sums(program, &body.code),
+            program,
+            mode,
+            smt,
+            guard: TRUE,
+            frame: Frame::new(body, None),
+            calls: vec![id],
+            depth: 0,
+            violations: Vec::new(),
+            guesses: Vec::new(),
+            texts: IndexSet::default(),
+            closures: HashMap::default(),
+            sealed: HashMap::default(),
+            steps: 0,
+        };
+        machine.text("");
+        machine
+    }
+
+    /// Whether paths were dropped for size, so that nothing is proven.
+    pub fn is_exhausted(&self) -> bool {
+        self.steps > MOST_STEPS || self.smt.text.len() > MOST_TEXT_BYTES
+    }
+
+    /// Whether no path comes here.
+    pub fn is_dead(&mut self) -> bool {
+        self.steps += 1;
+        if self.is_exhausted() {
+            self.guard = FALSE;
+        }
+        self.guard == FALSE
+    }
+
+    pub fn assume(&mut self, fact: &Term) {
+        self.guard = self.smt.and(&self.guard, fact);
+    }
+
+    /// The path depends on these values.
+    pub fn lean_on<'a>(&mut self, values: impl IntoIterator<Item = &'a Value>) {
+        if !values.into_iter().all(Value::is_exact) {
+            self.leave_model();
+        }
+    }
+
+    /// The path does something that is not modelled, and may not survive it.
+    pub fn leave_model(&mut self) {
+        if self.mode != Mode::Prove {
+            self.guard = FALSE;
+        }
+    }
+
+    /// The run ends here unless the condition holds. If the site is the subject's own, that is noted.
+    pub fn require(&mut self, site: Option<Site>, condition: &Value, details: &[(&str, &Value)]) {
+        self.lean_on([condition]);
+        if let Some(site) = site {
+            self.note(site, condition.term(), details);
+        }
+        self.assume(condition.term());
+    }
+
+    pub fn note(&mut self, site: Site, holds: &Term, details: &[(&str, &Value)]) {
+        let fails = self.smt.not(holds);
+        let happens = self.smt.and(&self.guard, &fails);
+        let details = details.iter().filter(|(_, value)| value.is_exact());
+        let details = details.map(|&(name, value)| (name.to_owned(), value.clone())).collect();
+        self.violations.push(Violation { site, happens, details });
+    }
+
+    /// Sites count only in the function under study, and not when it calls itself.
+    pub fn own(&self, site: Site) -> Option<Site> {
+        self.frame.type_args.is_none().then_some(site)
+    }
+
+    pub fn concrete(&mut self, ty: Ty) -> Ty {
+        let Some(args) = &self.frame.type_args else { return ty };
+        self.program.types.substitute(ty, &|index| args.get(index).copied()).unwrap_or(ty)
+    }
+
+    /// Runs code whose parameters are set, from its `requires` on, and gives its result.
+    pub fn run(&mut self, code: &Code) -> Value {
+        let entry = self.frame.locals.clone();
+        self.contracts(&code.requires, |_, _| None, &[]);
+        self.block(&code.block);
+        if code.result == Ty::UNIT {
+            self.frame.returns.push((self.guard.clone(), Value::unit()));
+        }
+        let ty = self.concrete(code.result);
+        let returns = std::mem::take(&mut self.frame.returns);
+        let result = self.merge_values(returns, ty);
+        self.frame.locals = entry;
+        self.ensure(code, &result);
+        result
+    }
+
+    pub fn ensure(&mut self, code: &Code, result: &Value) {
+        if let Some(local) = code.result_local {
+            self.frame.locals[local] = Some(result.clone());
+        }
+        self.contracts(
+            &code.ensures,
+            |this, contract| this.own(Site::Ensures(contract.span)),
+            &[("result", result)],
+        );
+    }
+
+    /// The run checks them, so afterwards they hold. One about a secret is never checked.
+    pub fn contracts(
+        &mut self,
+        contracts: &[Expr],
+        site: impl Fn(&Self, &Expr) -> Option<Site>,
+        details: &[(&str, &Value)],
+    ) {
+        for contract in contracts.iter().filter(|contract| contract.ty == Ty::BOOL) {
+            let holds = self.expr(contract);
+            self.require(site(self, contract), &holds, details);
+        }
+    }
+
+    pub fn block(&mut self, block: &Block) {
+        for statement in block {
+            if !self.is_dead() {
+                self.statement(statement);
+            }
+        }
+    }
+
+    fn statement(&mut self, statement: &Statement) {
+        match &statement.kind {
+            StatementKind::Set(local, value) => self.frame.locals[*local] = Some(self.expr(value)),
+            StatementKind::Discard(expr) => drop(self.expr(expr)),
+            StatementKind::Return(value) => {
+                let value = value.as_ref().map_or_else(Value::unit, |value| self.expr(value));
+                let guard = std::mem::replace(&mut self.guard, FALSE);
+                self.frame.returns.push((guard, value));
+            }
+            StatementKind::Fail(reason) => {
+                self.expr(reason);
+                self.fail_if(0, &Value::bool(TRUE));
+            }
+            StatementKind::Break => {
+                let path = self.leave();
+                self.frame.breaks.push(path);
+            }
+            StatementKind::Continue => {
+                let path = self.leave();
+                self.frame.continues.push(path);
+            }
+            StatementKind::If { arms, otherwise } => {
+                let mut ends = Vec::new();
+                for (condition, block) in arms {
+                    let skipped = self.fork(condition);
+                    self.block(block);
+                    ends.push(self.leave());
+                    self.merge(vec![skipped]);
+                }
+                self.block(otherwise);
+                self.merge(ends);
+            }
+            StatementKind::Check { call, value, on_ok, reason, on_fail } => {
+                let (result, failed) = self.attempt(call, true);
+                let failed = Path { guard: failed, locals: self.frame.locals.clone() };
+                if let Some(local) = *value {
+                    self.frame.locals[local] = Some(result);
+                }
+                self.block(on_ok);
+                let succeeded = self.leave();
+                self.merge(vec![failed]);
+                self.frame.locals[*reason] = Some(self.anything(Ty::TEXT));
+                self.block(on_fail);
+                self.merge(vec![succeeded]);
+            }
+            StatementKind::Loop(loop_) => self.loop_(loop_),
+        }
+    }
+
+    /// Carries on where the condition holds, and gives the path on which it does not.
+    pub fn fork(&mut self, condition: &Expr) -> Path {
+        let test = self.expr(condition);
+        let guard = self.split(&test);
+        Path { guard, locals: self.frame.locals.clone() }
+    }
+
+    /// Assumes the test, and gives the guard of the other side.
+    pub fn split(&mut self, test: &Value) -> Term {
+        self.lean_on([test]);
+        let is_false = self.smt.not(test.term());
+        let other = self.smt.and(&self.guard, &is_false);
+        self.assume(test.term());
+        other
+    }
+
+    /// Gives the value, and the guard under which a call in it has failed instead.
+    pub fn attempt(&mut self, expr: &Expr, is_check: bool) -> (Value, Term) {
+        let Frame { handlers, caught, checked, .. } = &mut self.frame;
+        let outer = (*caught, *checked);
+        *caught = handlers.len();
+        if is_check {
+            *checked = *caught;
+        }
+        handlers.push(FALSE);
+        let value = self.expr(expr);
+        (self.frame.caught, self.frame.checked) = outer;
+        (value, self.frame.handlers.pop().unwrap_or(FALSE))
+    }
+
+    pub fn fail_if(&mut self, handler: usize, fails: &Value) {
+        let succeeded = self.split(fails);
+        let failed = std::mem::replace(&mut self.guard, succeeded);
+        self.reach_handler(handler, &failed);
+    }
+
+    pub fn reach_handler(&mut self, handler: usize, guard: &Term) {
+        self.frame.handlers[handler] = self.smt.or(&self.frame.handlers[handler], guard);
+    }
+
+    pub fn leave(&mut self) -> Path {
+        Path { guard: std::mem::replace(&mut self.guard, FALSE), locals: self.frame.locals.clone() }
+    }
+
+    /// Joins other paths to this one. No run is on two of them.
+    pub fn merge(&mut self, paths: Vec<Path>) {
+        for Path { guard, locals } in paths {
+            if self.guard == FALSE {
+                (self.guard, self.frame.locals) = (guard, locals);
+                continue;
+            }
+            if guard == FALSE {
+                continue;
+            }
+            self.steps += locals.len() / 16;
+            for (local, theirs) in locals.iter() {
+                self.frame.locals[local] = match (theirs, self.frame.locals[local].take()) {
+                    (Some(theirs), Some(ours)) => Some(self.either(&guard, theirs, &ours)),
+                    // Reading it on the path that never set it ends the run.
+                    (theirs, ours) => {
+                        ours.or_else(|| theirs.clone()).map(|value| value.at_most(Known::Nothing))
+                    }
+                };
+            }
+            self.guard = self.smt.or(&guard, &self.guard);
+        }
+    }
+
+    /// Carries on from whichever of the guards holds, with its value.
+    pub fn merge_values(&mut self, ends: Vec<(Term, Value)>, ty: Ty) -> Value {
+        let mut ends = ends.into_iter().filter(|(guard, _)| *guard != FALSE);
+        let Some((mut reached, mut merged)) = ends.next() else {
+            self.guard = FALSE;
+            return self.anything(ty);
+        };
+        for (guard, value) in ends {
+            merged = self.either(&guard, &value, &merged);
+            reached = self.smt.or(&guard, &reached);
+        }
+        self.guard = reached;
+        merged
+    }
+
+    /// Evaluates each side only on its own paths.
+    pub fn branch(
+        &mut self,
+        test: &Value,
+        yes: impl FnOnce(&mut Self) -> Value,
+        no: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        self.lean_on([test]);
+        let before = self.guard.clone();
+        let if_false = self.split(test);
+        let if_true = self.guard.clone();
+        let yes = yes(self);
+        let after_yes = std::mem::replace(&mut self.guard, if_false.clone());
+        let no = no(self);
+        let after_no = self.guard.clone();
+        let is_undisturbed = after_yes == if_true && after_no == if_false;
+        self.guard = if is_undisturbed { before } else { self.smt.or(&after_yes, &after_no) };
+        match (after_yes, after_no) {
+            (_, FALSE) => yes,
+            (FALSE, _) => no,
+            _ => self.either(test.term(), &yes, &no),
+        }
+    }
+}

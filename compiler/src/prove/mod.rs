@@ -1,0 +1,163 @@
+//! Proves promises, and finds inputs that break them.
+//!
+//! The two are separate questions to an SMT solver. A proof is about more runs than really exist, so
+//! it is never false. A search is about fewer, so its alarms are never false. What neither settles is
+//! left to the checks that the artifact makes anyway.
+
+mod builtins;
+mod call;
+mod each;
+mod example;
+mod expression;
+mod library;
+mod loops;
+mod machine;
+mod numbers;
+mod session;
+mod sites;
+mod smt;
+mod study;
+mod value;
+
+use std::time::Duration;
+
+use foldhash::HashMap;
+use sabline_abi::{Position, Problem};
+
+use self::sites::Site;
+use self::study::Study;
+use crate::program::Program;
+use crate::types::Ty;
+
+/// Z3, however the caller reaches it.
+pub trait Solver {
+    /// Sends SMT-LIB commands, and gives all that they print. `None` if that takes much longer than
+    /// `limit`, or the solver is lost.
+    fn ask(&mut self, commands: &str, limit: Duration) -> Option<String>;
+
+    /// Makes the next commands start from nothing.
+    fn forget(&mut self);
+}
+
+/// What to prove.
+#[derive(Clone, Copy, Debug)]
+pub struct ProofOptions {
+    /// For each question to the solver.
+    pub timeout: Duration,
+    /// Whether to also show that loops end.
+    pub loops: bool,
+}
+
+/// One thing about a function that could go wrong at run time.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    /// The function that it is written in.
+    pub function: String,
+    /// What sort of thing it is.
+    pub kind: ClaimKind,
+    /// The source of the contract or the expression.
+    pub text: String,
+    /// Where that is.
+    pub position: Position,
+    /// What is known of it.
+    pub verdict: Verdict,
+}
+
+/// What a [`Claim`] says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClaimKind {
+    /// Every call in the program meets this `requires`.
+    Requires,
+    /// Every return meets this `ensures`.
+    Ensures,
+    /// Every turn meets this `invariant`.
+    Invariant,
+    /// This call meets one `requires` of its callee.
+    Call,
+    /// This divisor is never zero.
+    Divisor,
+    /// This position is always inside its list or text.
+    Index,
+    /// The loop with this condition ends.
+    Ends,
+}
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    /// It holds for every input.
+    Proven,
+    /// Neither a proof nor a counterexample was found.
+    Open,
+    /// The solver ran out of time.
+    TimedOut,
+    /// Some input breaks it, and a [`Problem`] gives that input.
+    Refuted,
+}
+
+/// The claims of a whole program.
+#[derive(Clone, Debug, Default)]
+pub struct Proofs {
+    /// By function, in the order of the source.
+    pub claims: Vec<Claim>,
+    /// One for each claim that is refuted.
+    pub problems: Vec<Problem>,
+}
+
+pub fn prove(program: &mut Program, mut solver: Option<&mut dyn Solver>, options: ProofOptions) -> Proofs {
+    let mut proofs = Proofs::default();
+    let mut studied = Vec::new();
+    let mut of_requires: HashMap<_, Verdict> = HashMap::default();
+    for id in program.own_functions().collect::<Vec<_>>() {
+        let Some(body) = program.body(id) else { continue };
+        let found = sites::of(program, &body.code, options.loops);
+        let mut verdicts: Vec<_> = found.iter().map(|found| (found.site, Verdict::Open)).collect();
+        if let Some(solver) = solver.as_deref_mut() {
+            let provable: Vec<_> =
+                found.iter().filter(|found| found.is_provable).map(|found| found.site).collect();
+            let settled = Study { program, solver, id, body: &body, timeout: options.timeout }
+                .settle(&provable, &mut proofs.problems);
+            verdicts
+                .iter_mut()
+                .for_each(|(site, verdict)| *verdict = settled.get(site).copied().unwrap_or(*verdict));
+        }
+        for &(site, verdict) in &verdicts {
+            if let Site::Call(_, contract) = site {
+                let worst = of_requires.entry(contract).or_insert(verdict);
+                *worst = verdict.max(*worst);
+            }
+        }
+        studied.push((id, body, verdicts));
+    }
+
+    for (id, body, verdicts) in studied {
+        let claim = |kind, text, at, verdict| Claim {
+            function: program.qualified_name_of(id),
+            kind,
+            text: program.sources.quote(text),
+            position: program.sources.position(at),
+            verdict,
+        };
+        for contract in &body.code.requires {
+            let unless_called =
+                if solver.is_some() && contract.ty == Ty::BOOL { Verdict::Proven } else { Verdict::Open };
+            let verdict = of_requires.get(&contract.span).copied().unwrap_or(unless_called);
+            proofs.claims.push(claim(ClaimKind::Requires, contract.span, contract.span, verdict));
+        }
+        let is_same_loop = |(a, _): &(Site, _), (b, _): &(Site, _)| matches!((a, b), (Site::Progress(a, _), Site::Progress(b, _)) if a == b);
+        for ways in verdicts.chunk_by(is_same_loop) {
+            let (site, verdict) =
+                (ways[0].0, ways.iter().map(|&(_, verdict)| verdict).min().unwrap_or(Verdict::Open));
+            let (kind, text) = match site {
+                Site::Ensures(span) => (ClaimKind::Ensures, span),
+                Site::Invariant(span) => (ClaimKind::Invariant, span),
+                Site::Call(_, contract) => (ClaimKind::Call, contract),
+                Site::Divisor(span) => (ClaimKind::Divisor, span),
+                Site::Index(span) => (ClaimKind::Index, span),
+                Site::Progress(span, _) => (ClaimKind::Ends, span),
+            };
+            proofs.claims.push(claim(kind, text, site.span(), verdict));
+        }
+    }
+    proofs
+}

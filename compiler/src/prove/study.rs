@@ -1,0 +1,183 @@
+//! One function: a proof of each site, and then a search for inputs that fail at those left open.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use foldhash::HashMap;
+use sabline_abi::Problem;
+
+use super::example::{Shape, Writer};
+use super::machine::{Machine, Mode, Violation};
+use super::session::{Answer, Session};
+use super::sites::Site;
+use super::smt::Term;
+use super::{Solver, Verdict};
+use crate::hir::{Body, FunctionId};
+use crate::program::Program;
+
+/// The size of lists and loops, and of Ints, in each search. The first finds examples that are easy to read.
+const SEARCHES: [(usize, i64); 2] = [(2, 20), (8, i64::MAX)];
+/// Most claims that come to the later search are true, so it may not take long.
+const LONGEST_SEARCH: Duration = Duration::from_millis(500);
+
+pub struct Study<'a, 's> {
+    pub program: &'a mut Program,
+    pub solver: &'a mut (dyn Solver + 's),
+    pub id: FunctionId,
+    pub body: &'a Rc<Body>,
+    pub timeout: Duration,
+}
+
+impl Study<'_, '_> {
+    pub fn settle(mut self, sites: &[Site], problems: &mut Vec<Problem>) -> HashMap<Site, Verdict> {
+        let mut verdicts = if sites.is_empty() { HashMap::default() } else { self.prove(sites) };
+        for (round, (size, most)) in SEARCHES.into_iter().enumerate() {
+            let is_open = |site: &Site| {
+                !matches!(site, Site::Progress(..))
+                    && matches!(verdicts.get(site), None | Some(Verdict::Open | Verdict::TimedOut))
+            };
+            let open: Vec<_> = sites.iter().copied().filter(is_open).collect();
+            let limit = if round == 0 { self.timeout } else { self.timeout.min(LONGEST_SEARCH) };
+            if !open.is_empty() {
+                for (site, problem) in self.search(open, size, most, limit) {
+                    verdicts.insert(site, Verdict::Refuted);
+                    problems.push(problem);
+                }
+            }
+        }
+        verdicts
+    }
+
+    fn prove(&mut self, sites: &[Site]) -> HashMap<Site, Verdict> {
+        let mut machine = Machine::new(self.program, self.id, self.body.clone(), Mode::Prove);
+        for &param in &self.body.code.params {
+            machine.frame.locals[param] = Some(machine.anything(self.body.locals[param].ty));
+        }
+        machine.run(&self.body.code);
+        if machine.is_exhausted() {
+            return HashMap::default();
+        }
+        let mut ways: HashMap<Site, Vec<&Term>> = HashMap::default();
+        machine
+            .violations
+            .iter()
+            .for_each(|violation| ways.entry(violation.site).or_default().push(&violation.happens));
+        let mut session = Session::open(self.solver, &machine.smt);
+        let mut verdicts: HashMap<_, _> = sites.iter().map(|&site| (site, Verdict::Open)).collect();
+        // Guesses are settled first without the quantified facts, which is far quicker and mostly enough.
+        for is_first in [true, false] {
+            let open: Vec<_> = sites.iter().filter(|&site| verdicts[site] == Verdict::Open).collect();
+            if !is_first
+                && (open.is_empty() || machine.smt.quantified.is_empty() || machine.guesses.is_empty())
+            {
+                break;
+            }
+            let given = session.settle(&machine.guesses, self.timeout);
+            session.assert(if is_first { &machine.smt.quantified } else { "" });
+            for &site in open {
+                let verdict =
+                    match session.ask(ways.get(&site).map_or(&[], Vec::as_slice), &given, self.timeout) {
+                        Answer::Impossible => Verdict::Proven,
+                        Answer::TimedOut => Verdict::TimedOut,
+                        Answer::Possible | Answer::Unknown => Verdict::Open,
+                    };
+                verdicts.insert(site, verdict);
+            }
+        }
+        verdicts
+    }
+
+    fn search(
+        &mut self,
+        mut open: Vec<Site>,
+        size: usize,
+        most: i64,
+        limit: Duration,
+    ) -> Vec<(Site, Problem)> {
+        let mut machine = Machine::new(self.program, self.id, self.body.clone(), Mode::Search(size));
+        let mut inputs = Vec::new();
+        for &param in &self.body.code.params {
+            let (value, shape) = machine.input(self.body.locals[param].ty, size, most);
+            machine.frame.locals[param] = Some(value);
+            inputs.push(shape);
+        }
+        machine.run(&self.body.code);
+        let mut violations = Vec::new();
+        for Violation { site, happens, details } in std::mem::take(&mut machine.violations) {
+            let details: Vec<_> =
+                details.into_iter().map(|(name, value)| (name, machine.shape(&value))).collect();
+            violations.push((site, happens, details));
+        }
+
+        let mut session = Session::open(self.solver, &machine.smt);
+        let mut found = Vec::new();
+        loop {
+            violations.retain(|(site, ..)| open.contains(site));
+            let ways: Vec<_> = violations.iter().map(|(_, happens, _)| happens).collect();
+            let refuted = (session.ask(&ways, "", limit) == Answer::Possible).then(|| {
+                let (site, _, details) =
+                    &violations[session.evaluate(&ways)?.iter().position(|value| value == "true")?];
+                let evaluate = &mut |term: &Term| session.evaluate(&[term])?.pop();
+                let writer = Writer { machine: &machine, evaluate, texts: Vec::new() };
+                Some((*site, counterexample(writer, self.id, *site, &inputs, details)?))
+            });
+            let Some((site, problem)) = refuted.flatten() else { return found };
+            open.retain(|&other| other != site);
+            found.push((site, problem));
+        }
+    }
+}
+
+fn counterexample(
+    mut writer: Writer,
+    id: FunctionId,
+    site: Site,
+    inputs: &[Shape],
+    details: &[(String, Shape)],
+) -> Option<Problem> {
+    let program = &*writer.machine.program;
+    let args = inputs.iter().map(|input| writer.write(input)).collect::<Option<Vec<_>>>()?;
+    let params = program.signatures[id].params.iter().zip(&args);
+    let given: Vec<_> =
+        params.map(|(&(name, _), arg)| format!("{} = {arg}", &program.symbols[name])).collect();
+    let details = details.iter().filter(|(_, shape)| !matches!(shape, Shape::Any));
+    let details = details
+        .map(|(name, shape)| Some(format!("{name} = {}", writer.write(shape)?)))
+        .collect::<Option<Vec<_>>>()?;
+
+    let (name, quote) = (program.qualified_name_of(id), |span| program.sources.quote(span));
+    let (what, fix) = match site {
+        Site::Ensures(span) => (
+            format!("break `ensures {}`", quote(span)),
+            "mend the body, or rule that input out with `requires`",
+        ),
+        Site::Invariant(span) => (
+            format!("break `invariant {}`", quote(span)),
+            "it must hold before the loop and after every turn, the last one too",
+        ),
+        Site::Call(span, contract) => (
+            format!("call `{}` against its `requires {}`", quote(span), quote(contract)),
+            "test for that first, or pass the requirement on with `requires`",
+        ),
+        Site::Divisor(span) => (
+            format!("divide by zero in `{}`", quote(span)),
+            "test the divisor first, or rule zero out with `requires`",
+        ),
+        Site::Index(span) => (
+            format!("go out of range in `{}`", quote(span)),
+            "test the position first, use `get_or`, or rule it out with `requires`",
+        ),
+        Site::Progress(..) => return None,
+    };
+    let given = if given.is_empty() { String::new() } else { format!(": {}", given.join(", ")) };
+    let details = if details.is_empty() {
+        String::new()
+    } else {
+        format!("{} {}", if given.is_empty() { ", with" } else { " gives" }, details.join(", "))
+    };
+    let mut problem = Problem::new(site.code(), format!("`{name}` can {what}{given}{details}")).fix(fix);
+    if !args.is_empty() {
+        problem = problem.fix(format!("to see it, call `{name}({})`", args.join(", ")));
+    }
+    Some(Problem { position: Some(program.sources.position(site.span())), ..problem })
+}

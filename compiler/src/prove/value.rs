@@ -1,0 +1,269 @@
+//! Values as terms. Each is a flat row: a record is its fields' rows, a list is its length and an
+//! array for each of its item's terms, and a text is a number that stands for it.
+
+use super::machine::Machine;
+use super::smt::{FALSE, ONE, Sort, TRUE, Term, ZERO};
+use crate::types::{RecordId, Ty, Type};
+
+/// The terms of a map that come before its values' arrays: its size, whether it has each key, and
+/// its keys in order.
+pub const MAP_HEAD: usize = 3;
+/// Past this, the rest of a type is left unknown.
+const MOST_TERMS: usize = 200;
+
+/// How much of a value its terms pin down. A search for a counterexample leans on nothing else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Known {
+    Nothing,
+    Length,
+    All,
+}
+
+#[derive(Clone, Debug)]
+pub struct Value {
+    pub ty: Ty,
+    pub terms: Vec<Term>,
+    pub known: Known,
+}
+
+impl Value {
+    pub fn scalar(ty: Ty, term: Term) -> Value {
+        Value { ty, terms: vec![term], known: Known::All }
+    }
+
+    pub fn int(term: Term) -> Value {
+        Value::scalar(Ty::INT, term)
+    }
+
+    pub fn bool(term: Term) -> Value {
+        Value::scalar(Ty::BOOL, term)
+    }
+
+    pub fn unit() -> Value {
+        Value { ty: Ty::UNIT, terms: Vec::new(), known: Known::All }
+    }
+
+    /// A scalar's one term, a list's length or a map's size.
+    pub fn term(&self) -> &Term {
+        self.terms.first().unwrap_or(&ZERO)
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.known == Known::All
+    }
+
+    /// As the result of something that looked into the sources.
+    pub fn depending_on<'a>(self, sources: impl IntoIterator<Item = &'a Value>) -> Value {
+        let is_exact = sources.into_iter().all(Value::is_exact);
+        self.at_most(if is_exact { Known::All } else { Known::Nothing })
+    }
+
+    pub fn at_most(self, known: Known) -> Value {
+        Value { known: self.known.min(known), ..self }
+    }
+}
+
+impl Machine<'_> {
+    pub fn sorts(&mut self, ty: Ty) -> Vec<Sort> {
+        let inside = |machine: &mut Self, item| machine.stored_sorts(item).into_iter().map(Sort::array);
+        match self.program.types[ty] {
+            Type::Unit | Type::Currency(_) => Vec::new(),
+            Type::Bool => vec![Sort::BOOL],
+            Type::Float => vec![Sort::FLOAT],
+            Type::List(item) => [Sort::INT].into_iter().chain(inside(self, item)).collect(),
+            Type::Map(_, value) => [Sort::INT, Sort::BOOL.array(), Sort::INT.array()]
+                .into_iter()
+                .chain(inside(self, value))
+                .collect(),
+            Type::Record(id) => {
+                self.field_types(id).into_iter().flat_map(|field| self.stored_sorts(field)).collect()
+            }
+            _ => vec![Sort::INT],
+        }
+    }
+
+    pub fn field_types(&self, record: RecordId) -> Vec<Ty> {
+        self.program.types.records[record].fields.iter().map(|&(_, ty)| ty).collect()
+    }
+
+    /// Whether a value of the type, inside another, is only a number that stands for it.
+    pub fn is_sealed(&mut self, ty: Ty) -> bool {
+        if !matches!(self.program.types[ty], Type::Record(_)) {
+            return false;
+        }
+        if let Some(&is_sealed) = self.sealed.get(&ty) {
+            return is_sealed;
+        }
+        let is_sealed = self.program.types.holds(ty, |part| part == ty) || self.sorts(ty).len() > MOST_TERMS;
+        *self.sealed.entry(ty).or_insert(is_sealed)
+    }
+
+    fn stored_sorts(&mut self, ty: Ty) -> Vec<Sort> {
+        if self.is_sealed(ty) { vec![Sort::INT] } else { self.sorts(ty) }
+    }
+
+    /// The terms with which it goes inside another value.
+    pub fn stored(&mut self, value: Value) -> Value {
+        if !self.is_sealed(value.ty) {
+            return value;
+        }
+        let seal = self.smt.fresh(Sort::INT);
+        let opened = self.taken_out(value.ty, vec![seal.clone()]);
+        for (opened, term) in opened.terms.iter().zip(&value.terms) {
+            let is_same = self.smt.equal(opened, term);
+            self.assume(&is_same);
+        }
+        Value { terms: vec![seal], known: Known::Nothing, ..value }
+    }
+
+    fn taken_out(&mut self, ty: Ty, terms: Vec<Term>) -> Value {
+        if self.is_sealed(ty) {
+            return self.function_of(
+                ty,
+                &format!("open {ty:?}"),
+                &[Value { ty, terms, known: Known::Nothing }],
+            );
+        }
+        self.well_formed(Value { ty, terms, known: Known::All })
+    }
+
+    /// Any value of the type.
+    pub fn anything(&mut self, ty: Ty) -> Value {
+        let terms = self.sorts(ty).into_iter().map(|sort| self.smt.fresh(sort)).collect();
+        self.well_formed(Value { ty, terms, known: Known::Nothing })
+    }
+
+    /// Some value, which is the same whenever the arguments are.
+    pub fn function_of(&mut self, ty: Ty, name: &str, args: &[Value]) -> Value {
+        let operands: Vec<_> = args.iter().flat_map(|arg| &arg.terms).collect();
+        let types: Vec<_> = args.iter().map(|arg| arg.ty).chain([ty]).collect();
+        let sorts = self.sorts(ty);
+        let term = |(index, sort)| self.smt.unknown(sort, &format!("{name} {types:?} {index}"), &operands);
+        let terms = sorts.into_iter().enumerate().map(term).collect();
+        self.well_formed(Value { ty, terms, known: Known::Nothing })
+    }
+
+    /// Assumes what every value of its type satisfies. Items get that when they are taken out.
+    fn well_formed(&mut self, value: Value) -> Value {
+        let fact = match self.program.types[value.ty] {
+            Type::Int | Type::Money(_) => self.smt.fits(value.term()),
+            Type::List(_) | Type::Map(..) => {
+                self.smt.between(&ZERO, value.term(), &Term::Int(u32::MAX.into()))
+            }
+            Type::Text => {
+                let length = self.length(&value);
+                let is_empty = [length.term(), value.term()].map(|term| self.smt.equal(term, &ZERO));
+                let is_one_empty_text = self.smt.equal(&is_empty[0], &is_empty[1]);
+                let fits = self.smt.between(&ZERO, length.term(), &Term::Int(u32::MAX.into()));
+                self.smt.and(&is_one_empty_text, &fits)
+            }
+            Type::Record(id) => {
+                for (index, ty) in self.field_types(id).into_iter().enumerate() {
+                    if !self.is_sealed(ty) {
+                        self.field(&value, index);
+                    }
+                }
+                TRUE
+            }
+            _ => TRUE,
+        };
+        self.assume(&fact);
+        value
+    }
+
+    pub fn text(&mut self, text: &str) -> Value {
+        let (number, is_new) = self.texts.insert_full(text.to_owned());
+        if is_new {
+            self.smt.assert(format_args!("(= (length {number}) {})", text.chars().count()));
+        }
+        Value::scalar(Ty::TEXT, Term::Int(number as i128))
+    }
+
+    /// Some text or list of this length.
+    pub fn of_length(&mut self, value: Value, length: &Value) -> Value {
+        let own = self.length(&value);
+        let is_so_long = self.smt.equal(own.term(), length.term());
+        self.assume(&is_so_long);
+        Value { known: if length.is_exact() { Known::Length } else { Known::Nothing }, ..value }
+    }
+
+    pub fn length(&mut self, value: &Value) -> Value {
+        let term = match (value.ty, value.term()) {
+            (Ty::TEXT, &Term::Int(number)) => Term::Int(self.texts[number as usize].chars().count() as i128),
+            (Ty::TEXT, text) => self.smt.apply(Sort::INT, "length", &[text]),
+            (_, length) => length.clone(),
+        };
+        Value::int(term).at_most(if value.known >= Known::Length { Known::All } else { Known::Nothing })
+    }
+
+    pub fn field(&mut self, record: &Value, index: usize) -> Value {
+        let Type::Record(id) = self.program.types[record.ty] else { return Value::unit() };
+        let types = self.field_types(id);
+        let start: usize = types[..index].iter().map(|&ty| self.stored_sorts(ty).len()).sum();
+        let terms = record.terms[start..][..self.stored_sorts(types[index]).len()].to_vec();
+        self.taken_out(types[index], terms).depending_on([record])
+    }
+
+    /// The item of a list at a position, or the value of a map at a key, which must be there.
+    pub fn item(&mut self, container: &Value, index: &Value) -> Value {
+        let (ty, head) = match self.program.types[container.ty] {
+            Type::Map(_, value) => (value, MAP_HEAD),
+            Type::List(item) => (item, 1),
+            _ => return Value::unit(),
+        };
+        let terms =
+            container.terms[head..].iter().map(|array| self.smt.select(array, index.term())).collect();
+        self.taken_out(ty, terms).depending_on([container, index])
+    }
+
+    /// Puts an item in a list or a map, whose length stays as it is.
+    pub fn with_item(&mut self, mut container: Value, index: &Value, item: Value) -> Value {
+        let item = self.stored(item);
+        let head = container.terms.len() - item.terms.len();
+        for (array, term) in container.terms[head..].iter_mut().zip(&item.terms) {
+            *array = self.smt.store(array, index.term(), term);
+        }
+        container.at_most(if item.is_exact() && index.is_exact() { Known::All } else { Known::Length })
+    }
+
+    pub fn empty(&mut self, ty: Ty) -> Value {
+        let mut empty = Value { known: Known::All, ..self.function_of(ty, "empty", &[]) };
+        empty.terms[0] = ZERO;
+        if matches!(self.program.types[ty], Type::Map(..)) {
+            empty.terms[1] = self.smt.apply(Sort::BOOL.array(), "(as const (Array Int Bool))", &[&FALSE]);
+        }
+        empty
+    }
+
+    pub fn push(&mut self, list: Value, item: Value) -> Value {
+        let end = Value::int(list.term().clone());
+        let mut longer = self.with_item(list.clone(), &end, item);
+        longer.terms[0] = self.smt.add(end.term(), &ONE);
+        self.note_push(&list, &longer);
+        longer
+    }
+
+    pub fn has(&mut self, map: &Value, key: &Value) -> Value {
+        let has = self.smt.select(&map.terms[1], key.term());
+        let is_inhabited = self.smt.at_most(&ONE, map.term());
+        let fact = self.smt.implies(&has, &is_inhabited);
+        self.assume(&fact);
+        Value::bool(has).depending_on([map, key])
+    }
+
+    pub fn put(&mut self, map: Value, key: &Value, value: Value) -> Value {
+        let had = self.has(&map, key);
+        let (size, order) = (map.terms[0].clone(), map.terms[2].clone());
+        let mut map = self.with_item(map, key, value);
+        let (larger, longer) = (self.smt.add(&size, &ONE), self.smt.store(&order, &size, key.term()));
+        map.terms[0] = self.smt.choose(had.term(), &size, &larger);
+        map.terms[1] = self.smt.store(&map.terms[1], key.term(), &TRUE);
+        map.terms[2] = self.smt.choose(had.term(), &order, &longer);
+        map.depending_on([&had])
+    }
+
+    pub fn either(&mut self, test: &Term, yes: &Value, no: &Value) -> Value {
+        let terms = yes.terms.iter().zip(&no.terms).map(|(yes, no)| self.smt.choose(test, yes, no)).collect();
+        Value { ty: yes.ty, terms, known: yes.known.min(no.known) }
+    }
+}

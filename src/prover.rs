@@ -1,0 +1,112 @@
+//! Proving, as `check`, `audit` and `proofs` share it.
+
+use std::time::Duration;
+
+use sabline_abi::{Code, Problem};
+use sabline_compiler::{Analysis, Claim, ClaimKind, ProofOptions, Proofs, Verdict};
+
+use crate::flags::seconds;
+use crate::report::say;
+use crate::z3::Z3;
+
+const USUAL_TIMEOUT: Duration = Duration::from_secs(3);
+
+#[derive(clap::Args, Clone, Default)]
+pub struct ProofFlags {
+    /// How long Z3 may work on one promise [default: 3]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    proof_timeout: Option<Duration>,
+}
+
+pub struct Prover {
+    z3: Option<Z3>,
+    options: ProofOptions,
+    /// Whether something was left unproven for want of Z3.
+    was_missed: bool,
+}
+
+impl ProofFlags {
+    /// A strict one refuses what it cannot prove.
+    pub fn prover(&self, is_strict: bool) -> Prover {
+        let options = ProofOptions { timeout: self.proof_timeout.unwrap_or(USUAL_TIMEOUT), loops: is_strict };
+        Prover { z3: Z3::find(), options, was_missed: false }
+    }
+}
+
+impl Prover {
+    pub fn is_available(&self) -> bool {
+        self.z3.as_ref().is_some_and(|z3| !z3.is_broken)
+    }
+
+    pub fn prove(&mut self, analysis: &mut Analysis) -> Proofs {
+        let mut proofs =
+            self.z3.as_mut().map(|z3| analysis.prove(Some(z3), self.options)).unwrap_or_default();
+        if !self.is_available() {
+            proofs = analysis.prove(None, self.options);
+            self.was_missed |= !proofs.claims.is_empty();
+        }
+        if self.options.loops {
+            proofs.problems.extend(proofs.claims.iter().filter_map(strict_refusal));
+        }
+        proofs
+            .problems
+            .sort_by_key(|problem| problem.position.as_ref().map(|at| (at.file.clone(), at.line, at.column)));
+        proofs
+    }
+
+    /// For after the last file, so that it is said once.
+    pub fn note(&self) -> Option<String> {
+        let cause = self.z3.as_ref().map_or("Z3 was not found".to_owned(), |z3| {
+            format!("`{}` does not work as Z3", z3.path.display())
+        });
+        self.was_missed.then(|| format!("{cause}, so promises are checked at run time; `pip install z3-solver` brings it, and SABLINE_Z3 can name it"))
+    }
+
+    pub fn finish(self) {
+        self.note().inspect(|note| say(format_args!("note: {}", sabline_abi::printable(note))));
+    }
+}
+
+fn strict_refusal(claim: &Claim) -> Option<Problem> {
+    let is_left = matches!(claim.verdict, Verdict::Open | Verdict::TimedOut);
+    let because = if claim.verdict == Verdict::TimedOut { "the proof timed out" } else { "it is not proven" };
+    let problem = match claim.kind {
+        ClaimKind::Ends => {
+            Problem::new(Code::EndUnshown, format!("this loop in `{}` is not shown to end", claim.function))
+                .fix("move a counter by a constant toward a fixed limit on every turn, or use `for`")
+        }
+        ClaimKind::Ensures | ClaimKind::Invariant | ClaimKind::Call => Problem::new(
+            Code::Unproven,
+            format!("`{}` in `{}` is left to run time: {because}", described(claim), claim.function),
+        )
+        .fix("say what it rests on, with `requires`, an `invariant`, or `ensures` on what it calls"),
+        ClaimKind::Requires | ClaimKind::Divisor | ClaimKind::Index => return None,
+    };
+    is_left.then(|| Problem { position: Some(claim.position.clone()), ..problem })
+}
+
+pub fn described(claim: &Claim) -> String {
+    let kind = match claim.kind {
+        ClaimKind::Requires => "requires",
+        ClaimKind::Ensures => "ensures",
+        ClaimKind::Invariant => "invariant",
+        ClaimKind::Call => "a call that needs",
+        ClaimKind::Divisor => "the divisor of",
+        ClaimKind::Index => "the position of",
+        ClaimKind::Ends => "the end of the loop on",
+    };
+    format!("{kind} {}", claim.text)
+}
+
+pub fn is_promise(claim: &Claim) -> bool {
+    matches!(claim.kind, ClaimKind::Requires | ClaimKind::Ensures | ClaimKind::Invariant)
+}
+
+pub fn worded(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Proven => "proven",
+        Verdict::Open => "checked at runtime",
+        Verdict::TimedOut => "checked at runtime: the proof timed out",
+        Verdict::Refuted => "refuted",
+    }
+}
