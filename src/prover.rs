@@ -43,7 +43,7 @@ impl Prover {
             self.z3.as_mut().map(|z3| analysis.prove(Some(z3), self.options)).unwrap_or_default();
         if !self.is_available() {
             proofs = analysis.prove(None, self.options);
-            self.was_missed |= !proofs.claims.is_empty();
+            self.was_missed |= proofs.claims.iter().any(is_promise);
         }
         if self.options.loops {
             proofs.problems.extend(proofs.claims.iter().filter_map(strict_refusal));

@@ -266,7 +266,7 @@ fn twenty_writers_at_once_all_succeed() {
 fn scan_lists_names_and_reports_values_by_file_and_line() {
     let mut sandbox = imported(DOTENV);
     sandbox.set("LIVE", "heron-5520").run(&["env", "scan"]).exits(0);
-    assert_eq!(sandbox.read(".env.list"), "HOME\nHOST\nLIVE\nPATH\nTOK\nURL\n");
+    assert_eq!(sandbox.read(".env.list"), "HOME\nHOST\nLIVE\nPATH\nSABLINE_Z3\nTOK\nURL\n");
     sandbox
         .write("src/a.js", "\n\nkey = 'plum-Otter-7731-quartz'\n")
         .run(&["env", "scan"])

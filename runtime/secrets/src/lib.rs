@@ -4,7 +4,7 @@
 //! Nothing here knows about WebAssembly. The host uses the same [`Redactor`] on servers' answers.
 
 mod child;
-mod dotenv;
+pub mod dotenv;
 mod durable;
 mod error;
 mod log;

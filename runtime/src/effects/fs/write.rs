@@ -1,6 +1,6 @@
 //! Changing files. What is replaced is replaced whole or not at all.
 
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::sync::Arc;
 
 use cap_fs_ext::DirExt;
@@ -30,8 +30,18 @@ pub fn append(host: &mut Host, path: &str, text: &str) -> Answer<()> {
     let [place] = permit(host, [(path, Intent::Write)])?;
     place
         .open(OpenOptions::new().append(true).create(true))
-        .and_then(|(mut file, _)| file.write_all(text.as_bytes()))
+        .and_then(|(mut file, _)| append_whole(&mut file, text.as_bytes()))
         .map_err(failure("append to", path))
+}
+
+/// What a full disk lets through is taken back, since half a line would spoil the next one too.
+fn append_whole(file: &mut File, bytes: &[u8]) -> io::Result<()> {
+    let written = file.write(bytes)?;
+    if written == bytes.len() {
+        return Ok(());
+    }
+    let start = file.stream_position()?.saturating_sub(written as u64);
+    file.write_all(&bytes[written..]).inspect_err(|_| drop(file.set_len(start)))
 }
 
 pub fn make_dir(host: &mut Host, path: &str) -> Answer<()> {

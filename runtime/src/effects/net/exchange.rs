@@ -225,8 +225,18 @@ fn receive(
             body.extend_from_slice(&chunk);
         }
     }
-    let body = String::from_utf8(body)
-        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+    let is_encoded = response.headers().get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity");
+    let body = match String::from_utf8(body) {
+        Ok(text) => text,
+        Err(_) if is_encoded && request.wants_body => {
+            return Err(format!(
+                "{} answered with a compressed body, which Sabline never unpacks",
+                shown(url)
+            )
+            .into());
+        }
+        Err(error) => String::from_utf8_lossy(error.as_bytes()).into_owned(),
+    };
     Ok(Response { status, headers, body })
 }
 
