@@ -11,12 +11,8 @@ use sabline_runtime::{Budget, Confine, Pin, Run};
 use sabline_secrets::{Access, Error, Project, Secrets};
 
 use crate::named_budget::NamedBudget;
-use crate::report;
-
-/// A mistake on the command line, whose exit status is 2.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Misuse(pub String);
+use crate::report::{self, Misuse};
+use crate::units::{mebibytes, seconds, since_epoch};
 
 const GRANTS: &str = "\
 What the script may do, as a list with commas. The default is `io`.
@@ -94,11 +90,11 @@ impl RunFlags {
         if allow.trim_matches([' ', ',']) == "all" {
             report::say(format_args!("warning: `--allow all` lets this script use {}", budget.effects()));
         }
-        let defaults = self.machine.run(budget, program)?;
+        let max_memory = self.max_memory_mb.or(named.as_ref().and_then(|named| named.max_memory));
+        let defaults = self.machine.run(budget, program)?.with_memory_limit(max_memory);
         Ok(Run {
             require_grants: self.require_grants,
             timeout: self.timeout.or(named.as_ref().and_then(|named| named.timeout)),
-            max_memory: self.max_memory_mb.or(named.as_ref().and_then(|named| named.max_memory)),
             max_read: self.max_read.unwrap_or(defaults.max_read),
             seed: self.seed.map(i64::cast_unsigned),
             frozen_time: self.freeze_time,
@@ -144,25 +140,4 @@ impl MachineFlags {
         let access = Access { program: Some(program.to_owned()), reveal, ..Access::now("script", names) };
         Ok(secrets.stored(access)?.values.into_iter().collect())
     }
-}
-
-pub fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("give a number of seconds above zero")
-}
-
-pub fn mebibytes(text: &str) -> Result<usize, &'static str> {
-    text.parse::<usize>()
-        .ok()
-        .filter(|&size| size > 0)
-        .and_then(|size| size.checked_mul(1 << 20))
-        .ok_or("give a whole number above zero")
-}
-
-fn since_epoch(text: &str) -> Result<Duration, &'static str> {
-    let in_utc =
-        || text.parse::<jiff::civil::DateTime>().and_then(|time| jiff::tz::TimeZone::UTC.to_timestamp(time));
-    let time = text.parse::<jiff::Timestamp>().or_else(|_| in_utc()).ok();
-    let nanoseconds = time.and_then(|time| time.as_nanosecond().try_into().ok());
-    nanoseconds.map(Duration::from_nanos).ok_or("give a time from 1970 to 2553, such as 2030-01-31T09:00:00Z")
 }

@@ -2,6 +2,7 @@
 //! and the terminal.
 
 mod commands;
+mod covering;
 mod findings;
 mod flags;
 mod named_budget;
@@ -12,6 +13,7 @@ mod sarif;
 mod script;
 mod sources;
 mod tree;
+mod units;
 mod z3;
 
 use std::env;
@@ -49,6 +51,6 @@ fn main() -> ExitCode {
     };
     done.unwrap_or_else(|error| {
         report::say(format_args!("error: {}", sabline_abi::printable(&format!("{error:#}"))));
-        ExitCode::from(if error.is::<flags::Misuse>() { 2 } else { 1 })
+        ExitCode::from(if error.is::<report::Misuse>() { 2 } else { 1 })
     })
 }

@@ -9,7 +9,8 @@ use anyhow::Result;
 use sabline_secrets::Project;
 use serde::Deserialize;
 
-use crate::flags::{Misuse, mebibytes, seconds};
+use crate::report::Misuse;
+use crate::units::{mebibytes, seconds};
 
 const FILE: &str = "sabline.toml";
 

@@ -5,15 +5,15 @@ use std::time::Duration;
 use sabline_abi::{Code, Problem};
 use sabline_compiler::{Analysis, Claim, ClaimKind, ProofOptions, Proofs, Verdict};
 
-use crate::flags::seconds;
 use crate::report::say;
+use crate::units::seconds;
 use crate::z3::Z3;
 
 const USUAL_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(clap::Args, Clone, Default)]
 pub struct ProofFlags {
-    /// How long Z3 may work on one promise [default: 3]
+    /// How long Z3 may work on one claim [default: 3 for a promise, 0.3 for a divisor or a position]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     proof_timeout: Option<Duration>,
 }
@@ -28,7 +28,11 @@ pub struct Prover {
 impl ProofFlags {
     /// A strict one refuses what it cannot prove.
     pub fn prover(&self, is_strict: bool) -> Prover {
-        let options = ProofOptions { timeout: self.proof_timeout.unwrap_or(USUAL_TIMEOUT), loops: is_strict };
+        let options = ProofOptions {
+            timeout: self.proof_timeout.unwrap_or(USUAL_TIMEOUT),
+            short_timeout: self.proof_timeout.unwrap_or(USUAL_TIMEOUT / 10),
+            loops: is_strict,
+        };
         Prover { z3: Z3::find(), options, was_missed: false }
     }
 }
@@ -73,14 +77,15 @@ fn strict_refusal(claim: &Claim) -> Option<Problem> {
     let problem = match claim.kind {
         ClaimKind::Ends => {
             Problem::new(Code::EndUnshown, format!("this loop in `{}` is not shown to end", claim.function))
-                .fix("move a counter by a constant toward a fixed limit on every turn, or use `for`")
+                .fix("move a counter by a constant toward a fixed limit on every turn, or use a `for` whose body assigns nothing in its head")
         }
-        ClaimKind::Ensures | ClaimKind::Invariant | ClaimKind::Call => Problem::new(
+        ClaimKind::Requires if claim.function != "main" => return None,
+        ClaimKind::Requires | ClaimKind::Ensures | ClaimKind::Invariant | ClaimKind::Call => Problem::new(
             Code::Unproven,
             format!("`{}` in `{}` is left to run time: {because}", described(claim), claim.function),
         )
         .fix("say what it rests on, with `requires`, an `invariant`, or `ensures` on what it calls"),
-        ClaimKind::Requires | ClaimKind::Divisor | ClaimKind::Index => return None,
+        ClaimKind::Divisor | ClaimKind::Index => return None,
     };
     is_left.then(|| Problem { position: Some(claim.position.clone()), ..problem })
 }

@@ -10,9 +10,9 @@ use jiff::Timestamp;
 use sabline_abi::Code;
 use sabline_runtime::{Confinement, Entries, Ledger, Refusal, Run, ToolCall, Tools};
 use serde_json::{Value, json};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use crate::flags::Misuse;
-use crate::report::Problems;
+use crate::report::{Misuse, Problems};
 use crate::script::Ending;
 use crate::sources::Disk;
 
@@ -41,6 +41,11 @@ impl Receipt {
         }
         let file = File::create(&path).map_err(|error| unusable(error.to_string()))?;
         run.reserved.push(path.clone());
+        // A cancelled job is sent one of these, and its receipt matters most.
+        let stop = run.stop.insert(Default::default());
+        for signal in [SIGHUP, SIGINT, SIGTERM] {
+            signal_hook::flag::register_usize(signal, stop.clone(), signal as usize)?;
+        }
         let frozen = run.frozen_time.and_then(|time| Timestamp::UNIX_EPOCH.checked_add(time).ok());
         Ok(Receipt {
             path,
@@ -60,6 +65,10 @@ impl Receipt {
     }
 
     pub fn write(mut self, disk: &Disk, ending: &Ending) -> Result<()> {
+        // A statement needs a subject, and a program that could not be read is none.
+        if disk.digests().is_empty() {
+            return Ok(());
+        }
         let subject = |(name, digest)| json!({ "name": name, "digest": { "sha256": digest } });
         let statement = json!({
             "_type": "https://in-toto.io/Statement/v1",
@@ -83,6 +92,7 @@ impl Receipt {
             (Ending::Exited(0), _) => "ok",
             (_, Some(Code::OutOfTime)) => "timeout",
             (_, Some(Code::OutOfMemory)) => "out_of_memory",
+            (_, Some(Code::Interrupted)) => "failed",
             (_, Some(Code::WrongDigest)) => "refused",
             (Ending::Stopped(Problems::Compiling(_)), _) => "did_not_compile",
             (_, Some(code)) if refusals.keys().any(|refusal| refusal.stopped && refusal.code == code) => {
@@ -112,7 +122,7 @@ impl Receipt {
             "refusals": refusals.into_iter().map(refusal).collect::<Value>(),
             "declassifications": declassifications.into_iter().map(declassification).collect::<Value>(),
             "exit": { "status": ending.status(), "outcome": outcome, "code": code.map(|code| code.to_string()) },
-            "complete": code != Some(Code::OutOfTime),
+            "complete": !matches!(code, Some(Code::OutOfTime | Code::Interrupted)),
         });
         if let Some(tools) = &self.tools {
             let call = |(ToolCall { line, tool, secret, held_to }, times)| json!({ "tool": tool, "line": line, "times": times, "secret": secret, "held_to": held_to });
@@ -125,7 +135,9 @@ impl Receipt {
 
 /// `sabline --receipt report.vel data.csv` is an easy slip.
 fn holds_something_else(path: &Path) -> bool {
-    let is_receipt = |text: String| text.contains("in-toto.io/Statement");
+    let is_receipt = |text: String| {
+        serde_json::from_str::<Value>(&text).is_ok_and(|found| found["predicateType"] == PREDICATE_TYPE)
+    };
     fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0)
         && !fs::read_to_string(path).is_ok_and(is_receipt)
 }

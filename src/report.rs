@@ -6,6 +6,11 @@ use std::io::{self, Write};
 use sabline_abi::{Code, Position, Problem, printable};
 use serde_json::{Value, json};
 
+/// A mistake on the command line, whose exit status is 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Misuse(pub String);
+
 /// A line on standard error. If that is closed, there is nowhere left to complain.
 pub fn say(line: impl Display) {
     let _ = io::stderr().write_all(format!("{line}\n").as_bytes());

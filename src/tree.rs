@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use anyhow::Result;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::flags::Misuse;
+use crate::report::Misuse;
 
 /// Every `.vel` file that git does not ignore, sorted.
 pub fn scripts(folder: &Path) -> Result<Vec<PathBuf>> {

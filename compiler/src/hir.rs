@@ -81,8 +81,6 @@ pub struct Loop {
     pub step: Block,
     /// For a `for` whose body cannot steer it, which therefore ends.
     pub is_counted: bool,
-    /// How often a counted loop turns, where the text says.
-    pub turns: Option<u64>,
 }
 
 #[derive(Clone)]

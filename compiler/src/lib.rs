@@ -14,6 +14,7 @@
 //! ```
 
 mod arena;
+mod attribute;
 mod audit;
 mod catalog;
 mod check;

@@ -39,7 +39,10 @@ fn source(text: &str) {
     analysis.audit();
     if analysis.errors().is_empty() {
         analysis.needs();
-        analysis.prove(Some(&mut Undecided), ProofOptions { timeout: Duration::ZERO, loops: true });
+        analysis.prove(
+            Some(&mut Undecided),
+            ProofOptions { timeout: Duration::ZERO, short_timeout: Duration::ZERO, loops: true },
+        );
     }
     if let Ok(wasm) = analysis.build(Options::default()) {
         Artifact::new(wasm).expect("the host takes what the compiler makes");
@@ -58,9 +61,10 @@ fn budget(text: &str) {
 }
 
 fn env_file(text: &str) {
-    let read_back =
-        dotenv::assignment(&Assignment::of("NAME", text).written).expect("a written value can be read");
-    assert_eq!(read_back.value(|_| None).as_deref(), Some(text));
+    match dotenv::assignment(&Assignment::of("NAME", text).written) {
+        Ok(read_back) => assert_eq!(read_back.value(|_| None).as_deref(), Some(text)),
+        Err(_) => assert!(text.contains('\0')),
+    }
     let text = text.replace('\r', "\n");
     let Ok(lines) = dotenv::parse(&text) else { return };
     let written: Vec<_> = lines.iter().map(dotenv::Line::written).collect();

@@ -14,13 +14,14 @@ use sha2::{Digest, Sha256};
 use wasmtime::{Engine, Module};
 
 use crate::engine;
+use crate::paths::protected::CACHE_NAME;
 
 /// Past this, the oldest entries go.
 const LARGEST_BYTES: u64 = 256 << 20;
 
-/// `$XDG_CACHE_HOME/sabline`, or `~/.cache/sabline`.
+/// `sabline/machine-code`, in `$XDG_CACHE_HOME` or else `~/.cache`.
 pub fn cache_dir() -> Option<PathBuf> {
-    Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("sabline"))
+    Some(etcetera::choose_base_strategy().ok()?.cache_dir().join(CACHE_NAME))
 }
 
 pub fn is_usable(dir: &Path) -> bool {

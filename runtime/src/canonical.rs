@@ -212,7 +212,9 @@ impl<'a, 'c> Guest<'a, 'c> {
                 self.caller.data_mut().realloc.insert(Arc::new(realloc)).clone()
             }
         };
+        self.caller.data_mut().is_allocating = true;
         let pointer = realloc.call(&mut *self.caller, (0, 0, item_size.min(4) as u32, size as u32))?;
+        self.caller.data_mut().is_allocating = false;
         let target =
             self.memory.data_mut(&mut *self.caller).get_mut(pointer as usize..pointer as usize + size);
         target.ok_or_else(wild_pointer).and_then(fill).map_err(Stop::Problem)?;

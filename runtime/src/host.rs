@@ -43,6 +43,8 @@ pub struct Host {
     /// The module's exports, looked up when they are first needed.
     pub memory: Option<Memory>,
     pub realloc: Option<Arc<Realloc>>,
+    /// Whether the module is making room for a result, which the host holds meanwhile.
+    pub is_allocating: bool,
 }
 
 pub type Realloc = TypedFunc<(u32, u32, u32, u32), u32>;

@@ -8,7 +8,7 @@ use wasmtime::{Instance, Module, Store, Trap, WasmBacktrace};
 
 use crate::artifact::{Artifact, unusable};
 use crate::budget::Budget;
-use crate::child::{Children, Launchers};
+use crate::child::{self, Children, Launchers};
 use crate::confine::Confine;
 use crate::console::Output;
 use crate::effects::fs::Files;
@@ -118,7 +118,14 @@ fn start(
         progress: progress.clone(),
         executor: executor.clone(),
         recorder: Recorder::new(run.ledger, || claims(artifact)),
-        wasi: wasi::context(wasi::Settings { args: &args, input, output: &output, seed, frozen_time }),
+        wasi: wasi::context(wasi::Settings {
+            args: &args,
+            input,
+            output: &output,
+            progress: &progress,
+            seed,
+            frozen_time,
+        }),
         output,
         files,
         network: Network::new(run.pins),
@@ -130,6 +137,7 @@ fn start(
         patterns: Default::default(),
         memory: None,
         realloc: None,
+        is_allocating: false,
     };
     let mut store = Store::new(module.engine(), host);
     store.limiter(|host| &mut host.allowance);
@@ -146,6 +154,9 @@ fn start(
     if let Some((inspector, memory)) = final_memory.zip(memory) {
         let _ = inspector.send(memory.data(&store).to_vec());
     }
+    let host = store.data_mut();
+    host.foreign = Default::default();
+    child::clean_up_after(host).map_err(Stop::Problem)?;
     ended
 }
 
@@ -155,13 +166,16 @@ fn claims(artifact: &Artifact) -> Manifest {
 }
 
 fn explain(error: wasmtime::Error, artifact: &Artifact, budget: &Budget, progress: &Progress) -> Outcome {
+    match error.downcast_ref() {
+        Some(Stop::Exit(status)) => return Outcome::Exited(*status),
+        Some(Stop::Failed(reason)) => return Outcome::Failed(reason.clone()),
+        _ => {}
+    }
     let manifest = claims(artifact);
     let backtrace = error.downcast_ref::<WasmBacktrace>();
     let offsets: Vec<_> =
         backtrace.iter().flat_map(|trace| trace.frames()).filter_map(|frame| frame.module_offset()).collect();
     let problem = match (error.downcast_ref::<Stop>(), error.downcast_ref::<Trap>()) {
-        (Some(Stop::Exit(status)), _) => return Outcome::Exited(*status),
-        (Some(Stop::Failed(reason)), _) => return Outcome::Failed(reason.clone()),
         (Some(Stop::Problem(problem)), _) => problem.clone(),
         (Some(&Stop::Ungranted(effect, import)), _) => {
             let builtin = offsets.iter().find_map(|&offset| manifest.operation_at(offset)).unwrap_or(import);
@@ -171,10 +185,10 @@ fn explain(error: wasmtime::Error, artifact: &Artifact, budget: &Budget, progres
             Problem::new(Code::UngrantedEffect, message)
                 .fix(format!("grant it: {}", budget.widened(&needed_grants(artifact, effect))))
         }
-        (None, Some(Trap::Interrupt)) => progress.out_of_time(),
-        (None, Some(&trap)) => fault(trap, offsets.first().and_then(|&offset| manifest.operation_at(offset))),
-        (None, None) if backtrace.is_some() => misbehaved(format!("made a bad call: {}", error.root_cause())),
-        (None, None) => unusable(format!("{error:#}")),
+        (_, Some(Trap::Interrupt)) => progress.out_of_time(),
+        (_, Some(&trap)) => fault(trap, offsets.first().and_then(|&offset| manifest.operation_at(offset))),
+        (_, None) if backtrace.is_some() => misbehaved(format!("made a bad call: {}", error.root_cause())),
+        (_, None) => unusable(format!("{error:#}")),
     };
     let position = offsets.iter().find_map(|&offset| manifest.position_at(offset));
     Outcome::Stopped(Problem { position, ..problem })

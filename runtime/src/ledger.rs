@@ -1,5 +1,6 @@
 //! What a run did, for its receipt. Nothing in it is a value that the script handled.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -77,12 +78,13 @@ pub struct Recorder {
     /// Of the call that is being served.
     effect: Option<Effect>,
     line: u32,
+    is_counted: Cell<bool>,
 }
 
 impl Recorder {
     pub fn new(ledger: Option<Ledger>, manifest: impl FnOnce() -> Manifest) -> Recorder {
         let manifest = ledger.as_ref().map(|_| manifest()).unwrap_or_default();
-        Recorder { ledger, manifest, effect: None, line: 0 }
+        Recorder { ledger, manifest, effect: None, line: 0, is_counted: Cell::new(true) }
     }
 
     pub fn is_recording(&self) -> bool {
@@ -97,19 +99,27 @@ impl Recorder {
         self.is_recording().then(|| WasmBacktrace::capture(store)).and_then(position).map_or(0, |at| at.line)
     }
 
-    /// A call counts from its start, since it may never return.
     pub fn begin(&mut self, effect: Effect, line: u32) {
-        (self.effect, self.line) = (Some(effect), line);
-        self.write(|entries| {
-            *entries.effects.entry(effect).or_default() += 1;
-            if !effect.has_scopes() {
-                *entries.grants.entry(effect.name().to_owned()).or_default() += 1;
-            }
-        });
+        (self.effect, self.line, self.is_counted) = (Some(effect), line, Cell::new(false));
+        if !effect.has_scopes() {
+            self.used_grant(effect.name());
+        }
+    }
+
+    /// The call has been let through. It counts from now, since it may never return.
+    pub fn passed(&self) {
+        if let Some(effect) = self.effect.filter(|_| !self.is_counted.replace(true)) {
+            self.write(|entries| *entries.effects.entry(effect).or_default() += 1);
+        }
     }
 
     pub fn used(&self, item: &Item) {
-        self.write(|entries| *entries.grants.entry(item.canonical.clone()).or_default() += 1);
+        self.used_grant(&item.canonical);
+    }
+
+    fn used_grant(&self, grant: &str) {
+        self.passed();
+        self.write(|entries| *entries.grants.entry(grant.to_owned()).or_default() += 1);
     }
 
     /// The stub of an effect that is not granted was called.
@@ -126,16 +136,11 @@ impl Recorder {
         self.write(|entries| {
             let refusal = Refusal { line: self.line, code: problem.code, effect: self.effect, stopped };
             *entries.refusals.entry(refusal).or_default() += 1;
-            if let Some(calls) =
-                self.effect.filter(|_| stopped).and_then(|effect| entries.effects.get_mut(&effect))
-            {
-                *calls -= 1;
-            }
-            entries.effects.retain(|_, &mut calls| calls > 0);
         });
     }
 
     pub fn declassified(&self, reason: &str) {
+        self.passed();
         self.write(|entries| {
             let is_stated =
                 self.manifest.audit.declassifications.iter().any(|stated| stated.reason == reason);
@@ -146,10 +151,12 @@ impl Recorder {
 
     /// A module that our compiler did not write may reveal a secret without announcing it.
     pub fn revealed(&self, item: &Item) {
-        self.used(item);
         if self.ledger.as_ref().is_some_and(|ledger| ledger.lock().declassifications.is_empty()) {
             self.declassified(UNSTATED);
         }
+        // The announcement was the operation.
+        self.is_counted.set(true);
+        self.used(item);
     }
 
     pub fn called_tool(&self, tool: &str, secret: bool, held_to: Vec<String>) {

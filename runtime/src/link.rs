@@ -11,7 +11,7 @@ use wasmtime_wasi::p1::add_to_linker_sync;
 use crate::canonical::{Args, Guest, Returned};
 use crate::host::Host;
 use crate::imports::{Handler, handler};
-use crate::stop::{Stop, Trouble};
+use crate::stop::{Stop, Trouble, misbehaved};
 
 /// One for each of the imports, in order. wasmtime holds the module to their types.
 pub fn link(store: &mut Store<Host>, imports: &[&'static Import]) -> wasmtime::Result<Vec<Extern>> {
@@ -88,6 +88,10 @@ fn call(
     handler: Handler,
     args: &[ValRaw],
 ) -> wasmtime::Result<Option<ValRaw>> {
+    // The canonical ABI forbids this, and each level would hold one more result. A fault returns none.
+    if caller.data().is_allocating && import.returns_in_memory {
+        return Err(Stop::Problem(misbehaved("called the host from its allocator")).into());
+    }
     if let Some(effect) = import.effect {
         caller.data().progress.continue_in_time()?;
         let line = caller.data().recorder.line(&*caller);

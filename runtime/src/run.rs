@@ -5,6 +5,7 @@ use std::convert::Infallible;
 use std::io::{self, Read, Write};
 use std::mem;
 use std::path::PathBuf;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
@@ -19,6 +20,7 @@ use crate::effects::net::Pin;
 use crate::effects::tool::{Door, Events, Tools};
 use crate::instance::{self, Compiler, HOST_STACK_BYTES, Surroundings};
 use crate::ledger::Ledger;
+use crate::paths::protected::CACHE_NAME;
 use crate::watchdog::Progress;
 
 /// The settings of a run. [`Run::new`] gives the defaults.
@@ -49,6 +51,11 @@ pub struct Run {
     pub timeout: Option<Duration>,
     /// Bytes of linear memory, and of what the host holds for the script.
     pub max_memory: Option<usize>,
+    /// Bytes that the whole process may hold, on Linux. It bounds what `max_memory` does not count:
+    /// compilation, and the working copies of a host call.
+    pub max_resident: Option<usize>,
+    /// Ends the run once it is not zero.
+    pub stop: Option<Arc<AtomicUsize>>,
     /// Bytes of any one file or response.
     pub max_read: usize,
     /// Addresses to use for some hosts. They grant nothing.
@@ -60,6 +67,7 @@ pub struct Run {
     /// Where machine code is kept between runs.
     pub cache_dir: Option<PathBuf>,
     /// Gets a copy of the module's memory as the run left it: all that the script could have seen.
+    #[doc(hidden)]
     pub final_memory: Option<mpsc::Sender<Vec<u8>>>,
 }
 
@@ -98,6 +106,8 @@ impl Run {
             stored_secrets: HashMap::new(),
             timeout: None,
             max_memory: None,
+            max_resident: None,
+            stop: None,
             max_read: 64 << 20,
             pins: Vec::new(),
             seed: None,
@@ -105,6 +115,13 @@ impl Run {
             cache_dir: crate::cache_dir(),
             final_memory: None,
         }
+    }
+
+    /// Sets both limits on memory, for a process that exists to make this run.
+    pub fn with_memory_limit(self, bytes: Option<usize>) -> Run {
+        const FOR_COMPILING: usize = 256 << 20;
+        let max_resident = bytes.map(|bytes| bytes.saturating_mul(3).saturating_add(FOR_COMPILING));
+        Run { max_memory: bytes, max_resident, ..self }
     }
 
     /// Runs the artifact to its end.
@@ -129,7 +146,7 @@ impl Run {
             door = Some(Door::new(tools, events, mem::replace(&mut self.stdin, Box::new(io::empty()))));
         }
         let output = Output::new(stdout, mem::replace(&mut self.stderr, Box::new(io::sink())));
-        let progress = Arc::new(Progress::start(self.timeout));
+        let progress = Arc::new(Progress::start(self.timeout, self.max_resident, self.stop.clone()));
         let ended = self
             .stages(prepare, output, door, &progress)
             .unwrap_or_else(|problem| Ok(Outcome::Stopped(problem)));
@@ -150,7 +167,9 @@ impl Run {
         door: Option<Door>,
         progress: &Arc<Progress>,
     ) -> Result<Result<Outcome, E>, Problem> {
-        let files = Files::open(&self.budget, &self.reserved).map_err(|error| {
+        let unusual_cache = self.cache_dir.iter().filter(|dir| !dir.ends_with(CACHE_NAME));
+        let reserved: Vec<_> = self.reserved.iter().chain(unusual_cache).cloned().collect();
+        let files = Files::open(&self.budget, &reserved).map_err(|error| {
             Problem::new(Code::PathDenied, format!("the working directory is unusable: {error}"))
         })?;
         let compiler = Compiler::for_run(&self);

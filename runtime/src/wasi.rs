@@ -16,20 +16,22 @@ use wasmtime_wasi::{HostWallClock, WasiCtxBuilder, async_trait};
 
 use crate::console::{Input, Output, Stream};
 use crate::stop::Stop;
+use crate::watchdog::Progress;
 
 pub struct Settings<'a> {
     pub args: &'a [String],
     pub input: Box<dyn Read + Send>,
     pub output: &'a Output,
+    pub progress: &'a Arc<Progress>,
     pub seed: Option<u64>,
     pub frozen_time: Option<Duration>,
 }
 
-pub fn context(Settings { args, input, output, seed, frozen_time }: Settings) -> WasiP1Ctx {
+pub fn context(Settings { args, input, output, progress, seed, frozen_time }: Settings) -> WasiP1Ctx {
     const MOST_RANDOM_BYTES: u64 = 1 << 20;
     let mut context = WasiCtxBuilder::new();
     context.arg("sabline").args(args).max_random_size(MOST_RANDOM_BYTES);
-    context.stdin(Reader(Arc::new(Mutex::new(Input::new(input))), output.clone()));
+    context.stdin(Reader(Arc::new(Mutex::new(Input::new(input))), output.clone(), progress.clone()));
     context.stdout(Writer(output.clone(), Stream::Out)).stderr(Writer(output.clone(), Stream::Error));
     if let Some(seed) = seed {
         context.secure_random(Xoshiro256PlusPlus::seed_from_u64(seed));
@@ -63,7 +65,7 @@ fn stop(problem: Problem) -> StreamError {
 struct Writer(Output, Stream);
 
 #[derive(Clone)]
-struct Reader(Arc<Mutex<Input>>, Output);
+struct Reader(Arc<Mutex<Input>>, Output, Arc<Progress>);
 
 macro_rules! always_ready {
     ($($stream:ty),*) => {$(
@@ -125,7 +127,10 @@ impl InputStream for Reader {
     fn read(&mut self, size: usize) -> StreamResult<Bytes> {
         // A prompt must show before the script waits for its answer.
         self.1.flush().map_err(stop)?;
-        match self.0.lock().unwrap_or_else(PoisonError::into_inner).read(size).map_err(stop)? {
+        let read = self.0.lock().unwrap_or_else(PoisonError::into_inner).read(size);
+        // The wait may have outlasted the run.
+        self.2.continue_in_time().map_err(|expiry| StreamError::Trap(expiry.into()))?;
+        match read.map_err(stop)? {
             bytes if bytes.is_empty() => Err(StreamError::Closed),
             bytes => Ok(bytes.into()),
         }

@@ -2,20 +2,21 @@
 //! if that thread is compiling or is blocked in a host call.
 
 use std::convert::Infallible;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use sabline_abi::{Code, Problem};
 use wasmtime::Engine;
 
+use crate::confine::peak_resident_bytes;
 use crate::console::Output;
 use crate::stop::Stop;
 
-/// How long output may wait in the buffer.
-const FLUSH_INTERVAL: Duration = Duration::from_millis(10);
+/// How long output may wait in the buffer, and a reason to stop may go unseen.
+const TICK: Duration = Duration::from_millis(10);
 /// How long a script that is out of time gets to stop and say where it was.
 const GRACE: Duration = Duration::from_millis(50);
 
@@ -23,16 +24,27 @@ const GRACE: Duration = Duration::from_millis(50);
 pub struct Progress {
     timeout: Option<Duration>,
     started: Instant,
-    has_expired: AtomicBool,
+    most_resident: Option<usize>,
+    stop: Option<Arc<AtomicUsize>>,
+    /// Why the run is over, once it is.
+    expiry: OnceLock<Problem>,
     pub engine: OnceLock<Engine>,
 }
 
 impl Progress {
-    pub fn start(timeout: Option<Duration>) -> Progress {
+    pub fn start(
+        timeout: Option<Duration>,
+        most_resident: Option<usize>,
+        stop: Option<Arc<AtomicUsize>>,
+    ) -> Progress {
+        // The peak is inherited from whatever started this process.
+        let most_resident = most_resident.map(|most| most.max(peak_resident_bytes()));
         Progress {
             timeout,
             started: Instant::now(),
-            has_expired: AtomicBool::new(false),
+            most_resident,
+            stop,
+            expiry: OnceLock::new(),
             engine: OnceLock::new(),
         }
     }
@@ -42,13 +54,28 @@ impl Progress {
     }
 
     pub fn continue_in_time(&self) -> Result<(), Stop> {
-        if self.has_expired.load(Ordering::SeqCst) { Err(Stop::Problem(self.out_of_time())) } else { Ok(()) }
+        self.expiry.get().map_or(Ok(()), |problem| Err(Stop::Problem(problem.clone())))
     }
 
+    /// Or whatever else has ended the run.
     pub fn out_of_time(&self) -> Problem {
-        let seconds = self.timeout.unwrap_or_default().as_secs_f64();
-        Problem::new(Code::OutOfTime, format!("the run took longer than its {seconds} s"))
-            .fix("raise `--timeout`, or look for a loop that never ends")
+        self.expiry.get().cloned().unwrap_or_else(|| {
+            let seconds = self.timeout.unwrap_or_default().as_secs_f64();
+            Problem::new(Code::OutOfTime, format!("the run took longer than its {seconds} s"))
+                .fix("raise `--timeout`, or look for a loop that never ends")
+        })
+    }
+
+    fn due(&self) -> Option<Problem> {
+        if self.stop.as_ref().is_some_and(|stop| stop.load(Ordering::SeqCst) != 0) {
+            return Some(Problem::new(Code::Interrupted, "the run was stopped from outside"));
+        }
+        if let Some(most) = self.most_resident.filter(|&most| peak_resident_bytes() > most) {
+            let message =
+                format!("compiling and serving the script took more than {} MiB of memory", most >> 20);
+            return Some(Problem::new(Code::OutOfMemory, message).fix("raise `--max-memory-mb`"));
+        }
+        self.time_left().is_zero().then(|| self.out_of_time())
     }
 
     /// If the work ends in time, so has its thread. If not, the thread can start no further effect.
@@ -63,18 +90,21 @@ impl Progress {
         let worker = worker.map_err(|error| {
             Problem::new(Code::OutOfMemory, format!("a thread cannot be started: {error}"))
         })?;
-        let mut ended = finished.recv_timeout(self.time_left().min(FLUSH_INTERVAL));
-        if let Err(RecvTimeoutError::Timeout) = ended {
-            let _flushing = output.cloned().map(keep_flushing);
-            ended = finished.recv_timeout(self.time_left()).or_else(|error| {
-                if error == RecvTimeoutError::Timeout {
-                    self.has_expired.store(true, Ordering::SeqCst);
-                    self.engine.get().inspect(|engine| engine.increment_epoch());
-                    worker.thread().unpark();
+        let mut flushing = None;
+        let ended = loop {
+            match finished.recv_timeout(self.time_left().min(TICK)) {
+                Err(RecvTimeoutError::Timeout) => {
+                    _ = flushing.get_or_insert_with(|| output.cloned().map(keep_flushing))
                 }
-                finished.recv_timeout(GRACE)
-            });
-        }
+                ended => break ended,
+            }
+            if let Some(problem) = self.due() {
+                let _ = self.expiry.set(problem);
+                self.engine.get().inspect(|engine| engine.increment_epoch());
+                worker.thread().unpark();
+                break finished.recv_timeout(GRACE);
+            }
+        };
         if !matches!(ended, Err(RecvTimeoutError::Timeout)) {
             worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         }
@@ -86,9 +116,7 @@ impl Progress {
 fn keep_flushing(output: Output) -> mpsc::Sender<Infallible> {
     let (guard, dropped) = mpsc::channel();
     let flush = move || {
-        while output.flush().is_ok() && dropped.recv_timeout(FLUSH_INTERVAL) == Err(RecvTimeoutError::Timeout)
-        {
-        }
+        while output.flush().is_ok() && dropped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {}
     };
     // Without the thread, output still appears when the buffer fills and at the end.
     let _ = thread::Builder::new().spawn(flush);

@@ -8,8 +8,7 @@ use anyhow::{Context, Result, bail};
 use sabline_abi::printable;
 
 use super::print;
-use crate::flags::Misuse;
-use crate::report::Problems;
+use crate::report::{Misuse, Problems};
 use crate::{script, sources};
 
 /// Compile a script to a `.wasm` artifact, which runs without its source

@@ -6,7 +6,7 @@ use anyhow::Result;
 use sabline_abi::Code;
 
 use super::print;
-use crate::flags::Misuse;
+use crate::report::Misuse;
 
 /// Say what an error code means, or list them all
 #[derive(clap::Args)]

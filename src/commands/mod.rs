@@ -27,6 +27,7 @@ use clap::Subcommand;
 
 #[derive(Subcommand)]
 pub enum Command {
+    // For the help and the completions: `main` sorts a run's words before clap sees them.
     Run(Box<run::Args>),
     Check(check::Args),
     Audit(audit::Args),

@@ -10,8 +10,8 @@ use sabline_abi::printable;
 use serde_json::Value;
 
 use super::print;
-use crate::flags::Misuse;
 use crate::receipt::PREDICATE_TYPE;
+use crate::report::Misuse;
 
 /// Read what `--receipt` wrote
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ pub fn main(Args { command: Command::Show { file } }: Args) -> Result<ExitCode> 
     let text =
         fs::read(&file).and_then(sabline_runtime::decoded).map_err(|error| unusable(&error.to_string()))?;
     if text.is_empty() {
-        bail!(unusable("it is empty, so its run is still going or was killed"));
+        bail!(unusable("it is empty, so its run never began, is still going or was killed"));
     }
     let statement: Value = serde_json::from_str(&text).map_err(|error| unusable(&error.to_string()))?;
     if statement["predicateType"] != PREDICATE_TYPE {

@@ -1,21 +1,25 @@
 //! `sabline FILE`, `sabline run FILE` and `sabline -e STATEMENTS`.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::PathBuf;
-use std::process::ExitCode;
+use std::process::{self, ExitCode};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser};
-use sabline_abi::printable;
+use sabline_abi::{Code, printable};
 use sabline_runtime::Tools;
 
-use crate::flags::{Misuse, RunFlags, seconds};
+use crate::flags::RunFlags;
 use crate::receipt::Receipt;
-use crate::report::say;
+use crate::report::{Misuse, say};
 use crate::script::{self, Ending};
 use crate::sources::{Disk, Entry, ONE_LINER};
+use crate::units::seconds;
+
+const LAST_WORDS: Duration = Duration::from_secs(1);
 
 /// Run a `.vel` script or a `.wasm` artifact with only what is granted
 #[derive(Parser)]
@@ -134,6 +138,7 @@ pub fn execute(mut args: Args) -> Result<ExitCode> {
     }
     let receipt = args.receipt.map(|path| Receipt::open(path, &mut run)).transpose()?;
 
+    let stop = run.stop.clone();
     let mut disk = Disk::default();
     disk.pinned = args.sha256;
     let ending = script::run(run, entry, &disk, move |warning| {
@@ -141,6 +146,17 @@ pub fn execute(mut args: Args) -> Result<ExitCode> {
             say(warning.long());
         }
     });
+    let written = receipt.map(|receipt| receipt.write(&disk, &ending)).transpose();
+    if let Some(signal @ 1..) = stop.map(|stop| stop.load(Ordering::SeqCst)) {
+        process::exit(sabline_secrets::die_by(signal as i32));
+    }
+    if matches!(&ending, Ending::Stopped(problems) if problems.reports()[0].problem.code == Code::OutOfTime) {
+        // The script may have been stuck on a standard error that nobody reads, as the message would be.
+        let _ = thread::Builder::new().spawn(|| {
+            thread::sleep(LAST_WORDS);
+            process::exit(1)
+        });
+    }
     if args.time {
         say(format_args!("ran in {:.1} ms", started.elapsed().as_secs_f64() * 1e3));
     }
@@ -152,6 +168,6 @@ pub fn execute(mut args: Args) -> Result<ExitCode> {
         Ending::Failed(reason) => say(format_args!("error: {}", printable(reason))),
         Ending::Stopped(problems) => problems.show(&file, json),
     }
-    receipt.map(|receipt| receipt.write(&disk, &ending)).transpose()?;
+    written?;
     Ok(ending.status().into())
 }

@@ -184,7 +184,7 @@ fn a_damaged_or_newer_artifact_is_refused_by_name() {
 fn a_damaged_or_unusable_cache_is_a_miss() {
     let sandbox = Sandbox::new().with_example("hello.vel");
     let entries = || {
-        fs::read_dir(sandbox.path("~/.cache/sabline"))
+        fs::read_dir(sandbox.path("~/.cache/sabline/machine-code"))
             .unwrap()
             .map(|entry| entry.unwrap().path())
             .collect::<Vec<_>>()
@@ -203,7 +203,7 @@ fn a_damaged_or_unusable_cache_is_a_miss() {
         assert_eq!(fs::read(entry).unwrap(), whole);
     }
     sandbox
-        .shell("rm ~/.cache/sabline/* && chmod 777 ~/.cache/sabline && sabline hello.vel")
+        .shell("rm ~/.cache/sabline/machine-code/* && chmod 777 ~/.cache/sabline/machine-code && sabline hello.vel")
         .prints("hello, world\n");
     assert!(entries().is_empty());
 }

@@ -85,5 +85,5 @@ fn a_computed_target_widens_the_suggestion() {
         while read_line() != "" { print(try read_file(args()[0])) } }"#;
     let audit = Sandbox::new().write("s.vel", script).run(&["audit", "s.vel", "--json"]).json();
     assert_eq!(audit["safe_command"], "sabline <file> --allow io,fs:read,net");
-    assert_eq!((&audit["counts"], &audit["loops_unshown"]), (&json!({"fs": null, "net": null}), &json!(1)));
+    assert_eq!((&audit["counts"], &audit["loops_unshown"]), (&json!({"fs": null, "net": 9}), &json!(1)));
 }

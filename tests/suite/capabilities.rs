@@ -53,6 +53,18 @@ fn each_kind_of_widening_names_its_script_grant_and_line() {
             r#"for i in 0 to 2 { try fetch("https://a.test/") }"#,
             "2 `net` operations, up from 1",
         ),
+        (
+            "fs",
+            r#"let i = 0 while i < 3 { file_exists("a") i += 1 }"#,
+            r#"let i = 0 while i <= 2 * 4 { file_exists("a") i += 1 }"#,
+            "9 `fs` operations, up from 3",
+        ),
+        (
+            "env, declassify",
+            r#"declassify(env("A", ""), "r")"#,
+            r#"declassify(env(upper("a"), ""), "r")"#,
+            "`declassify:*`",
+        ),
         ("fs", r#"try read_file("data")"#, r#"try read_file("data/" + read_line())"#, "`fs:read`"),
         ("fs", r#"try read_file("data")"#, r#"try read_file("data/../x")"#, "`fs:read:data/../x`"),
         ("fs", r#"try read_file("data")"#, r#"write_file("data", "")"#, "`fs:write:data`"),

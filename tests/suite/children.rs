@@ -208,3 +208,32 @@ fn the_changelog_example_reads_git_beside_a_dotenv() {
     sandbox.run(&["changelog.vel", "--allow", "io,proc:git,fs:read:."]).prints(changelog);
     sandbox.run(&["audit", "changelog.vel"]).says("starts: git").says("--allow io,proc:git");
 }
+
+#[test]
+fn a_credential_stays_out_under_its_other_names_and_among_a_programs_libraries() {
+    let sandbox = project();
+    sandbox
+        .write("a-settings", KEY)
+        .link("z.env", "a-settings")
+        .write("tools/lib/.env", KEY)
+        .write("tools/lib/plain", "plain");
+    sandbox.shell("ln .env a-copy && mkdir tools/bin && cp /bin/cat tools/bin").exits(0);
+    let cat =
+        |path| process(&sandbox, &["tools/bin/cat", path], &["--allow", "io,proc:tools/bin/cat,fs:read:."]);
+    for secret in ["z.env", ".env", "a-copy", "tools/lib/.env"] {
+        cat(secret).says("Permission denied").hides(KEY);
+    }
+    cat("tools/lib/plain").prints("0 plain\n");
+    process(&sandbox, &["cat", "notes.txt"], &["--allow", "io,proc:cat,fs@0"]).says("Permission denied");
+}
+
+#[test]
+fn what_a_child_leaves_to_be_run_later_is_set_aside() {
+    let sandbox = project();
+    let flags = ["--allow", "io,ffi,fs:read:out,fs:write:out"];
+    python(&sandbox, "import os; os.open('out/x', os.O_CREAT | os.O_WRONLY, 0o4755)", &flags)
+        .says("PermissionError");
+    python(&sandbox, "import tempfile; tempfile.TemporaryFile().close()", &flags).prints("done\n");
+    python(&sandbox, "import os; os.makedirs('out/a/.git/hooks')", &flags).stops_with("E318");
+    assert!(!sandbox.path("out/a/.git").exists() && sandbox.path("out/a/.git.refused0/hooks").exists());
+}

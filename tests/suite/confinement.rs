@@ -84,6 +84,21 @@ fn a_confined_run_still_resolves_names() {
 }
 
 #[test]
+fn a_confined_run_still_finds_time_zones_and_linked_certificates() {
+    let server = Server::with_tls("a.test", |_| Reply::ok("trusted"));
+    let mut sandbox = Sandbox::new();
+    sandbox
+        .write("ca.crt", &server.certificate)
+        .write("certs/other", "")
+        .link("certs/0a1b2c3d.0", "../ca.crt");
+    sandbox.set("SSL_CERT_DIR", "certs");
+    let script = format!(r#"print(try fetch("https://a.test:{}/"))"#, server.port);
+    sandbox.run(&["-e", &script, "--allow", "io,net:a.test", &server.pin("a.test")]).prints("trusted\n");
+    let script = r#"print(parse_time("2024-03-01T10:00:00[Europe/Paris]") else 0)"#;
+    sandbox.script(script, "io").prints(&sandbox.run(&["-e", script, "--no-confine"]).stdout);
+}
+
+#[test]
 fn doctor_and_the_receipt_say_what_is_held() {
     let sandbox = Sandbox::new();
     sandbox.run(&["doctor"]).exits(0).says("full [landlock-abi").says("held to the budget");

@@ -70,7 +70,9 @@ fn strict_accepts_the_loops_that_evidently_end() {
         "for x in xs { for j in x to n { print(j) } }",
         "for j in 0 to length(xs) { xs = try set_at(xs, j, 0) }",
         "for x in xs { xs = try set_at(xs, 0, x) }",
-        "while not at_eof() { print(upper(read_line())) }",
+        "while not at_eof() { xs = push(xs, to_int(read_line()) else 0) }",
+        "while true { i += 1 if i >= 10 { exit_with(0) } }",
+        "let m = {1: 1} for k in keys(m) { m = put(m, k, 0) }",
         "let line = read_line() while length(line) > 0 { print(line) line = trim(read_line()) }",
         "while true { let line = read_line() if line == \"\" { break } }",
     ] {
@@ -87,6 +89,7 @@ fn strict_accepts_the_loops_that_evidently_end() {
         "for j in 0 to n { j = 0 }",
         "for x in xs { xs = push(xs, x) }",
         "while not at_eof() { print(1) }",
+        "let m = {1: 1} for k in keys(m) { m = put(m, k + 1, 0) }",
         "while read_line() != \"stop\" { }",
         "while true { let line = read_line() if line == \"\" { continue } }",
     ] {
@@ -100,7 +103,7 @@ fn the_whole_reach_is_proven_and_every_loop_of_it_ends() {
     let sandbox = Sandbox::with_z3();
     let file = repository("tests/fixtures/proven.vel");
     sandbox.run(&["proofs", file.to_str().unwrap(), "--detail", "--min", "100"]).exits(0).hides("runtime");
-    sandbox.run(&["check", "--strict", file.to_str().unwrap()]).exits(0).says("22 of 22");
+    sandbox.run(&["check", "--strict", file.to_str().unwrap()]).exits(0).says("27 of 27");
     sandbox.run(&["proofs", repository("examples").to_str().unwrap()]).exits(0);
 }
 
@@ -135,6 +138,12 @@ fn each_refutation_has_its_code_and_names_its_input() {
         check(example.wrong).stops_with(&code.to_string());
         check(example.right).exits(0);
     }
+    check("fn f(xs: List of Int, at: List of Int) -> List of Int { return map_to(at, i => xs[i]) }")
+        .stops_with("E705");
+    check("fn f(x: Float) -> Float requires x > 0.0 ensures result > 0.0 { return x / 2.0 }")
+        .says("x = 5e-324");
+    check("fn f(xs: List of Int) -> Int requires length(xs) >= 10 { return xs[10] }").stops_with("E705");
+    check("let N = 0\nfn main() requires N > 0 { }").exits(0).says("0 of 1");
     check("fn f(x: Float) -> Float ensures result == x { return x }")
         .stops_with("E700")
         .says("x = sqrt(-1.0)");

@@ -85,3 +85,12 @@ fn asking_whether_a_variable_is_set_needs_it_named() {
     sandbox.script(r#"print(env_has("A"))"#, "io,env").stops_with("E310").says("--allow io,env,env:A");
     sandbox.script(r#"let b = try env_required("B")"#, "env:B").exits(1).says("B is not set");
 }
+
+#[test]
+fn a_name_with_an_equals_sign_does_not_reach_a_bound_secret() {
+    let script = r#"print(declassify(env("KEY=session", "unset"), "a test"))"#;
+    Sandbox::new()
+        .set("KEY", "session=0123456789")
+        .script(script, "io,env,declassify,secret:KEY:to=a.test")
+        .prints("unset\n");
+}

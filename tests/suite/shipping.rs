@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{Reply, Sandbox, Server, repository};
+use crate::support::{Reply, SABLINE, Sandbox, Server, repository};
 
 #[test]
 fn an_artifact_of_format_1_still_runs() {
@@ -133,6 +133,26 @@ fn every_ending_has_a_receipt() {
         assert_eq!(receipt["complete"], outcome != "timeout");
         assert!(!receipt.to_string().contains("-value"));
     }
+}
+
+#[test]
+fn so_does_a_run_that_is_cancelled_or_stuck_on_its_standard_error() {
+    let sandbox = Sandbox::new();
+    let mut run =
+        sandbox.command(SABLINE, &["-e", "print(1) while true { }", "--receipt", "r.json"]).spawn().unwrap();
+    std::io::Read::read_exact(run.stdout.as_mut().unwrap(), &mut [0; 2]).unwrap();
+    sandbox.shell(&format!("kill {}", run.id())).exits(0);
+    assert_eq!(run.wait().unwrap().code(), None);
+    let receipt = &sandbox.json("r.json")["predicate"];
+    assert_eq!(
+        [&receipt["exit"]["code"], &receipt["effects_used"]["io"], &receipt["complete"]],
+        [&json!("E615"), &json!(1), &json!(false)]
+    );
+
+    let mut stuck =
+        sandbox.command(SABLINE, &["-e", "while true { log(1) }", "--receipt", "r.json", "--timeout", "1"]);
+    assert_eq!(stuck.spawn().unwrap().wait().unwrap().code(), Some(1));
+    assert_eq!(sandbox.json("r.json")["predicate"]["exit"]["outcome"], "timeout");
 }
 
 #[test]

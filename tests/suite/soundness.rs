@@ -76,6 +76,8 @@ fn generated(random: &mut Random) -> String {
         "if # ? # { return # }",
         "if # ? # or # ? # { s = # } else { b = # }",
         "xs = push(xs, # )",
+        "xs = map_to(keep_if(xs, x => x ? # ), x => # / x )",
+        "s = index_of(sort(xs), # )",
         "xs = set_at(xs, # , # ) else take(xs, # )",
         "for i in 0 to min( # , 9) \n invariant s ? # \n { if i ? # { continue } \n s += 1 }",
         "for x in take(xs, 9) { if x ? # { break } \n s = max(s, # ) }",
@@ -206,7 +208,7 @@ fn no_proof_is_false_and_every_counterexample_is_real() {
     let stock = fs::read_to_string(repository("tests/fixtures/proven.vel")).unwrap();
     let stock: Vec<_> = stock.trim_end().split("\n\n").collect();
     let (records, functions) = stock.split_first().unwrap();
-    let seeds = env::var("SEEDS").unwrap_or("0..88".to_owned());
+    let seeds = env::var("SEEDS").unwrap_or("0..108".to_owned());
     let (first, last) = seeds.split_once("..").unwrap();
 
     let (sandbox, mut tally) = (Sandbox::with_z3(), Tally::default());

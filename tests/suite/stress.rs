@@ -88,20 +88,20 @@ fn thirty_two_runs_share_one_cache() {
     for (index, run) in (0..32).map(start).collect::<Vec<_>>().into_iter().enumerate() {
         Ran::from(run.wait_with_output().unwrap()).prints(&format!("{}\n", index % 4));
     }
-    assert_eq!(fs::read_dir(sandbox.path("~/.cache/sabline")).unwrap().count(), 4);
+    assert_eq!(fs::read_dir(sandbox.path("~/.cache/sabline/machine-code")).unwrap().count(), 4);
 }
 
 #[test]
 fn the_cache_drops_its_oldest_entries_past_its_limit() {
     let sandbox = Sandbox::new();
     sandbox.script("print(1)", "io").prints("1\n");
-    let old = fs::File::create(sandbox.path("~/.cache/sabline/old")).unwrap();
+    let old = fs::File::create(sandbox.path("~/.cache/sabline/machine-code/old")).unwrap();
     old.set_len(300 << 20).and_then(|()| old.set_modified(SystemTime::UNIX_EPOCH)).unwrap();
     sandbox
         .write("big.vel", format!("fn main() uses io {{ print(\"{}\") }}", "x".repeat(2 << 20)))
         .run(&["big.vel"])
         .exits(0);
-    assert_eq!(fs::read_dir(sandbox.path("~/.cache/sabline")).unwrap().count(), 2);
+    assert_eq!(fs::read_dir(sandbox.path("~/.cache/sabline/machine-code")).unwrap().count(), 2);
 }
 
 /// A limit on the size of files fails a write part of the way through, as a full disk does.
@@ -119,10 +119,54 @@ fn a_disk_that_takes_no_more_loses_nothing_and_says_so() {
     assert_eq!(["kept.txt", "hello.wasm", ".env"].map(|file| sandbox.read(file)), ["kept", "old", &dotenv]);
     assert_eq!(
         fs::read_dir(sandbox.path("")).unwrap().count()
-            + fs::read_dir(sandbox.path("~/.cache/sabline")).unwrap().count(),
+            + fs::read_dir(sandbox.path("~/.cache/sabline/machine-code")).unwrap().count(),
         4
     );
 
     sandbox.shell("sabline hello.vel > /dev/full").stops_with("E608");
     sandbox.shell("sabline hello.vel --receipt /dev/full").exits(1).says("cannot write the receipt");
+}
+
+#[test]
+fn a_connection_that_the_server_closed_while_it_was_idle_is_not_used_again() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    thread::spawn(move || {
+        listener.incoming().try_for_each(|stream| {
+            let mut stream = stream?;
+            let _request = stream.read(&mut [0; 4096])?;
+            stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok")?;
+            thread::sleep(Duration::from_millis(50));
+            io::Result::Ok(())
+        })
+    });
+    let script = format!(r#"for i in 0 to 2 {{ print(try post("http://{address}/", "")) sleep(1000) }}"#);
+    Sandbox::new().script(&script, &format!("io,clock,net:{address}")).prints("ok\nok\n");
+}
+
+#[test]
+fn the_memory_limit_bounds_compilation_and_an_allocator_that_calls_the_host() {
+    let sandbox = Sandbox::new();
+    let run = |module: String| {
+        sandbox.write("a.wasm", wat::parse_str(module).unwrap()).run(&["a.wasm", "--max-memory-mb", "16"])
+    };
+    let each = |part: &str| (0..6000).map(|index| part.replace('#', &index.to_string())).collect::<String>();
+    let body = [
+        "(local i32)",
+        "(local.set # (i32.load (i32.const #)))",
+        "(if (i32.load (i32.const #)) (then (local.set # (i32.const 1))))",
+        "(i32.store (i32.const #) (local.get #))",
+    ];
+    run(format!(r#"(module (memory 1) (func (export "_start") {}))"#, body.map(each).concat()))
+        .stops_with("E611");
+    run(r#"(module (import "sabline:pure/encoding" "hex-encode" (func $hex (param i32 i32 i32))) (memory (export "memory") 1)
+        (func $again (export "_start") (call $hex (i32.const 0) (i32.const 60000) (i32.const 0)))
+        (func (export "cabi_realloc") (param i32 i32 i32 i32) (result i32) (call $again) (i32.const 0)))"#.to_owned()).stops_with("E620");
+}
+
+#[test]
+fn no_grant_reaches_a_cache_wherever_another_run_keeps_it() {
+    let sandbox = Sandbox::new();
+    sandbox.shell("XDG_CACHE_HOME=$PWD/c sabline -e 'print(1)'").prints("1\n");
+    sandbox.script(r#"write_file("c/sabline/machine-code/entry", "")"#, "fs:write:c").stops_with("E313");
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Effect, Effects, Position, grant_text};
 
-/// The compiler's account of a program. In an artifact it is a claim: the host never relies on it.
+/// The compiler's account of a program. In an artifact it is a claim, and grants nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Audit {
@@ -36,7 +36,6 @@ pub struct Audit {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Function {
     pub name: String,
     pub effects: BTreeSet<Effect>,
@@ -138,6 +137,15 @@ impl Targets {
 impl Audit {
     /// The narrowest grants that let the program do everything it can reach.
     pub fn narrowest_grants(&self) -> Vec<String> {
+        self.grants(false)
+    }
+
+    /// Those, and each named target beside the broad grant, which a protected one lies outside.
+    pub fn every_grant(&self) -> Vec<String> {
+        self.grants(true)
+    }
+
+    fn grants(&self, keeps_names: bool) -> Vec<String> {
         let mut grants = Vec::new();
         // A `secret:` grant brings its variable or file and its host along.
         let mut implied = BTreeSet::new();
@@ -154,7 +162,7 @@ impl Audit {
                 if targets.any {
                     grants.push(broad.replace("fs:secret", "fs:read"));
                 }
-                if !targets.any || names_reach_further {
+                if !targets.any || names_reach_further || keeps_names {
                     grants.extend(targets.named.iter().map(|name| match effect {
                         Effect::Net => format!("{broad}:{name}"),
                         _ => format!("{broad}:{}", grant_text::escape(name)),

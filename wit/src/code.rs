@@ -254,6 +254,8 @@ codes! {
         "The run passed `--max-memory-mb`, or the 4 GiB that a module can address.";
     612 EndUnshown "Loop not shown to end"
         "`check --strict` accepts a `for` that its body does not extend, a counter that every turn moves by a constant toward a fixed limit, a loop that ends with its input, and one whose condition Z3 shows to come closer on every turn.";
+    615 Interrupted "Stopped from outside"
+        "A run that writes a receipt was sent SIGINT, SIGTERM or SIGHUP.";
     620 Misbehaved "Module misbehaved"
         "The module trapped, or gave the host a pointer, a handle or bytes that Sabline's compiler never would.";
     700 EnsuresRefuted "Ensures can be broken"

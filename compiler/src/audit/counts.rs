@@ -3,12 +3,23 @@
 use foldhash::HashMap;
 use sabline_abi::Effect;
 
-use super::Reached;
-use crate::hir::{Block, Call, Callee, Expr, ExprKind, FunctionId, StatementKind};
+use super::{Reached, loops};
+use crate::hir::{
+    self, Block, Call, Callee, Expr, ExprKind, FunctionId, LocalId, Loop, Operator, Statement, StatementKind,
+};
 use crate::program::Program;
 
+const DEEPEST: usize = 20_000;
+
 pub fn most(program: &Program, reached: &Reached, roots: &[FunctionId], effect: Effect) -> Option<u64> {
-    let mut counter = Counter { program, reached, effect, counted: HashMap::default(), depth: 0 };
+    let mut counter = Counter {
+        program,
+        reached,
+        effect,
+        counted: HashMap::default(),
+        sizes: HashMap::default(),
+        depth: 0,
+    };
     roots.iter().try_fold(0, |most, &root| Some(counter.function(root)?.max(most)))
 }
 
@@ -17,6 +28,8 @@ struct Counter<'a> {
     reached: &'a Reached,
     effect: Effect,
     counted: HashMap<FunctionId, Option<u64>>,
+    /// The locals whose number, or whose list's length, is known at this point.
+    sizes: HashMap<LocalId, i64>,
     depth: usize,
 }
 
@@ -31,23 +44,72 @@ impl Counter<'_> {
         }
         // Recursion meets this entry, and has no bound.
         self.counted.insert(id, None);
+        let outer = std::mem::take(&mut self.sizes);
         let count = self.block(&body.code.block);
+        self.sizes = outer;
         self.counted.insert(id, count);
         count
     }
 
     fn block(&mut self, block: &Block) -> Option<u64> {
-        block.iter().try_fold(0u64, |sum, statement| {
-            let own = statement.exprs().try_fold(0u64, |sum, expr| sum.checked_add(self.expr(expr)?))?;
-            let inner = statement
-                .blocks()
-                .try_fold(0, |most, block| Some(self.deeper(|this| this.block(block))?.max(most)))?;
-            let once = own.checked_add(inner)?;
-            sum.checked_add(match &statement.kind {
-                StatementKind::Loop(loop_) if once > 0 => once.checked_mul(loop_.turns?)?,
-                _ => once,
-            })
-        })
+        block.iter().try_fold(0u64, |sum, statement| sum.checked_add(self.statement(statement)?))
+    }
+
+    fn statement(&mut self, statement: &Statement) -> Option<u64> {
+        let own = statement.exprs().try_fold(0u64, |sum, expr| sum.checked_add(self.expr(expr)?))?;
+        let size = if let StatementKind::Set(local, value) = &statement.kind {
+            self.size(value).map(|size| (*local, size))
+        } else {
+            None
+        };
+        let turns = if let StatementKind::Loop(loop_) = &statement.kind { self.turns(loop_) } else { None };
+        let assigned = hir::assigned_in(std::slice::from_ref(statement));
+        let mut inner = 0;
+        for block in statement.blocks() {
+            self.forget(&assigned);
+            inner = self.deeper(|this| this.block(block))?.max(inner);
+        }
+        self.forget(&assigned);
+        self.sizes.extend(size);
+        let once = own.checked_add(inner)?;
+        match statement.kind {
+            // The condition is tested once more than the body runs.
+            StatementKind::Loop(_) if once > 0 => once.checked_mul(turns?)?.checked_add(own),
+            _ => Some(once),
+        }
+    }
+
+    fn forget(&mut self, locals: &[LocalId]) {
+        locals.iter().for_each(|local| _ = self.sizes.remove(local));
+    }
+
+    fn turns(&self, loop_: &Loop) -> Option<u64> {
+        let gaps = loops::gaps(self.program, loop_).into_iter().filter_map(|gap| {
+            let turns = self
+                .size(gap.high)?
+                .checked_sub(self.size(gap.low)?)?
+                .checked_add(gap.is_inclusive.into())?;
+            Some(turns.max(0).cast_unsigned())
+        });
+        gaps.min()
+    }
+
+    fn size(&self, expr: &Expr) -> Option<i64> {
+        match &expr.kind {
+            ExprKind::List(items) => items.len().try_into().ok(),
+            ExprKind::Local { local, .. } => self.sizes.get(local).copied(),
+            ExprKind::Binary(operator, operands) => {
+                let (a, b) = (self.size(&operands[0])?, self.size(&operands[1])?);
+                match operator {
+                    Operator::Add => a.checked_add(b),
+                    Operator::Subtract => a.checked_sub(b),
+                    Operator::Multiply => a.checked_mul(b),
+                    _ => None,
+                }
+            }
+            _ if let Some(list) = loops::length_of(self.program, expr) => self.size(list),
+            _ => loops::constant(self.program, expr),
+        }
     }
 
     fn expr(&mut self, expr: &Expr) -> Option<u64> {
@@ -63,7 +125,6 @@ impl Counter<'_> {
     }
 
     fn deeper(&mut self, count: impl FnOnce(&mut Self) -> Option<u64>) -> Option<u64> {
-        const DEEPEST: usize = 20_000;
         self.depth += 1;
         let counted = if self.depth < DEEPEST { count(self) } else { None };
         self.depth -= 1;

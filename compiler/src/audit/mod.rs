@@ -14,8 +14,9 @@ use sabline_abi::{Effect, grant_text};
 
 pub use self::needs::needs;
 use self::values::{Known, Values};
+use crate::attribute::Role;
 use crate::hir::{Body, Call, Callee, Expr, ExprKind, FunctionId};
-use crate::program::{Program, Role};
+use crate::program::Program;
 use crate::source::{Origin, Span};
 use crate::types::Ty;
 

@@ -5,17 +5,15 @@
 
 use foldhash::HashSet;
 use sabline_abi::audit::{Need, Needs, Targets};
-use sabline_abi::grant_text::{escape, is_name};
+use sabline_abi::grant_text::{escape, is_name, unescape};
 use sabline_abi::{Effect, Effects};
 
 use super::values::{Known, Values};
-use super::{
-    Use, builtin_calls, counts, exact, glob_root, host, module, reach, revealed_variable, secret_name,
-    targets,
-};
+use super::{Use, builtin_calls, counts, exact, glob_root, host, module, reach, secret_name, targets};
+use crate::attribute::Role;
 use crate::hir::FunctionId;
 use crate::load::ENTRY;
-use crate::program::{Program, Role};
+use crate::program::Program;
 
 /// Every function of the entry file counts, whether or not `main` calls it.
 pub fn needs(program: &mut Program, main: Option<FunctionId>) -> Needs {
@@ -81,25 +79,23 @@ fn of_call<'a>(program: &Program, values: &mut Values<'a>, call: &Use<'a>) -> Ve
             grants.extend(any.then(|| broad.replace("fs:secret", "fs:read")));
         };
         match role {
-            Role::Reads => add("fs:read", plain_path, escape),
-            Role::Globs => add("fs:read", whole_glob_root, escape),
-            Role::Writes => add("fs:write", plain_path, escape),
+            Role::Reads => add("fs:read", plain_path, path_text),
+            Role::Globs => add("fs:read", whole_glob_root, path_text),
+            Role::Writes => add("fs:write", plain_path, path_text),
             Role::ReadsSecret => {
-                add("fs:read", plain_path, escape);
-                add("fs:secret", plain_path, escape);
+                add("fs:read", plain_path, path_text);
+                add("fs:secret", plain_path, path_text);
             }
-            Role::Contacts => {
-                add("net", |known| host(known).filter(|host| !host.contains('*')), str::to_owned)
-            }
+            Role::Contacts => add("net", written_host, str::to_owned),
             Role::Variable => {
                 add("env", |_| None, escape);
-                add("env", word, escape);
+                add("env", |known| word(known).or_else(computed), escape);
             }
             Role::Reveals => {
                 add("declassify", |_| None, escape);
-                add("declassify", |known| revealed_variable(known).filter(|name| is_name(name)), escape);
+                add("declassify", |known| secret_name(known).or_else(computed), escape);
             }
-            Role::Starts => add("proc", plain_path, escape),
+            Role::Starts => add("proc", plain_path, path_text),
             Role::Imports => add("ffi", module, escape),
             Role::Calls => add("tool", word, escape),
             Role::Attaches => {
@@ -120,8 +116,29 @@ fn plain_path(known: &Known) -> Option<String> {
     })
 }
 
+/// As the program writes it, unless that would be read as an escape.
+fn path_text(path: &str) -> String {
+    if unescape(path) == path { path.to_owned() } else { escape(path) }
+}
+
+/// With its port if the URL writes one, even the scheme's own.
+fn written_host(known: &Known) -> Option<String> {
+    let (Known::Text { start, .. }, host) = (known, host(known).filter(|host| !host.contains('*'))?) else {
+        return None;
+    };
+    let authority =
+        start.split_once("://").map_or(&start[..], |(_, rest)| rest).split(['/', '?', '#', '\\']).next()?;
+    let port = [":80", ":443"].into_iter().find(|port| authority.ends_with(port) && !host.ends_with(port));
+    Some(host + port.unwrap_or_default())
+}
+
 fn whole_glob_root(known: &Known) -> Option<String> {
     plain_path(known).and(glob_root(known))
+}
+
+/// So that a name which starts being computed differs from all that were recorded.
+fn computed() -> Option<String> {
+    Some("*".to_owned())
 }
 
 fn word(known: &Known) -> Option<String> {

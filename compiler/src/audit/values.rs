@@ -6,8 +6,9 @@
 use foldhash::HashMap;
 
 use super::Reached;
+use crate::attribute::Role;
 use crate::hir::{self, Call, Callee, Expr, ExprKind, FunctionId, LocalId, StatementKind};
-use crate::program::{Program, Role};
+use crate::program::Program;
 use crate::source::Origin;
 use crate::types::{Ty, Type};
 

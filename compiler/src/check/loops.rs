@@ -35,7 +35,7 @@ impl Checker<'_> {
                 let head = |checker: &mut Self| checker.condition(condition, "while");
                 let (condition, Turn { invariants, body }, ()) =
                     self.turns(invariants, body, is_endless, head, |_| ());
-                Loop { invariants, condition, body, step: Vec::new(), is_counted: false, turns: None }
+                Loop { invariants, condition, body, step: Vec::new(), is_counted: false }
             }
             LoopHead::Range { name, from, to } => self.range(*name, [from, to], invariants, body, out),
             LoopHead::Each { name, items } => self.each(*name, items, invariants, body, out),
@@ -100,10 +100,6 @@ impl Checker<'_> {
         let from = self.range_end(ends[0]);
         let counter = self.declare(name, Ty::INT);
         let to = self.range_end(ends[1]);
-        let turns = match (&from.kind, &to.kind) {
-            (&ExprKind::Int(from), &ExprKind::Int(to)) => Some(to.max(from).abs_diff(from)),
-            _ => None,
-        };
         out.push(set(counter, from));
 
         let (_, Turn { invariants, body }, last) =
@@ -125,14 +121,7 @@ impl Checker<'_> {
             self.read_temporary(limit, name.span)
         };
         let (condition, step) = self.counting(counter, limit, name.span);
-        Loop {
-            invariants,
-            condition,
-            body,
-            step: vec![step],
-            is_counted,
-            turns: turns.filter(|_| is_counted),
-        }
+        Loop { invariants, condition, body, step: vec![step], is_counted }
     }
 
     fn range_end(&mut self, end: &ast::Expr) -> Expr {
@@ -177,7 +166,6 @@ impl Checker<'_> {
             // Listing the keys again for each turn would take quadratic time.
             (items, item_at) = (map.clone(), "key_at");
         }
-        let turns = if let ExprKind::List(items) = &items.kind { Some(items.len() as u64) } else { None };
 
         let (held, position) = (self.temporary(items.ty, span), self.temporary(Ty::INT, span));
         let length = self.support("count", vec![self.read_temporary(held, span)], span);
@@ -190,7 +178,7 @@ impl Checker<'_> {
         let step = [step].into_iter().chain(is_steered.then(|| set(held, items.clone()))).collect();
         out.extend([set(held, items), set(position, Expr { kind: ExprKind::Int(0), ty: Ty::INT, span })]);
         body.insert(0, set(item, next));
-        Loop { invariants, condition, body, step, is_counted: !is_steered, turns }
+        Loop { invariants, condition, body, step, is_counted: !is_steered }
     }
 
     fn refuse_iteration(&mut self, items: &Expr) -> Ty {

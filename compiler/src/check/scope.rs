@@ -5,8 +5,9 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use crate::arena::Arena;
+use crate::attribute::Mark;
 use crate::hir::FunctionId;
-use crate::program::{Mark, Signature};
+use crate::program::Signature;
 use crate::source::{FileId, Origin, Symbol};
 use crate::types::RecordId;
 

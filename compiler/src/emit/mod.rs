@@ -1,4 +1,4 @@
-//! IR to WebAssembly. It only translates; functions, imports and data are numbered as they are
+//! IR to WebAssembly. It decides nothing about values; functions, imports and data are numbered as they are
 //! first mentioned, so the module holds nothing that its entry cannot reach.
 
 mod data;

@@ -4,9 +4,9 @@ use sabline_abi::{Import, ValueType};
 use smallvec::smallvec;
 
 use super::function::{FunctionLowering, Value};
+use crate::attribute::Mark;
 use crate::hir::{Call, Callee, Expr, ExprKind, FunctionId, OnFailure, StatementKind};
 use crate::ir::{Block, Exit, Instr, Label, Op, Operand, Operands, Repr, Site, Step};
-use crate::program::Mark;
 use crate::source::{Origin, Span};
 use crate::types::{Ty, Type};
 

@@ -8,12 +8,12 @@ use smallvec::smallvec;
 use super::Lowering;
 use super::statement::LoopTargets;
 use crate::arena::Arena;
+use crate::attribute::Mark;
 use crate::hir::{Body, Code, Expr, FunctionId, LocalId};
 use crate::ir::{
     Block, Builder, Exit, Func, Function, Inlining, Label, Op, Operand, Operands, Repr, Site, Step, Target,
     Traits, Var,
 };
-use crate::program::Mark;
 use crate::source::{Origin, Span};
 use crate::types::Ty;
 

@@ -15,9 +15,10 @@ use sabline_abi::{Code, Problem};
 use self::function::FunctionLowering;
 use self::layout::Layouts;
 use crate::arena::Arena;
+use crate::attribute::Mark;
 use crate::hir::FunctionId;
 use crate::ir::{Destructor, Func, Function, Module, Operand, Repr, Statics};
-use crate::program::{Mark, Program};
+use crate::program::Program;
 use crate::types::Ty;
 use crate::{Options, limits};
 

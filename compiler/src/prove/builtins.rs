@@ -5,15 +5,16 @@ use super::machine::{Machine, Mode};
 use super::sites::Site;
 use super::smt::{FALSE, ONE, Sort, Term, ZERO};
 use super::value::{Known, MAP_HEAD, Value};
+use crate::attribute::Mark;
 use crate::hir::{FunctionId, Operator};
-use crate::program::{Mark, Program};
+use crate::program::Program;
 use crate::source::Origin;
 use crate::types::{Ty, Type};
 
 /// Whether a search may pass a call of it without knowing its result.
 pub fn always_returns(program: &Program, id: FunctionId) -> bool {
     const HARMLESS: &str = "print log args read_line read_stdin at_eof now now_ms upper lower trim contains \
-        starts_with ends_with lines words text_of sha256 json_of";
+        starts_with ends_with lines words text_of sha256 json_of replace joined find url_encode base64_encode";
     let signature = &program.signatures[id];
     signature.is(Mark::Total)
         || signature.origin == Origin::Prelude
@@ -29,6 +30,10 @@ impl Machine<'_> {
         }
         match (name.as_str(), call.args) {
             ("to_text", parts) => Some(self.join(parts)),
+            ("pad_left" | "pad_right", [_, width]) if self.mode == Mode::Prove => {
+                let padded = self.unmodelled(call);
+                Some(self.bounded(padded, width.term(), &Term::Int(u32::MAX.into())))
+            }
             ("list_with_room", _) => Some(self.empty(call.result)),
             ("length", [subject]) => Some(self.length(subject)),
             ("count", [subject]) if subject.ty != Ty::TEXT => Some(self.length(subject)),
@@ -235,13 +240,29 @@ impl Machine<'_> {
                 let trimmed = result(self);
                 self.bounded(trimmed, &ZERO, length.term())
             }
-            ("find", [_]) => {
-                let found = result(self);
-                self.bounded(found, &Term::Int(-1), length.term())
+            ("find", [part]) => {
+                let (found, needed) = (result(self), self.length(part));
+                let last = self.smt.subtract(length.term(), needed.term());
+                let has_room = self.smt.at_most(&ZERO, &last);
+                let most = self.smt.choose(&has_room, &last, &Term::Int(-1));
+                self.bounded(found, &Term::Int(-1), &most)
             }
-            ("split", [_]) => {
-                let (parts, most) = (self.unmodelled(call), self.smt.add(length.term(), &ONE));
-                self.bounded(parts, &ONE, &most)
+            ("split", [separator]) => {
+                let is_empty = self.equal(separator, &Value::scalar(Ty::TEXT, ZERO));
+                let is_usable = self.not(&is_empty);
+                self.require(None, &is_usable, &[]);
+                let is_found = self.function_of(Ty::BOOL, "contains", call.args);
+                let (least, most) = (
+                    self.smt.choose(is_found.term(), &Term::Int(2), &ONE),
+                    self.smt.add(length.term(), &ONE),
+                );
+                let parts = result(self);
+                self.bounded(parts, &least, &most)
+            }
+            ("repeat", [times]) if self.mode == Mode::Prove => {
+                let times = self.smt.clamp(times.term(), &Term::Int(i32::MAX.into()));
+                let (repeated, total) = (result(self), Value::int(self.smt.multiply(length.term(), &times)));
+                self.of_length(repeated, &total)
             }
             ("contains" | "starts_with" | "ends_with", [part]) => {
                 let (is_found, needed) = (result(self), self.length(part));

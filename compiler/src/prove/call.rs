@@ -4,10 +4,10 @@
 use std::mem;
 
 use super::machine::{Closure, Frame, Machine, Mode};
-use super::sites::Site;
+use super::sites::{Site, applied_to_items};
 use super::smt::{FALSE, Term};
 use super::value::Value;
-use crate::hir::{self, Call, Callee, Code, FunctionId, OnFailure, StatementKind};
+use crate::hir::{self, Call, Callee, Code, FunctionId, Lambda, OnFailure, StatementKind};
 use crate::source::{Origin, Span};
 use crate::types::Ty;
 
@@ -30,6 +30,12 @@ impl Machine<'_> {
         let args = &self.exprs(&call.args);
         let handler =
             if call.on_failure == OnFailure::Caught { self.frame.caught } else { self.frame.checked };
+        if self.mode == Mode::Prove
+            && self.frame.type_args.is_none()
+            && applied_to_items(self.program, call).is_some()
+        {
+            self.try_on_some_item(&args[0], &args[1]);
+        }
         match &call.callee {
             _ if self.is_dead() => self.anything(result),
             Callee::Value => self.apply(&args[0], &args[1..], result),
@@ -54,16 +60,39 @@ impl Machine<'_> {
                 self.invoke(&Invocation { id, type_args: Vec::new(), args, result, handler: 0, span }, false)
             }
             Some(Closure::Lambda(lambda, maker)) if self.mode != Mode::Prove || !has_loop(&lambda.code) => {
-                let type_args = maker.type_args.clone().unwrap_or_default();
-                let mut frame = Frame::new(maker.body.clone(), Some(type_args));
-                lambda.captures.iter().for_each(|&local| frame.locals[local] = maker.locals[local].clone());
-                self.inside(frame, &lambda.code, args, |this| this.run(&lambda.code)).0
+                // In a proof, its sites were met by `try_on_some_item`, outside any quantifier.
+                let type_args = maker.type_args.clone().or((self.mode == Mode::Prove).then(Vec::new));
+                self.run_lambda(&lambda, &maker, type_args, args)
             }
             _ => {
                 self.leave_model();
                 self.function_of(result, "applied", &[std::slice::from_ref(function), args].concat())
             }
         }
+    }
+
+    fn run_lambda(
+        &mut self,
+        lambda: &Lambda,
+        maker: &Frame,
+        type_args: Option<Vec<Ty>>,
+        args: &[Value],
+    ) -> Value {
+        let mut frame = Frame::new(maker.body.clone(), type_args);
+        lambda.captures.iter().for_each(|&local| frame.locals[local] = maker.locals[local].clone());
+        self.inside(frame, &lambda.code, args, |this| this.run(&lambda.code)).0
+    }
+
+    /// Only for the sites in the function value. The path carries on as it was.
+    fn try_on_some_item(&mut self, list: &Value, function: &Value) {
+        let Some(Closure::Lambda(lambda, maker)) = self.closures.get(function.term()).cloned() else {
+            return;
+        };
+        let guard = self.guard.clone();
+        let position = self.some_position(list);
+        let item = self.item(list, &position);
+        self.run_lambda(&lambda, &maker, None, &[item]);
+        self.guard = guard;
     }
 
     fn invoke(&mut self, call: &Invocation, is_written: bool) -> Value {

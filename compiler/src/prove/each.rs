@@ -65,10 +65,7 @@ impl<'p> Machine<'p> {
         list.terms[0] = length.term().clone();
         self.assume_everywhere(length, &|this, position| {
             let (wanted, found) = (item(this, position), this.item(&list, position));
-            for (wanted, found) in wanted.terms.iter().zip(&found.terms) {
-                let is_same = this.smt.equal(found, wanted);
-                this.assume(&is_same);
-            }
+            this.assume_same(&found, &wanted);
             Value::bool(TRUE)
         });
         list

@@ -29,6 +29,12 @@ impl Machine<'_> {
                 let mut value = Value { known: Known::All, ..self.anything(ty) };
                 if ty == Ty::TEXT {
                     value = self.bounded(value, &ZERO, &Term::Int(most.min(1000).into()));
+                } else if ty == Ty::FLOAT && most < i64::MAX {
+                    for usual in [0.0, 1.0, -1.0, 0.5, 2.0, 100.0, -100.0].map(Term::float) {
+                        let is_usual = self.smt.fresh(Sort::BOOL);
+                        let otherwise = if usual == Term::float(0.0) { &usual } else { value.term() };
+                        value.terms[0] = self.smt.choose(&is_usual, &usual, otherwise);
+                    }
                 } else if value.term().sort() == Sort::INT {
                     value = self.bounded(value, &Term::Int(-1 - i128::from(most)), &Term::Int(most.into()));
                 }

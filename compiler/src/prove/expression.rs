@@ -227,8 +227,13 @@ impl Machine<'_> {
 
     /// Only the length is known, and of a part that is no text, only that it shows as something.
     pub fn join(&mut self, parts: &[Value]) -> Value {
+        let parts: Vec<_> =
+            parts.iter().filter(|part| part.ty != Ty::TEXT || *part.term() != ZERO).cloned().collect();
+        if let [only @ Value { ty: Ty::TEXT, .. }] = &parts[..] {
+            return only.clone();
+        }
         let mut total = Value::int(ZERO);
-        for part in parts {
+        for part in &parts {
             let text = if part.ty == Ty::TEXT {
                 part.clone()
             } else {
@@ -241,7 +246,7 @@ impl Machine<'_> {
             }
             total = Value::int(self.smt.add(total.term(), length.term())).depending_on([&total, &length]);
         }
-        let joined = self.function_of(Ty::TEXT, "joined", parts);
+        let joined = self.function_of(Ty::TEXT, "joined", &parts);
         self.of_length(joined, &total)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::call::Invocation;
 use super::machine::{Machine, Mode};
-use super::smt::{ONE, Sort, Term, ZERO};
+use super::smt::{ONE, Sort, TRUE, Term, ZERO};
 use super::value::Value;
 use crate::hir::{Call, Callee, Code, ExprKind, Operator};
 use crate::program::Program;
@@ -23,8 +23,8 @@ impl Machine<'_> {
     pub fn library(&mut self, call: &Invocation) -> Option<Value> {
         let name = self.program.name_of(call.id).to_owned();
         let is_in_std = Some(self.program.signatures[call.id].span.file) == self.program.scopes.std;
-        // The body of `map_to` fills its list in place, which is not modelled.
-        if !is_in_std || self.mode != Mode::Prove && name != "map_to" {
+        // The bodies of these two work in place, which is not modelled.
+        if !is_in_std || self.mode != Mode::Prove && name != "map_to" && name != "sort" {
             return None;
         }
         let (list, rest) = call.args.split_first()?;
@@ -61,7 +61,7 @@ impl Machine<'_> {
             ("keep_if", [test]) => {
                 let kept = self.unmodelled(call);
                 self.assume_everywhere(&kept, &|this, position| {
-                    let item = this.item(&kept, position);
+                    let item = this.drawn_from(list, &kept, position);
                     this.apply(test, &[item], Ty::BOOL)
                 });
                 self.bounded(kept, &ZERO, length.term())
@@ -70,21 +70,35 @@ impl Machine<'_> {
                 let count = self.unmodelled(call);
                 self.bounded(count, &ZERO, length.term())
             }
-            ("index_of", [_]) => {
-                let position = self.unmodelled(call);
-                self.bounded(position, &Term::Int(-1), last.term())
-            }
-            ("contains_item", [sought]) => {
-                let is_absent = self.every(&length, &|this, position| {
+            // `contains_item` is plain enough to be read.
+            ("index_of", [sought]) => {
+                let is_at = |this: &mut Self, position: &Value| {
                     let item = this.item(list, position);
-                    let is_it = this.equal(&item, sought);
-                    this.not(&is_it)
-                });
-                self.not(&is_absent)
+                    this.equal(&item, sought)
+                };
+                let position = self.unmodelled(call);
+                let is_found = Value::bool(self.smt.at_most(&ZERO, position.term()));
+                let is_right = self.branch(
+                    &is_found,
+                    |this| is_at(this, &position),
+                    |this| {
+                        this.assume_everywhere(&length, &|this, position| {
+                            let is_it = is_at(this, position);
+                            this.not(&is_it)
+                        });
+                        Value::bool(TRUE)
+                    },
+                );
+                self.assume(is_right.term());
+                self.bounded(position, &Term::Int(-1), last.term())
             }
             ("is_sorted", []) => self.every(&last, &is_sorted(list)),
             ("sort" | "sort_by", _) => {
-                let sorted = self.unmodelled(call);
+                let sorted = self.function_of(call.result, &name, call.args);
+                self.assume_everywhere(&length, &|this, position| {
+                    this.drawn_from(list, &sorted, position);
+                    Value::bool(TRUE)
+                });
                 if name == "sort" && holds_numbers {
                     self.assume_everywhere(&last, &is_sorted(&sorted));
                 }
@@ -106,6 +120,14 @@ impl Machine<'_> {
             ("sum_of", []) if holds_numbers => self.sum(list),
             _ => return None,
         })
+    }
+
+    /// The item of `made` at a position, which is also somewhere in `list`.
+    fn drawn_from(&mut self, list: &Value, made: &Value, position: &Value) -> Value {
+        let source = self.some_position(list);
+        let (item, original) = (self.item(made, position), self.item(list, &source));
+        self.assume_same(&item, &original);
+        item
     }
 
     /// Of a list of Ints or amounts. A proof learns it one item at a time.

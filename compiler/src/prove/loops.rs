@@ -6,7 +6,10 @@ use std::mem;
 use super::machine::{Guess, Machine, Mode};
 use super::sites::Site;
 use super::smt::{FALSE, ONE, Sort, TRUE, Term, ZERO};
+use super::value::Value;
+use crate::audit::loops;
 use crate::hir::{self, Call, Callee, Expr, ExprKind, LocalId, Loop, Operator};
+use crate::program::Program;
 use crate::types::{Ty, Type};
 
 /// Each pair of them makes four guesses.
@@ -81,6 +84,9 @@ impl Machine<'_> {
 
         let entry = self.measures(loop_, &measured);
         let (entered, at_entry) = (self.guard.clone(), self.guesses_about(&entry, &entry));
+        let tests = self.tests_of_result(&assigned);
+        let failed_at_entry: Vec<_> =
+            tests.iter().map(|(list, test)| self.fails_somewhere(*list, test)).collect();
         for local in assigned {
             let ty = self.concrete(self.frame.body.locals[local].ty);
             self.frame.locals[local] = Some(self.anything(ty));
@@ -92,6 +98,8 @@ impl Machine<'_> {
             let fact = self.smt.implies(switch, &guess);
             self.assume(&fact);
         }
+        let list_switches: Vec<_> =
+            tests.iter().map(|(list, test)| self.guess_everywhere(*list, test)).collect();
         self.invariants(loop_, false);
 
         self.test(loop_);
@@ -103,6 +111,10 @@ impl Machine<'_> {
             let is_kept = [self.smt.implies(&entered, &at_entry), self.smt.implies(&self.guard, &at_end)];
             let is_kept = self.smt.and(&is_kept[0], &is_kept[1]);
             self.guesses.push(Guess { switch, is_broken: self.smt.not(&is_kept) });
+        }
+        for ((switch, at_entry), (list, test)) in list_switches.into_iter().zip(failed_at_entry).zip(&tests) {
+            let at_end = self.fails_somewhere(*list, test);
+            self.guesses.push(Guess { switch, is_broken: self.smt.or(&at_entry, &at_end) });
         }
         // It ends if one of the gaps that its condition keeps open gets smaller with every turn.
         for (index, ((low, high, _), (next_low, next_high, _))) in head.gaps.iter().zip(&end.gaps).enumerate()
@@ -116,6 +128,59 @@ impl Machine<'_> {
         }
     }
 
+    /// What `ensures all_of(result, test)` promises is probably true all along of the list being built.
+    fn tests_of_result(&mut self, assigned: &[LocalId]) -> Vec<(LocalId, Value)> {
+        let (body, mut tests) = (self.frame.body.clone(), Vec::new());
+        let mut unvisited: Vec<_> = body.code.ensures.iter().filter(|_| self.depth == 0).collect();
+        while let Some(contract) = unvisited.pop() {
+            match &contract.kind {
+                ExprKind::Binary(Operator::And, sides) => unvisited.extend(sides.iter()),
+                ExprKind::Call(Call { callee: Callee::Function(id, _), args, .. })
+                    if self.program.prelude("all_of").contains(id)
+                        && matches!(args[1].kind, ExprKind::Lambda(_) | ExprKind::Function(_)) =>
+                {
+                    let test = self.expr(&args[1]);
+                    let is_built = |&&list: &&LocalId| {
+                        body.locals[list].ty == args[0].ty && self.frame.locals[list].is_some()
+                    };
+                    tests.extend(assigned.iter().filter(is_built).map(|&list| (list, test.clone())));
+                }
+                _ => {}
+            }
+        }
+        tests
+    }
+
+    /// No run calls the test here, so nothing that it takes for granted is assumed.
+    fn passes(&mut self, list: &Value, position: &Value, test: &Value) -> Value {
+        let (item, guard) = (self.item(list, position), self.guard.clone());
+        let passes = self.apply(test, &[item], Ty::BOOL);
+        self.guard = guard;
+        passes
+    }
+
+    fn fails_somewhere(&mut self, list: LocalId, test: &Value) -> Term {
+        let (Some(list), guard) = (self.frame.locals[list].clone(), self.guard.clone()) else { return TRUE };
+        let position = self.some_position(&list);
+        let passes = self.passes(&list, &position, test);
+        let fails = self.smt.not(passes.term());
+        self.assume(&fails);
+        mem::replace(&mut self.guard, guard)
+    }
+
+    /// Gives the guess's switch.
+    fn guess_everywhere(&mut self, list: LocalId, test: &Value) -> Term {
+        let switch = Value::bool(self.smt.fresh(Sort::BOOL));
+        if let Some(list) = self.frame.locals[list].clone() {
+            let assume = |this: &mut Self| {
+                this.assume_everywhere(&list, &|this, position| this.passes(&list, position, test));
+                Value::unit()
+            };
+            self.branch(&switch, assume, |_| Value::unit());
+        }
+        switch.term().clone()
+    }
+
     fn measures(&mut self, loop_: &Loop, locals: &[LocalId]) -> Measures {
         // The numbers are wanted even where no path goes, and looking at them assumes nothing.
         let guard = mem::replace(&mut self.guard, TRUE);
@@ -125,6 +190,10 @@ impl Machine<'_> {
         for (low, high, slack) in comparisons(self.program, &loop_.condition) {
             let [low, high] = [low, high].map(|side| self.expr(side).term().clone());
             gaps.push((low, high, slack));
+        }
+        // In a merge, either of two counters moves.
+        if let [(a, b, _), (c, d, _), ..] = &gaps[..] {
+            gaps.push((self.smt.add(a, c), self.smt.add(b, d), ZERO));
         }
         self.guard = guard;
         Measures { locals, gaps }
@@ -144,7 +213,8 @@ impl Machine<'_> {
         for term in &signed {
             guesses.extend([smt.at_most(&ZERO, term), smt.at_most(term, &ZERO)]);
         }
-        guesses.extend(now.locals.iter().map(|local| smt.at_most(&ZERO, local)));
+        guesses
+            .extend(now.locals.iter().flat_map(|local| [&ZERO, &ONE].map(|least| smt.at_most(least, local))));
         for ((low, high, slack), (first_low, first_high, _)) in now.gaps.iter().zip(&entry.gaps) {
             let limit = smt.add(high, slack);
             let is_unmoved = [smt.equal(low, first_low), smt.equal(high, first_high)];
@@ -155,33 +225,36 @@ impl Machine<'_> {
     }
 }
 
-/// The conjuncts that compare two plain numbers, each as its lower side, its upper side and its slack.
-pub fn comparisons<'e>(
-    program: &crate::program::Program,
-    condition: &'e Expr,
-) -> Vec<(&'e Expr, &'e Expr, Term)> {
-    let ExprKind::Binary(operator, operands) = &condition.kind else { return Vec::new() };
-    let [left, right] = &**operands;
+/// The comparisons of plain numbers that keep the loop going: each as its lower side, its upper side
+/// and how far the first may end above the second.
+pub fn comparisons<'e>(program: &Program, condition: &'e Expr) -> Vec<(&'e Expr, &'e Expr, Term)> {
     let is_intricate = |expr: &Expr| match &expr.kind {
-        ExprKind::Int(_) | ExprKind::Field(..) | ExprKind::Negate(_) => false,
+        ExprKind::Int(_) | ExprKind::Field(..) | ExprKind::Negate(_) | ExprKind::Zero => false,
         ExprKind::Local { may_be_unset, .. } => *may_be_unset,
         ExprKind::Binary(operator, _) => {
             !matches!(operator, Operator::Add | Operator::Subtract | Operator::Multiply)
         }
-        ExprKind::Call(Call { callee: Callee::Function(id, _), .. }) => {
-            !program.signatures[*id].is_constant
-                && !["length", "count"].iter().any(|name| program.prelude(name).contains(id))
+        ExprKind::Call(Call { callee: Callee::Function(id, _), .. })
+            if program.prelude("money").contains(id) =>
+        {
+            false
         }
-        _ => true,
+        _ => loops::length_of(program, expr).is_none() && loops::constant(program, expr).is_none(),
     };
-    match operator {
-        Operator::And => [comparisons(program, left), comparisons(program, right)].concat(),
-        _ if left.ty != Ty::INT || left.any(&is_intricate) || right.any(&is_intricate) => Vec::new(),
-        Operator::Less => vec![(left, right, ZERO)],
-        Operator::LessEqual => vec![(left, right, ONE)],
-        Operator::Greater => vec![(right, left, ZERO)],
-        Operator::GreaterEqual => vec![(right, left, ONE)],
-        Operator::NotEqual => vec![(left, right, ZERO), (right, left, ZERO)],
-        _ => Vec::new(),
-    }
+    let sides = match &condition.kind {
+        ExprKind::Binary(Operator::And, sides) => {
+            return sides.iter().flat_map(|side| comparisons(program, side)).collect();
+        }
+        ExprKind::Binary(Operator::NotEqual, sides) => {
+            vec![(&sides[0], &sides[1], ZERO), (&sides[1], &sides[0], ZERO)]
+        }
+        _ => loops::comparisons(condition, true)
+            .iter()
+            .map(|gap| (gap.low, gap.high, Term::Int(gap.is_inclusive.into())))
+            .collect(),
+    };
+    let is_plain = |side: &Expr| {
+        matches!(program.types[side.ty], Type::Int | Type::Money(_)) && !side.any(&is_intricate)
+    };
+    sides.into_iter().filter(|(low, high, _)| is_plain(low) && is_plain(high)).collect()
 }

@@ -17,7 +17,9 @@ use crate::types::Ty;
 
 /// A function that takes more is left to run time.
 const MOST_STEPS: usize = 100_000;
-const MOST_TEXT_BYTES: usize = 4 << 20;
+const LONGEST_PROOF_BYTES: usize = 4 << 20;
+/// What a search has met by then still counts.
+const LONGEST_SEARCH_BYTES: usize = 48 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -134,7 +136,17 @@ impl<'p> Machine<'p> {
 
     /// Whether paths were dropped for size, so that nothing is proven.
     pub fn is_exhausted(&self) -> bool {
-        self.steps > MOST_STEPS || self.smt.text.len() > MOST_TEXT_BYTES
+        let longest = if self.mode == Mode::Prove { LONGEST_PROOF_BYTES } else { LONGEST_SEARCH_BYTES };
+        self.steps > MOST_STEPS || self.smt.text.len() > longest
+    }
+
+    /// Tells the lengths of the literals, if they can matter. They keep the solver from its quickest way with floats.
+    pub fn finish(&mut self) {
+        if self.smt.text.contains("(length ") {
+            for (number, text) in self.texts.iter().enumerate() {
+                self.smt.assert(format_args!("(= (length {number}) {})", text.chars().count()));
+            }
+        }
     }
 
     /// Whether no path comes here.

@@ -42,8 +42,10 @@ pub trait Solver {
 /// What to prove.
 #[derive(Clone, Copy, Debug)]
 pub struct ProofOptions {
-    /// For each question to the solver.
+    /// For each question to the solver about a promise.
     pub timeout: Duration,
+    /// For each about a divisor or a position, which nobody asked to have proven.
+    pub short_timeout: Duration,
     /// Whether to also show that loops end.
     pub loops: bool,
 }
@@ -115,8 +117,8 @@ pub fn prove(program: &mut Program, mut solver: Option<&mut dyn Solver>, options
         if let Some(solver) = solver.as_deref_mut() {
             let provable: Vec<_> =
                 found.iter().filter(|found| found.is_provable).map(|found| found.site).collect();
-            let settled = Study { program, solver, id, body: &body, timeout: options.timeout }
-                .settle(&provable, &mut proofs.problems);
+            let settled =
+                Study { program, solver, id, body: &body, options }.settle(&provable, &mut proofs.problems);
             verdicts
                 .iter_mut()
                 .for_each(|(site, verdict)| *verdict = settled.get(site).copied().unwrap_or(*verdict));
@@ -139,9 +141,15 @@ pub fn prove(program: &mut Program, mut solver: Option<&mut dyn Solver>, options
             verdict,
         };
         for contract in &body.code.requires {
-            let unless_called =
-                if solver.is_some() && contract.ty == Ty::BOOL { Verdict::Proven } else { Verdict::Open };
-            let verdict = of_requires.get(&contract.span).copied().unwrap_or(unless_called);
+            // The host calls `main`, and tests, with no regard for it.
+            let is_entry = program.name_of(id) == "main" || program.name_of(id).starts_with("test_");
+            let unless_called = if solver.is_some() && contract.ty == Ty::BOOL && !is_entry {
+                Verdict::Proven
+            } else {
+                Verdict::Open
+            };
+            let verdict =
+                of_requires.get(&contract.span).map_or(unless_called, |&called| called.max(unless_called));
             proofs.claims.push(claim(ClaimKind::Requires, contract.span, contract.span, verdict));
         }
         let is_same_loop = |(a, _): &(Site, _), (b, _): &(Site, _)| matches!((a, b), (Site::Progress(a, _), Site::Progress(b, _)) if a == b);

@@ -3,9 +3,9 @@
 use sabline_abi::Code;
 
 use crate::audit::loops;
-use crate::hir::{self, Call, Callee, Expr, ExprKind, FunctionId, Operator, StatementKind};
+use crate::hir::{self, Call, Callee, Expr, ExprKind, FunctionId, Lambda, Operator, StatementKind};
 use crate::program::Program;
-use crate::source::Span;
+use crate::source::{Origin, Span};
 use crate::types::{Ty, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,7 +22,7 @@ pub enum Site {
 
 pub struct Found {
     pub site: Site,
-    /// Not inside a function value, which may be called with anything, and not about a secret.
+    /// Not inside a function value that may be called with anything, and not about a secret.
     pub is_provable: bool,
 }
 
@@ -54,6 +54,18 @@ pub fn of(program: &mut Program, code: &hir::Code, loops: bool) -> Vec<Found> {
     finder.found
 }
 
+/// A function value that is written in the call, and is given the items of a list and nothing else.
+pub fn applied_to_items<'c>(program: &Program, call: &'c Call) -> Option<&'c Lambda> {
+    let (Callee::Function(id, _), [_, Expr { kind: ExprKind::Lambda(lambda), .. }]) =
+        (&call.callee, &call.args[..])
+    else {
+        return None;
+    };
+    let names = ["all_of", "any_of", "map_to", "apply_to_each", "keep_if", "count_where", "sort_by"];
+    (program.signatures[*id].origin != Origin::User && names.contains(&program.name_of(*id)))
+        .then_some(lambda)
+}
+
 struct Finder<'p> {
     program: &'p mut Program,
     loops: bool,
@@ -68,10 +80,12 @@ impl Finder<'_> {
         }
     }
 
+    fn function_value(&mut self, code: &hir::Code, is_own: bool) {
+        code.requires.iter().for_each(|contract| self.add(Site::Call(contract.span, contract.span), false));
+        self.code(code, is_own);
+    }
+
     fn code(&mut self, code: &hir::Code, is_own: bool) {
-        for contract in code.requires.iter().filter(|_| !is_own) {
-            self.add(Site::Call(contract.span, contract.span), false);
-        }
         for contract in &code.ensures {
             self.add(Site::Ensures(contract.span), is_own && contract.ty == Ty::BOOL);
         }
@@ -83,7 +97,7 @@ impl Finder<'_> {
                 }
                 if self.loops && !loops::evidently_ends(self.program, loop_) {
                     let ways = super::loops::comparisons(self.program, &loop_.condition).len();
-                    (0..ways.max(1)).for_each(|way| {
+                    (0..ways.max(1) + usize::from(ways > 1)).for_each(|way| {
                         self.add(Site::Progress(loop_.condition.span, way), is_own && ways > 0)
                     });
                 }
@@ -93,9 +107,15 @@ impl Finder<'_> {
     }
 
     fn expr(&mut self, expr: &Expr, is_own: bool) {
+        if let ExprKind::Call(call) = &expr.kind
+            && let Some(lambda) = applied_to_items(self.program, call)
+        {
+            self.expr(&call.args[0], is_own);
+            return self.function_value(&lambda.code, is_own);
+        }
         expr.operands().iter().for_each(|operand| self.expr(operand, is_own));
         match &expr.kind {
-            ExprKind::Lambda(lambda) => self.code(&lambda.code, false),
+            ExprKind::Lambda(lambda) => self.function_value(&lambda.code, false),
             ExprKind::Binary(Operator::Divide | Operator::Remainder, operands) => {
                 self.divisor(&operands[1], expr.span, is_own)
             }
@@ -128,7 +148,7 @@ impl Finder<'_> {
     }
 
     fn requirements(&mut self, callee: FunctionId, span: Span, is_own: bool) {
-        if self.program.signatures[callee].origin == crate::source::Origin::Prelude {
+        if self.program.signatures[callee].origin == Origin::Prelude {
             return;
         }
         for contract in self.program.body(callee).iter().flat_map(|body| &body.code.requires) {

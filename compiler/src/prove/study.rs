@@ -11,13 +11,13 @@ use super::machine::{Machine, Mode, Violation};
 use super::session::{Answer, Session};
 use super::sites::Site;
 use super::smt::Term;
-use super::{Solver, Verdict};
+use super::{ProofOptions, Solver, Verdict};
 use crate::hir::{Body, FunctionId};
 use crate::program::Program;
 
 /// The size of lists and loops, and of Ints, in each search. The first finds examples that are easy to read.
-const SEARCHES: [(usize, i64); 2] = [(2, 20), (8, i64::MAX)];
-/// Most claims that come to the later search are true, so it may not take long.
+const SEARCHES: [(usize, i64); 3] = [(2, 20), (8, i64::MAX), (32, i64::MAX)];
+/// Most claims that come to a search are true, so it may not take long.
 const LONGEST_SEARCH: Duration = Duration::from_millis(500);
 
 pub struct Study<'a, 's> {
@@ -25,30 +25,41 @@ pub struct Study<'a, 's> {
     pub solver: &'a mut (dyn Solver + 's),
     pub id: FunctionId,
     pub body: &'a Rc<Body>,
-    pub timeout: Duration,
+    pub options: ProofOptions,
 }
 
 impl Study<'_, '_> {
     pub fn settle(mut self, sites: &[Site], problems: &mut Vec<Problem>) -> HashMap<Site, Verdict> {
         let mut verdicts = if sites.is_empty() { HashMap::default() } else { self.prove(sites) };
-        for (round, (size, most)) in SEARCHES.into_iter().enumerate() {
+        for (size, most) in SEARCHES {
             let is_open = |site: &Site| {
                 !matches!(site, Site::Progress(..))
                     && matches!(verdicts.get(site), None | Some(Verdict::Open | Verdict::TimedOut))
             };
             let open: Vec<_> = sites.iter().copied().filter(is_open).collect();
-            let limit = if round == 0 { self.timeout } else { self.timeout.min(LONGEST_SEARCH) };
-            if !open.is_empty() {
-                for (site, problem) in self.search(open, size, most, limit) {
-                    verdicts.insert(site, Verdict::Refuted);
-                    problems.push(problem);
-                }
+            if open.is_empty() {
+                break;
+            }
+            let (found, was_easy) = self.search(open, size, most);
+            for (site, problem) in found {
+                verdicts.insert(site, Verdict::Refuted);
+                problems.push(problem);
+            }
+            if !was_easy {
+                break;
             }
         }
         verdicts
     }
 
+    fn limit(&self, sites: &[Site]) -> Duration {
+        let has_promise = sites.iter().any(|site| !matches!(site, Site::Divisor(_) | Site::Index(_)));
+        if has_promise { self.options.timeout } else { self.options.short_timeout }
+    }
+
     fn prove(&mut self, sites: &[Site]) -> HashMap<Site, Verdict> {
+        let limits: HashMap<_, _> = sites.iter().map(|&site| (site, self.limit(&[site]))).collect();
+        let for_guesses = self.limit(sites);
         let mut machine = Machine::new(self.program, self.id, self.body.clone(), Mode::Prove);
         for &param in &self.body.code.params {
             machine.frame.locals[param] = Some(machine.anything(self.body.locals[param].ty));
@@ -57,6 +68,7 @@ impl Study<'_, '_> {
         if machine.is_exhausted() {
             return HashMap::default();
         }
+        machine.finish();
         let mut ways: HashMap<Site, Vec<&Term>> = HashMap::default();
         machine
             .violations
@@ -72,11 +84,11 @@ impl Study<'_, '_> {
             {
                 break;
             }
-            let given = session.settle(&machine.guesses, self.timeout);
+            let given = session.settle(&machine.guesses, for_guesses);
             session.assert(if is_first { &machine.smt.quantified } else { "" });
             for &site in open {
                 let verdict =
-                    match session.ask(ways.get(&site).map_or(&[], Vec::as_slice), &given, self.timeout) {
+                    match session.ask(ways.get(&site).map_or(&[], Vec::as_slice), &given, limits[&site]) {
                         Answer::Impossible => Verdict::Proven,
                         Answer::TimedOut => Verdict::TimedOut,
                         Answer::Possible | Answer::Unknown => Verdict::Open,
@@ -87,13 +99,9 @@ impl Study<'_, '_> {
         verdicts
     }
 
-    fn search(
-        &mut self,
-        mut open: Vec<Site>,
-        size: usize,
-        most: i64,
-        limit: Duration,
-    ) -> Vec<(Site, Problem)> {
+    /// Also says whether a larger search is worth making.
+    fn search(&mut self, mut open: Vec<Site>, size: usize, most: i64) -> (Vec<(Site, Problem)>, bool) {
+        let limit = self.limit(&open).min(LONGEST_SEARCH);
         let mut machine = Machine::new(self.program, self.id, self.body.clone(), Mode::Search(size));
         let mut inputs = Vec::new();
         for &param in &self.body.code.params {
@@ -109,19 +117,23 @@ impl Study<'_, '_> {
             violations.push((site, happens, details));
         }
 
+        machine.finish();
         let mut session = Session::open(self.solver, &machine.smt);
         let mut found = Vec::new();
         loop {
             violations.retain(|(site, ..)| open.contains(site));
             let ways: Vec<_> = violations.iter().map(|(_, happens, _)| happens).collect();
-            let refuted = (session.ask(&ways, "", limit) == Answer::Possible).then(|| {
+            let answer = session.ask(&ways, "", limit);
+            let refuted = (answer == Answer::Possible).then(|| {
                 let (site, _, details) =
                     &violations[session.evaluate(&ways)?.iter().position(|value| value == "true")?];
                 let evaluate = &mut |term: &Term| session.evaluate(&[term])?.pop();
                 let writer = Writer { machine: &machine, evaluate, texts: Vec::new() };
                 Some((*site, counterexample(writer, self.id, *site, &inputs, details)?))
             });
-            let Some((site, problem)) = refuted.flatten() else { return found };
+            let Some((site, problem)) = refuted.flatten() else {
+                return (found, answer != Answer::TimedOut && !machine.is_exhausted());
+            };
             open.retain(|&other| other != site);
             found.push((site, problem));
         }

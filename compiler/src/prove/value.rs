@@ -109,11 +109,15 @@ impl Machine<'_> {
         }
         let seal = self.smt.fresh(Sort::INT);
         let opened = self.taken_out(value.ty, vec![seal.clone()]);
-        for (opened, term) in opened.terms.iter().zip(&value.terms) {
-            let is_same = self.smt.equal(opened, term);
+        self.assume_same(&opened, &value);
+        Value { terms: vec![seal], known: Known::Nothing, ..value }
+    }
+
+    pub fn assume_same(&mut self, a: &Value, b: &Value) {
+        for (a, b) in a.terms.iter().zip(&b.terms) {
+            let is_same = self.smt.equal(a, b);
             self.assume(&is_same);
         }
-        Value { terms: vec![seal], known: Known::Nothing, ..value }
     }
 
     fn taken_out(&mut self, ty: Ty, terms: Vec<Term>) -> Value {
@@ -172,11 +176,7 @@ impl Machine<'_> {
     }
 
     pub fn text(&mut self, text: &str) -> Value {
-        let (number, is_new) = self.texts.insert_full(text.to_owned());
-        if is_new {
-            self.smt.assert(format_args!("(= (length {number}) {})", text.chars().count()));
-        }
-        Value::scalar(Ty::TEXT, Term::Int(number as i128))
+        Value::scalar(Ty::TEXT, Term::Int(self.texts.insert_full(text.to_owned()).0 as i128))
     }
 
     /// Some text or list of this length.

@@ -3,12 +3,12 @@
 //! A grant that names something can reach more than a broad one, as `env:STORED` and
 //! `fs:write:.git` do. So the broad grant does not cover it.
 
-use std::path::{Component, Path};
+use std::path::Path;
 
 use sabline_abi::Effect;
 
 use super::{Access, Budget, FileGrant, Grant, Item};
-use crate::effects::fs::protected;
+use crate::paths::{Scope, protected};
 
 impl Budget {
     /// What this budget asks for that `ceiling` does not cover, each as a grant.
@@ -29,7 +29,10 @@ impl Budget {
                     .any(|effect| is_asked(effect) && asked(effect).is_none_or(|n| n > most))
             })
         };
-        let counts = ceiling.items().filter(exceeds).map(|limit| format!("more than {}", limit.text));
+        let counts = ceiling
+            .items()
+            .filter(exceeds)
+            .map(|limit| format!("{} with no count or a larger one", limit.text));
         uncovered.map(|item| item.text.clone()).chain(counts).collect()
     }
 
@@ -86,27 +89,16 @@ impl Budget {
 
 impl FileGrant {
     fn covers(&self, asked: &FileGrant) -> bool {
-        let (granted, path) = match (&self.scope, &asked.scope) {
-            _ if self.access != asked.access => return false,
-            (granted, None) => return granted.is_none(),
-            (granted, Some(asked)) => (granted.as_ref().map(|scope| scope.resolved.as_path()), asked),
+        // A link with a protected name makes its target protected under that name.
+        let is_named = |path: &Path| {
+            protected::is_credential(path) || self.access == Access::Write && protected::is_launcher(path)
         };
-        let is_named = |is_protected: fn(&Path) -> bool, is_among: fn(&Path) -> bool| {
-            !is_protected(&path.resolved) && !is_protected(&path.written) && !is_among(&path.resolved)
-                || granted.is_some_and(|granted| granted == path.resolved || is_among(granted))
-        };
-        granted.is_none_or(|granted| lies_within(&path.resolved, granted))
-            && (self.access == Access::Secret
-                || is_named(protected::is_credential, protected::is_among_credentials))
-            && (self.access != Access::Write
-                || is_named(protected::is_launcher, protected::is_among_launchers))
+        self.access == asked.access
+            && asked.scope.as_ref().map_or(self.scope.is_none(), |Scope { written, resolved }| {
+                self.reaches(resolved)
+                    && (written == resolved || !is_named(written) || self.names(resolved, is_named))
+            })
     }
-}
-
-/// Also for the relative paths of a claim, where the working directory is the empty path.
-fn lies_within(path: &Path, folder: &Path) -> bool {
-    path.strip_prefix(folder)
-        .is_ok_and(|rest| rest.components().all(|part| matches!(part, Component::Normal(_))))
 }
 
 #[cfg(test)]

@@ -1,11 +1,12 @@
 //! One grant, parsed.
 
-use std::path::PathBuf;
+use std::path::{Component, Path};
 
 use reqwest::header::HeaderName;
 use sabline_abi::{Effect, Effects};
 
 use super::{HostPattern, ToolPattern};
+use crate::paths::{Scope, protected};
 
 #[derive(Clone, Debug)]
 pub enum Grant {
@@ -29,13 +30,6 @@ pub enum Grant {
 pub struct FileGrant {
     pub access: Access,
     pub scope: Option<Scope>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Scope {
-    /// Made absolute, with its links left as they are.
-    pub written: PathBuf,
-    pub resolved: PathBuf,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +58,32 @@ pub enum SecretName {
 pub enum Place {
     Header(HeaderName),
     Query(String),
+}
+
+impl FileGrant {
+    /// Whether its scope is the path itself, or a folder that is protected as a whole.
+    pub fn names(&self, path: &Path, is_among: impl Fn(&Path) -> bool) -> bool {
+        self.scope.as_ref().is_some_and(|Scope { written, resolved }| {
+            resolved == path || is_among(resolved) || is_among(written)
+        })
+    }
+
+    /// A checkout can lie inside such a folder, and its own launchers still need naming.
+    pub fn names_launcher(&self, path: &Path) -> bool {
+        let beneath = self.scope.as_ref().and_then(|scope| path.strip_prefix(&scope.resolved).ok());
+        self.names(path, protected::is_among_launchers) && !beneath.is_some_and(protected::has_launcher_name)
+    }
+
+    /// Going by this one name. It may be a claim's, where the working directory is the empty path.
+    pub fn reaches(&self, path: &Path) -> bool {
+        let is_plain = |rest: &Path| rest.components().all(|part| matches!(part, Component::Normal(_)));
+        let is_launcher = || protected::is_launcher(path) || protected::is_among_launchers(path);
+        self.scope.as_ref().is_none_or(|scope| path.strip_prefix(&scope.resolved).is_ok_and(is_plain))
+            && (self.access == Access::Secret
+                || !protected::is_credential(path)
+                || self.names(path, protected::is_among_credentials))
+            && (self.access != Access::Write || !is_launcher() || self.names_launcher(path))
+    }
 }
 
 impl Grant {

@@ -3,8 +3,6 @@
 use sabline_abi::grant_text;
 use url::Host;
 
-use crate::effects::net;
-
 #[derive(Clone, Debug)]
 pub struct HostPattern {
     /// As a parsed URL spells it, so that every spelling of one address is the same text.
@@ -68,7 +66,7 @@ impl HostPattern {
 
     /// Whether it names an address that plain `net` does not reach.
     pub fn serves_credentials(&self) -> bool {
-        self.name.trim_matches(['[', ']']).parse().is_ok_and(net::serves_credentials)
+        self.name.trim_matches(['[', ']']).parse().is_ok_and(super::serves_credentials)
     }
 
     fn covers_name(&self, host: &str) -> bool {

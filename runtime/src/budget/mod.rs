@@ -3,6 +3,7 @@
 mod cover;
 mod grant;
 mod host_pattern;
+mod metadata;
 mod parse;
 mod tool_pattern;
 
@@ -12,8 +13,9 @@ use std::path::Path;
 
 use sabline_abi::{Effect, Effects, grant_text};
 
-pub(crate) use self::grant::{Access, Binding, FileGrant, Grant, Place, Scope, SecretName};
+pub(crate) use self::grant::{Access, Binding, FileGrant, Grant, Place, SecretName};
 pub(crate) use self::host_pattern::HostPattern;
+pub(crate) use self::metadata::serves_credentials;
 use self::parse::Paths;
 pub(crate) use self::tool_pattern::ToolPattern;
 

@@ -7,10 +7,9 @@ use sabline_abi::grant_text::{escape, is_name, unescape};
 use sabline_abi::{Effect, Effects};
 
 use super::{
-    Access, Binding, BudgetError, FileGrant, Grant, HostPattern, Item, Place, Scope, SecretName, ToolPattern,
+    Access, Binding, BudgetError, FileGrant, Grant, HostPattern, Item, Place, SecretName, ToolPattern,
 };
-use crate::child;
-use crate::effects::fs;
+use crate::paths::{self, Scope};
 
 type Parsed<T> = Result<T, String>;
 
@@ -144,12 +143,14 @@ fn scope(path: &str, paths: Paths) -> Parsed<Scope> {
         }
         return Ok(Scope { written: normal.clone(), resolved: normal });
     };
-    fs::scope(&folder.join(path)).map_err(|error| format!("its path cannot be resolved: {error}"))
+    paths::scope(&folder.join(path)).map_err(|error| format!("its path cannot be resolved: {error}"))
 }
 
 fn program(name: String, paths: Paths) -> Parsed<Grant> {
     let file = match paths {
-        Paths::From(folder) => child::find(&name, folder).ok_or("there is no such program on PATH")?,
+        Paths::From(folder) => {
+            paths::find_program(&name, folder).ok_or("there is no such program on PATH")?
+        }
         Paths::AsText => scope(&name, paths)?,
     };
     Ok(Grant::Program(name, file))

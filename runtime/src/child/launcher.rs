@@ -1,23 +1,17 @@
 //! From a program's name to the file that is started, and the files that it needs.
 
 use std::collections::HashMap;
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io::Read;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, path};
+use std::{env, fs};
 
 use sabline_abi::{Effect, Effects};
 
-use crate::budget::{Budget, Grant, Scope};
-
-/// A name with a `/` is a path from `folder`, and any other is sought on PATH.
-pub fn find(name: &str, folder: &Path) -> Option<Scope> {
-    let written = which::which_in(name, env::var_os("PATH"), path::absolute(folder.join(".")).ok()?).ok()?;
-    Some(Scope { resolved: written.canonicalize().ok()?, written })
-}
+use crate::budget::{Budget, Grant};
+use crate::confine::tie_to_run;
+use crate::paths::{Scope, find_program};
 
 #[derive(Clone)]
 pub struct Launcher {
@@ -41,6 +35,7 @@ impl Launchers {
     pub fn find(budget: &Budget, effects: Effects) -> Launchers {
         let programs =
             budget.grants().filter(|_| effects.contains(Effect::Proc)).filter_map(|grant| match grant {
+                Grant::Program(name, _) if name == "python3" => Some((name.clone(), Launcher::of_python()?)),
                 Grant::Program(name, file) => Some((name.clone(), Launcher::of(file.clone()))),
                 _ => None,
             });
@@ -52,7 +47,7 @@ impl Launchers {
     }
 
     pub fn program(&self, name: &str) -> Option<Launcher> {
-        let found = || find(name, Path::new("")).filter(|_| self.may_find_more).map(Launcher::of);
+        let found = || find_program(name, Path::new("")).filter(|_| self.may_find_more).map(Launcher::of);
         self.programs.get(name).cloned().or_else(found)
     }
 
@@ -82,12 +77,17 @@ impl Launcher {
 
     /// Where `python3` is a version manager's script, that is asked once which interpreter it stands for.
     pub fn of_python() -> Option<Launcher> {
-        let found = Launcher::of(find("python3", Path::new(""))?);
+        let found = Launcher::of(find_program("python3", Path::new(""))?);
         let Some(shim) = found.leading_args.last() else { return Some(found) };
         let mut ask = Command::new(shim);
         ask.args(["-I", "-S", "-c", "import sys; print(sys.executable)"]).stdin(Stdio::null());
+        let is_setting = |name: &str| {
+            ["PATH", "HOME", "PYENV_", "ASDF_", "MISE_", "XDG_"].iter().any(|start| name.starts_with(start))
+        };
+        ask.env_clear().envs(env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_setting)));
+        tie_to_run(&mut ask, None);
         let answer = String::from_utf8(ask.output().ok()?.stdout).ok()?;
-        find(answer.trim_end(), Path::new("")).map(Launcher::of)
+        find_program(answer.trim_end(), Path::new("")).map(Launcher::of)
     }
 }
 
@@ -98,22 +98,33 @@ fn interpreter(script: &Path) -> Option<(Scope, Option<PathBuf>)> {
     File::open(script).ok()?.take(LONGEST_LINE).read_to_end(&mut start).ok()?;
     let line = str::from_utf8(start.strip_prefix(b"#!")?.split(|&byte| byte == b'\n').next()?).ok()?.trim();
     let (name, option) = match line.split_once([' ', '\t']) {
-        Some((env, name)) if env.ends_with("/env") => (name.trim(), None),
+        Some((env, name)) if env.ends_with("/env") => (name.trim().trim_start_matches("-S").trim(), None),
         Some((name, option)) => (name, Some(option.trim().into())),
         None => (line, None),
     };
-    let file = if name == "python3" { Launcher::of_python()?.file } else { find(name, Path::new(""))? };
+    let (name, option) =
+        name.split_once(' ').map_or((name, option), |(name, option)| (name, Some(option.into())));
+    let file =
+        if name == "python3" { Launcher::of_python()?.file } else { find_program(name, Path::new(""))? };
     Some((file, option))
 }
 
 /// The program, and the libraries beside its `bin`, unless those would be the project's own.
 fn installation(Scope { written, resolved }: &Scope) -> Vec<PathBuf> {
+    const SETTINGS: &str = "pyvenv.cfg";
     let working_dir = env::current_dir().unwrap_or_default();
-    let prefixes = [written, resolved].into_iter().filter_map(|file| {
-        let folder =
-            file.parent().filter(|folder| folder.file_name().map(OsStr::as_bytes) == Some(b"bin"))?;
-        folder.parent().filter(|prefix| !working_dir.starts_with(prefix))
-    });
-    let parts = prefixes.flat_map(|prefix| ["lib", "lib64", "pyvenv.cfg"].map(|part| prefix.join(part)));
+    let prefix_of = |bin: &Path| {
+        let prefix = bin.parent().filter(|_| bin.ends_with("bin"))?;
+        (!working_dir.starts_with(prefix) || prefix.join(SETTINGS).is_file()).then(|| prefix.to_owned())
+    };
+    let mut prefixes: Vec<_> =
+        [written, resolved].iter().filter_map(|file| prefix_of(file.parent()?)).collect();
+    // A virtual environment's interpreter may be a copy, which finds its library through this line.
+    let settings = prefixes
+        .first()
+        .and_then(|prefix| fs::read_to_string(prefix.join(SETTINGS)).ok())
+        .unwrap_or_default();
+    prefixes.extend(settings.lines().find_map(|line| prefix_of(Path::new(line.strip_prefix("home = ")?))));
+    let parts = prefixes.iter().flat_map(|prefix| ["lib", "lib64", SETTINGS].map(|part| prefix.join(part)));
     parts.chain([resolved.clone()]).collect()
 }

@@ -10,7 +10,7 @@ mod system;
 
 use std::path::{Path, PathBuf};
 
-pub use self::kernel::{hold_child, prefer_huge_pages, tie_to_run, why_not_children};
+pub use self::kernel::{hold_child, peak_resident_bytes, prefer_huge_pages, tie_to_run, why_not_children};
 pub use self::policy::Policy;
 pub use self::system::allow_system_files;
 

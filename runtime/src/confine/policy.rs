@@ -85,8 +85,9 @@ impl Policy {
     /// Once the compiling threads have ended, and before the script's starts.
     pub fn hold_for_running(mut self, launchers: &Launchers) -> Confinement {
         if !launchers.is_empty() {
-            system::allow_system_files(&mut self.reach, &launchers.installations());
+            system::allow_system_files(&mut self.reach, &launchers.installations(), std::iter::empty());
         }
+        system::allow_time_zones(&mut self.reach);
         self.gaps.extend(kernel::hold_files(&self.reach).err());
         self.gaps.dedup();
         Confinement { layers: self.layers, gaps: self.gaps }

@@ -24,9 +24,18 @@ const FOR_REQUESTS: &str = "/etc /usr/lib /usr/lib64 /lib /lib64 /usr/share /usr
     /var/lib/ca-certificates";
 
 /// `installations` are the folders of the programs' own libraries.
-pub fn allow_system_files(reach: &mut Reach, installations: &[PathBuf]) {
+pub fn allow_system_files<'a>(
+    reach: &mut Reach,
+    installations: &[PathBuf],
+    secrets: impl Iterator<Item = &'a PathBuf>,
+) {
     let private = [env::current_dir().ok(), env::home_dir(), sabline_secrets::config_dir()];
-    let private: Vec<_> = private.into_iter().flatten().filter_map(|path| path.canonicalize().ok()).collect();
+    let private: Vec<_> = private
+        .into_iter()
+        .flatten()
+        .chain(secrets.cloned())
+        .filter_map(|path| path.canonicalize().ok())
+        .collect();
     let software =
         SOFTWARE.split_whitespace().map(Path::new).chain(installations.iter().map(PathBuf::as_path));
     software
@@ -52,7 +61,24 @@ pub fn allow_requests(reach: &mut Reach) {
     let resolver = fs::canonicalize("/etc/resolv.conf").ok().and_then(|file| Some(file.parent()?.to_owned()));
     let named = ["SSL_CERT_FILE", "SSL_CERT_DIR"].into_iter().filter_map(env::var_os).collect::<Vec<_>>();
     let usual = FOR_REQUESTS.split_whitespace().map(PathBuf::from);
-    for path in usual.chain(resolver).chain(named.iter().flat_map(env::split_paths)) {
+    for path in usual.chain(resolver) {
         reach.allow_found(path, Rights::Load);
+    }
+    for path in named.iter().flat_map(env::split_paths) {
+        // A folder of certificates is mostly links to them.
+        let links = fs::read_dir(&path)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(|entry| entry.is_symlink());
+        links.chain([path.clone()]).for_each(|path| reach.allow_found(path, Rights::Load));
+    }
+}
+
+/// `parse_time` reads them.
+pub fn allow_time_zones(reach: &mut Reach) {
+    for folder in env::var_os("TZDIR").into_iter().chain(["/usr/share/zoneinfo".into()]) {
+        reach.allow_found(folder, Rights::Load);
     }
 }

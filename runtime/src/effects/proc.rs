@@ -45,12 +45,13 @@ pub fn run(host: &mut Host, name: &str, args: &str) -> Answer<Vec<String>> {
     let (status, stdout, stderr) = ended??;
 
     let status = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default());
+    let stderr = String::from_utf8_lossy(&stderr).into_owned();
     if status != 0 {
-        child::explain_failure(host)?;
+        child::explain_failure(host, &stderr)?;
     }
     let stdout =
         String::from_utf8(stdout).map_err(|_| format!("what {} printed is not UTF-8", quoted(name)))?;
-    Ok(vec![status.to_string(), stdout, String::from_utf8_lossy(&stderr).into_owned()])
+    Ok(vec![status.to_string(), stdout, stderr])
 }
 
 async fn drain(host: &Host, what: &str, pipe: Option<impl AsyncRead + Unpin>) -> Answer<Vec<u8>> {

@@ -61,7 +61,10 @@ impl Secrets {
         match secret {
             Secret::Variable(name) => {
                 let stored = self.stored.get(name).filter(|_| is_named(budget, name)).cloned();
-                stored.or_else(|| Some(env::var_os(name)?.to_string_lossy().into_owned()))
+                // The C library would take `KEY=start` for the rest of KEY's value, under a name that no grant binds.
+                stored.or_else(|| {
+                    Some(env::var_os(name).filter(|_| !name.contains('='))?.to_string_lossy().into_owned())
+                })
             }
             Secret::File { text, .. } | Secret::Result { text, .. } => Some(text.clone()),
         }

@@ -7,8 +7,8 @@ use anyhow::Result;
 use sabline_abi::{Effect, printable};
 use serde_json::json;
 
-use crate::commands::capabilities::{Covering, exceeds, shown_count};
 use crate::commands::{print, status};
+use crate::covering::{Covering, exceeds, shown_count};
 use crate::findings::Findings;
 use crate::report::Problems;
 use crate::script;
@@ -26,9 +26,8 @@ pub fn main(new_file: &str, old_file: &str, json: bool) -> Result<ExitCode> {
     };
     let imports: Vec<_> = kinds(&new).difference(&kinds(&old)).map(|&kind| kind.to_owned()).collect();
     let (new, old) = (new.audit, old.audit);
-    let claimed = Covering::of_those_that_parse(&old.narrowest_grants());
-    let mut claims: Vec<_> =
-        new.narrowest_grants().into_iter().filter(|grant| !claimed.covers(grant)).collect();
+    let claimed = Covering::new(&old.every_grant());
+    let mut claims: Vec<_> = new.every_grant().into_iter().filter(|grant| !claimed.covers(grant)).collect();
     for (effect, new_count, old_count) in
         [(Effect::Fs, new.fs_count, old.fs_count), (Effect::Net, new.net_count, old.net_count)]
     {

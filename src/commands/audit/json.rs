@@ -14,6 +14,7 @@ use crate::report::json_array;
 
 pub fn audit(findings: &Findings, file: &str) -> Value {
     let Findings { audit, errors, warnings, imports, .. } = findings;
+    // The format counts no invariant as a promise, though `check` and `proofs` do.
     let has_promises = |function: &Function| !function.requires.is_empty() || !function.ensures.is_empty();
     let verdicts = findings.verdicts();
     let verdict = |function: &Function| verdicts.get(function.name.as_str()).copied();

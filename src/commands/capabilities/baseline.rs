@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sabline_abi::Effect;
 use sabline_abi::audit::Needs;
-use sabline_runtime::{Budget, BudgetError};
+use sabline_runtime::Budget;
 use serde::{Deserialize, Serialize};
+
+use crate::covering::exceeds;
 
 pub const SCHEMA: &str = "sabline.capabilities/1";
 
@@ -26,7 +28,7 @@ pub struct Surface {
     /// `None` sets no bound, and so does a missing key.
     #[serde(default)]
     pub counts: BTreeMap<Effect, Option<u64>>,
-    /// The grants that name a variable or a secret, for which the format has no spelling. Other
+    /// The grants that name a variable, a secret or a program, for which the format has no spelling. Other
     /// implementations pass over this field, and do not write it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub named: Option<Vec<String>>,
@@ -48,16 +50,7 @@ pub enum Program {
 }
 
 pub fn is_named(grant: &str) -> bool {
-    ["env:", "declassify:", "secret:", "fs:secret:"].iter().any(|prefix| grant.starts_with(prefix))
-}
-
-/// No bound exceeds every number.
-pub fn exceeds(count: Option<u64>, most: Option<u64>) -> bool {
-    most.is_some_and(|most| count.is_none_or(|count| count > most))
-}
-
-pub fn shown_count(count: Option<u64>) -> String {
-    count.map_or("any number of".to_owned(), |count| count.to_string())
+    ["env:", "declassify:", "secret:", "fs:secret:", "proc"].iter().any(|prefix| grant.starts_with(prefix))
 }
 
 impl Baseline {
@@ -70,7 +63,7 @@ impl Baseline {
                 functions: needs
                     .functions
                     .iter()
-                    .map(|(name, effects, _)| (name.clone(), effects.iter().collect()))
+                    .map(|(name, effects, _)| (name.clone(), effects.without(Effect::Proc).iter().collect()))
                     .collect(),
             },
             None => Program::Broken { file: file.clone(), compiles: false },
@@ -120,30 +113,4 @@ fn reduced(sorted: Vec<String>) -> Vec<String> {
             .any(|other| other != own && covers(other, own) && (other < own || !covers(own, other)))
     };
     (0..sorted.len()).filter(|&index| !is_needless(index)).map(|index| sorted[index].clone()).collect()
-}
-
-/// A list of grants, against which others are tried one by one.
-pub struct Covering {
-    texts: BTreeSet<String>,
-    budget: Option<Budget>,
-}
-
-impl Covering {
-    pub fn new(grants: &[String]) -> Result<Covering, BudgetError> {
-        Ok(Covering {
-            texts: grants.iter().cloned().collect(),
-            budget: Some(Budget::of_claims(&grants.join(","))?),
-        })
-    }
-
-    /// One that cannot be read covers only itself.
-    pub fn of_those_that_parse(grants: &[String]) -> Covering {
-        let sound: Vec<_> = grants.iter().filter(|grant| Budget::of_claims(grant).is_ok()).cloned().collect();
-        Covering { texts: grants.iter().cloned().collect(), budget: Budget::of_claims(&sound.join(",")).ok() }
-    }
-
-    pub fn covers(&self, grant: &str) -> bool {
-        let asked = || Budget::of_claims(grant).ok().zip(self.budget.as_ref());
-        self.texts.contains(grant) || asked().is_some_and(|(asked, granted)| asked.beyond(granted).is_empty())
-    }
 }

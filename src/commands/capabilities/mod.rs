@@ -15,11 +15,9 @@ use sabline_abi::{Code, printable};
 use serde_json::json;
 
 use self::baseline::{Baseline, SCHEMA};
-pub use self::baseline::{Covering, exceeds, shown_count};
 use self::ratchet::Widening;
 use super::{print, status};
-use crate::flags::Misuse;
-use crate::report::say;
+use crate::report::{Misuse, say};
 use crate::sarif::{Rule, Sarif};
 use crate::sources;
 

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sabline_abi::audit::{Need, Needs};
 use sabline_abi::{Effect, Position};
-use sabline_runtime::BudgetError;
+use sabline_runtime::{Budget, BudgetError};
 use serde::Serialize;
 
-use super::baseline::{Baseline, Covering, Program, Surface, exceeds, is_named, shown_count};
+use super::baseline::{Baseline, Program, Surface, is_named};
+use crate::covering::{Covering, exceeds, shown_count};
 
 #[derive(Serialize)]
 pub struct Widening {
@@ -28,12 +29,12 @@ struct Limit<'a> {
 
 impl<'a> Limit<'a> {
     fn new(surface: &'a Surface, rules: [&'static str; 2]) -> Result<Limit<'a>, BudgetError> {
-        Covering::new(&surface.grants)?;
-        Ok(Limit { surface, grants: Covering::of_those_that_parse(&surface.all_grants()), rules })
+        Budget::of_claims(&surface.grants.join(","))?;
+        Ok(Limit { surface, grants: Covering::new(&surface.all_grants()), rules })
     }
 
     fn lacks(&self, grant: &str) -> bool {
-        if is_named(grant) {
+        if is_named(grant) && !grant.starts_with("proc") {
             self.surface.named.as_ref().is_some_and(|named| !named.iter().any(|recorded| recorded == grant))
         } else {
             !self.grants.covers(grant)
@@ -88,8 +89,10 @@ pub fn widenings(
         }
         for (name, effects, position) in &needs.functions {
             let recorded: Option<&BTreeSet<Effect>> = entry.and_then(|(_, functions)| functions.get(name));
-            for effect in
-                effects.iter().filter(|effect| recorded.is_some_and(|recorded| !recorded.contains(effect)))
+            for effect in effects
+                .without(Effect::Proc)
+                .iter()
+                .filter(|effect| recorded.is_some_and(|recorded| !recorded.contains(effect)))
             {
                 widen(effect.name(), format!("now declares `{effect}` on `{name}`"), position, vec!["W5"]);
             }
@@ -107,7 +110,7 @@ pub fn notes(baseline: &Baseline, tree: &BTreeMap<String, Option<Needs>>) -> Vec
     let gone = recorded
         .filter(|&file| !tree.contains_key(file))
         .map(|file| format!("{file} is recorded, and is gone"));
-    let needed = Covering::of_those_that_parse(&Surface::of(tree.values().flatten()).all_grants());
+    let needed = Covering::new(&Surface::of(tree.values().flatten()).all_grants());
     let spare = baseline.surface.all_grants().into_iter().filter(|grant| !needed.covers(grant));
     let spare = spare.map(|grant| format!("`{grant}` is recorded, and is more than any script needs"));
     let unnamed = baseline

@@ -8,8 +8,7 @@ use sabline_abi::printable;
 use sabline_secrets::Change;
 
 use crate::commands::print;
-use crate::flags::Misuse;
-use crate::report::say;
+use crate::report::{Misuse, say};
 
 /// Linux gives a program no longer variable.
 const LONGEST_VALUE: usize = 120 << 10;

@@ -15,7 +15,7 @@ use toml_edit::{Array, DocumentMut, Item, Table, value};
 
 use self::edit::Edit;
 use super::print;
-use crate::flags::Misuse;
+use crate::report::Misuse;
 
 const PRIMER: &str = include_str!("primer.md");
 const PRIMER_MARK: &str = "<!-- sabline -->";
@@ -110,7 +110,9 @@ fn primer(root: &Path) -> Result<Edit> {
 /// Claude Code reads CLAUDE.md, which can import the file that the others read.
 fn claude_memory(root: &Path) -> Result<Edit> {
     let mut edit = Edit::open(root, "CLAUDE.md")?;
-    let is_one_file = ["CLAUDE.md", "AGENTS.md"].iter().any(|name| root.join(name).is_symlink());
+    let agents = root.join("AGENTS.md");
+    let is_one_file =
+        sabline_runtime::lies_within(&root.join("CLAUDE.md"), &agents.canonicalize().unwrap_or(agents));
     if !is_one_file && !edit.text.contains("@AGENTS.md") {
         edit.append("@AGENTS.md\n");
     }
@@ -125,7 +127,9 @@ fn server_args(
 ) -> Option<Vec<String>> {
     let mut args = registered.clone().unwrap_or_else(|| usual.iter().map(|&arg| arg.to_owned()).collect());
     if let Some(grants) = max_allow {
-        args.retain(|arg| !arg.starts_with("--max-allow="));
+        if let Some(at) = args.iter().position(|arg| arg.starts_with("--max-allow=")) {
+            args.splice(at..=at, ["--max-allow", ""].map(str::to_owned));
+        }
         match args.iter().position(|arg| arg == "--max-allow").and_then(|at| args.get_mut(at + 1)) {
             Some(old) => grants.clone_into(old),
             None => args.extend(["--max-allow", grants].map(str::to_owned)),
@@ -137,9 +141,10 @@ fn server_args(
 fn json_server(root: &Path, name: &'static str, usual: &[&str], max_allow: Option<&str>) -> Result<Edit> {
     let mut edit = Edit::open(root, name)?;
     edit.change_json("mcpServers", |servers| {
-        let registered = servers
-            .get(SERVER)
-            .map(|server| serde_json::from_value(server["args"].clone()).unwrap_or_default());
+        let registered =
+            servers.get(SERVER).map(|server| serde_json::from_value(server["args"].clone())).transpose();
+        let registered = registered
+            .map_err(|_| anyhow!("the `args` of `{SERVER}` in `{name}` are not a list of strings"))?;
         let Some(args) = server_args(registered, usual, max_allow) else { return Ok(Vec::new()) };
         let server = servers.entry(SERVER).or_insert(json!({ "type": "stdio", "command": "sabline" }));
         let server =
@@ -187,18 +192,28 @@ fn codex_server(root: &Path, max_allow: Option<&str>) -> Result<Edit> {
     headless.set_implicit(true);
     let servers = document.entry("mcp_servers").or_insert(Item::Table(headless)).as_table_like_mut();
     let servers = servers.ok_or_else(|| unusable("`mcp_servers` is not a table"))?;
-    let registered = servers.get(SERVER).map(|server| {
-        let args = server.get("args").and_then(Item::as_array).into_iter().flatten();
-        args.filter_map(|arg| arg.as_str().map(str::to_owned)).collect()
-    });
+    let texts = |server: &Item| {
+        server.get("args")?.as_array()?.iter().map(|arg| arg.as_str().map(str::to_owned)).collect()
+    };
+    let registered = servers
+        .get(SERVER)
+        .map(|server| Option::ok_or(texts(server), "the `args` of `sabline` are not a list of strings"));
+    let registered = registered.transpose().map_err(unusable)?;
     let Some(args) = server_args(registered, &["mcp"], max_allow) else { return Ok(edit) };
     if !servers.contains_key(SERVER) {
         servers.insert(SERVER, Item::Table(Table::from_iter([("command", "sabline")])));
     }
+    // Changed in place, so that comments stay.
     let server = servers.get_mut(SERVER).and_then(Item::as_table_like_mut);
-    server
-        .ok_or_else(|| unusable("its `sabline` is not a table"))?
-        .insert("args", value(Array::from_iter(&args)));
+    let list = server.and_then(|server| server.entry("args").or_insert(value(Array::new())).as_array_mut());
+    let list = list.ok_or_else(|| unusable("its `sabline` is not a table"))?;
+    for (index, arg) in args.iter().enumerate() {
+        match list.get(index) {
+            Some(old) if old.as_str() == Some(arg) => {}
+            Some(_) => drop(list.replace(index, arg)),
+            None => list.push(arg),
+        }
+    }
     edit.text = document.to_string();
     edit.added.push(format!("mcp_servers.{SERVER}: sabline {}", args.join(" ")));
     Ok(edit)

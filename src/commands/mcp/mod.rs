@@ -11,7 +11,9 @@ use std::time::Duration;
 use anyhow::Result;
 use sabline_runtime::Budget;
 
-use crate::flags::{MachineFlags, Misuse, mebibytes, seconds};
+use crate::flags::MachineFlags;
+use crate::report::Misuse;
+use crate::units::{mebibytes, seconds};
 
 /// Serve checking, auditing and running to a coding agent, over MCP on standard input and output
 #[derive(clap::Args)]

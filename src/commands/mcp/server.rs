@@ -119,6 +119,7 @@ impl Server {
     async fn work(&self, call: &Call) -> Result<Value> {
         let mut command = Command::new(&self.binary);
         command.args(env::args_os().skip(1)).arg("--worker").kill_on_drop(true);
+        sabline_runtime::tie_to_run(command.as_std_mut(), None);
         let worker = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let mut worker = worker.context("cannot start a worker")?;
         if let Some(mut stdin) = worker.stdin.take() {

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Ceiling;
-use crate::flags::{mebibytes, seconds};
 use crate::report::Report;
+use crate::units::{mebibytes, seconds};
 
 /// Of each stream. More would only crowd a model's context.
 pub const MOST_OUTPUT_BYTES: usize = 32 << 10;

@@ -19,6 +19,8 @@ use crate::report::Report;
 use crate::script::{self, Ending};
 use crate::sources::{Disk, Entry};
 
+const MOST_PROBLEMS: usize = 30;
+
 pub fn main(ceiling: &Ceiling, machine: &MachineFlags) -> Result<()> {
     let call = serde_json::from_str(&io::read_to_string(io::stdin())?)?;
     env::set_current_dir(&ceiling.root)?;
@@ -50,10 +52,21 @@ pub fn main(ceiling: &Ceiling, machine: &MachineFlags) -> Result<()> {
 fn diagnostics(reports: &[Report]) -> Value {
     let with_excerpt = |report: &Report| {
         let mut json = report.json("");
+        json["message"] = shortened(&report.problem.message).into();
+        json["fixes"] = report.problem.fixes.iter().map(|fix| shortened(fix)).collect();
         json["excerpt"] = report.excerpt().map(|(before, after)| before + &after).into();
         json
     };
-    reports.iter().map(with_excerpt).collect()
+    reports.iter().take(MOST_PROBLEMS).map(with_excerpt).collect()
+}
+
+fn shortened(text: &str) -> String {
+    const LONGEST: usize = 2_000;
+    if text.len() > LONGEST {
+        format!("{} [truncated]", &text[..text.floor_char_boundary(LONGEST)])
+    } else {
+        text.to_owned()
+    }
 }
 
 fn audited(ceiling: &Ceiling, disk: &mut Disk, entry: &Entry) -> Value {
@@ -82,8 +95,7 @@ fn run(
         stdout: Box::new(stdout.clone()),
         stderr: Box::new(stderr.clone()),
         timeout: Some(allowance.timeout),
-        max_memory: Some(allowance.memory),
-        ..machine.run(allowance.budget, "sabline_run")?
+        ..machine.run(allowance.budget, "sabline_run")?.with_memory_limit(Some(allowance.memory))
     };
     let (warn, warnings) = mpsc::channel();
     let ending = script::run(run, Entry::Text(script.source), disk, move |warning| drop(warn.send(warning)));
@@ -96,7 +108,7 @@ fn run(
     answer["warnings"] = diagnostics(&Vec::from_iter(warnings.try_iter()));
     match ending {
         Ending::Exited(_) => {}
-        Ending::Failed(reason) => answer["failure"] = reason.into(),
+        Ending::Failed(reason) => answer["failure"] = shortened(&reason).into(),
         Ending::Stopped(problems) => {
             let mut reports = problems.reports().to_vec();
             for Report { problem, .. } in &mut reports {

@@ -66,6 +66,13 @@ const OF_PARENTS: &[c_long] = &[
     #[cfg(target_arch = "x86_64")] SYS_vfork,
 ];
 
+#[rustfmt::skip]
+const OF_ATTRIBUTES: &[c_long] = &[
+    SYS_getxattr, SYS_lgetxattr, SYS_fgetxattr, SYS_listxattr, SYS_llistxattr, SYS_flistxattr, SYS_setxattr, SYS_fsetxattr,
+];
+
+const SET_ID: u64 = (S_ISUID | S_ISGID) as u64;
+
 const CONFINING: &[c_long] =
     &[SYS_landlock_create_ruleset, SYS_landlock_add_rule, SYS_landlock_restrict_self];
 
@@ -108,7 +115,7 @@ pub fn for_child(
     pass: u64,
     has_memory_limit: bool,
     are_signals_scoped: bool,
-) -> Result<[BpfProgram; 2], Error> {
+) -> Result<Vec<BpfProgram>, Error> {
     let mut calls = Calls::common();
     calls.allow(OF_PROGRAMS);
     calls.allow(if are_signals_scoped { OF_SIGNALS } else { &[] });
@@ -120,14 +127,29 @@ pub fn for_child(
         let flags = if has_memory_limit { uncounted | MAP_GROWSDOWN } else { 0 };
         calls.allow_if(SYS_mmap, [(3, MaskedEq(flags as u64), 0)]);
     }
-    // The flags of `clone3` are in memory, where no filter sees them. Only ENOSYS makes a C library use `clone`.
-    calls.allow(&[SYS_clone3]);
-    let mut absent = Calls::default();
-    absent.allow(&[SYS_clone3]);
-    Ok([
-        absent.compile(SeccompAction::Errno(ENOSYS as u32), SeccompAction::Allow)?,
-        calls.compile(SeccompAction::Allow, SeccompAction::Errno(EPERM as u32))?,
-    ])
+    // No new file may be set-user-ID.
+    for (call, flags) in [
+        (SYS_openat, 2),
+        #[cfg(target_arch = "x86_64")]
+        (SYS_open, 1),
+    ] {
+        calls.allow_if(call, [(flags, MaskedEq((O_CREAT | (O_TMPFILE & !O_DIRECTORY)) as u64), 0)]);
+        calls.allow_if(call, [(flags + 1, MaskedEq(SET_ID), 0)]);
+    }
+    #[cfg(target_arch = "x86_64")]
+    calls.allow_if(SYS_creat, [(1, MaskedEq(SET_ID), 0)]);
+
+    // Programs carry on after these answers, as they do not after EPERM. The first two calls have their
+    // flags in memory, where no filter sees them.
+    let mut filters = Vec::new();
+    for (error, refused) in [(ENOSYS, &[SYS_clone3, SYS_openat2][..]), (EOPNOTSUPP, OF_ATTRIBUTES)] {
+        let mut only = Calls::default();
+        only.allow(refused);
+        calls.allow(refused);
+        filters.push(only.compile(SeccompAction::Errno(error as u32), SeccompAction::Allow)?);
+    }
+    filters.push(calls.compile(SeccompAction::Allow, SeccompAction::Errno(EPERM as u32))?);
+    Ok(filters)
 }
 
 impl Calls {

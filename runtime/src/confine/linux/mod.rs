@@ -53,3 +53,14 @@ pub fn prefer_huge_pages(start: *mut u8, length: usize) {
     // SAFETY: the advice changes no contents or permissions, whatever is mapped there.
     let _ = unsafe { rustix::mm::madvise(start.cast(), length, rustix::mm::Advice::LinuxHugepage) };
 }
+
+#[expect(unsafe_code)]
+pub fn peak_resident_bytes() -> usize {
+    // SAFETY: all zeros is a valid `rusage`, and the pointer is to a local.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+        usage
+    };
+    usage.ru_maxrss as usize * 1024
+}

@@ -12,7 +12,7 @@ use crate::budget::{Budget, Grant, Item};
 use crate::child;
 use crate::console::Stream;
 use crate::host::Host;
-use crate::stop::{Answer, quoted};
+use crate::stop::{Answer, Trouble, quoted};
 
 #[derive(Default)]
 pub struct Foreign {
@@ -38,16 +38,18 @@ pub fn create(host: &mut Host, module: &str, function: &str, args: &str) -> Answ
 }
 
 pub fn method(host: &mut Host, object: i64, name: &str, args: &str) -> Answer<String> {
+    host.recorder.passed();
     ask(host, ["method", &object.to_string(), name, args, ""])
 }
 
 pub fn field(host: &mut Host, object: i64, name: &str) -> Answer<String> {
+    host.recorder.passed();
     ask(host, ["field", &object.to_string(), name, "", ""])
 }
 
 pub fn close(host: &mut Host, object: i64) -> Answer<()> {
     match host.foreign.python.is_some().then(|| ask(host, ["close", &object.to_string(), "", "", ""])) {
-        Some(Err(stop @ crate::stop::Trouble::Stop(_))) => Err(stop),
+        Some(Err(stop @ Trouble::Stop(_))) => Err(stop),
         _ => Ok(()),
     }
 }
@@ -98,9 +100,7 @@ fn ask(host: &mut Host, request: [&str; 5]) -> Answer<String> {
             Ok(result)
         }
         Verdict::Failure(reason) => {
-            if reason.starts_with("PermissionError") || reason.starts_with("OperationalError") {
-                child::explain_failure(host)?;
-            }
+            child::explain_failure(host, &reason)?;
             Err(reason.into())
         }
         Verdict::Refused(module) => Err(refusal(&host.budget, &module).into()),

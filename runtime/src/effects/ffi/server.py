@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import io
 import json
@@ -25,6 +26,11 @@ class Refused(BaseException):
 
 class Failed(Exception):
     """A failure whose message is the whole reason."""
+
+
+class Captured(io.BytesIO):
+    def close(self) -> None:
+        """Stays open for the next call."""
 
 
 def home_of(thing: object) -> str:
@@ -66,7 +72,7 @@ def look_up(handle: object) -> object:
 
 
 def decoded(value: object) -> object:
-    return value.decode() if isinstance(value, (bytes, bytearray)) else value
+    return value.decode(errors="replace") if isinstance(value, (bytes, bytearray)) else value
 
 
 def as_json(value: object) -> str:
@@ -99,10 +105,21 @@ def call_with_json(function: object, text: str) -> object:
     )
 
 
+def loosely(text: str) -> object:
+    for convert in (int, float):
+        with contextlib.suppress(ValueError):
+            return convert(text)
+    return text
+
+
 def call_with_texts(function: object, texts: list[str]) -> object:
+    """Text such as 007 becomes a number only for a function that takes no text."""
     numbers = [json.loads(text) if NUMBER.fullmatch(text) else text for text in texts]
-    attempts: list[list[object]] = [numbers] if numbers != texts else []
-    attempts += [[*texts], [text.encode() for text in texts]] if texts else [[]]
+    attempts: list[list[object]] = []
+    forms: list[list[object]] = [numbers, [*texts], [*map(loosely, texts)], [text.encode() for text in texts]]
+    for form in forms:
+        if form not in attempts:
+            attempts.append(form)
     errors = []
     for args in attempts:
         try:
@@ -138,7 +155,8 @@ def serve() -> None:
     nothing = os.open(os.devnull, os.O_RDWR)
     for descriptor in range(3):
         os.dup2(nothing, descriptor)
-    sys.stdout, sys.stderr = streams = io.StringIO(), io.StringIO()
+    streams = Captured(), Captured()
+    sys.stdout, sys.stderr = (io.TextIOWrapper(stream, "utf-8", write_through=True) for stream in streams)
     for line in requests:
         try:
             reply = answer(*json.loads(line))
@@ -151,7 +169,7 @@ def serve() -> None:
         except (Exception, SystemExit) as error:
             reply = {"failure": f"{type(error).__name__}: {error}"}
         for name, stream in zip(("stdout", "stderr"), streams):
-            reply[name] = stream.getvalue()
+            reply[name] = stream.getvalue().decode(errors="replace")
             stream.seek(0)
             stream.truncate()
         replies.write(json.dumps(reply, ensure_ascii=False).encode(errors="replace") + b"\n")

@@ -9,12 +9,12 @@ use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 use sabline_abi::{Code, Effect, Problem, grant_text};
 
+use super::failure;
 use super::place::Place;
-use super::resolve::{Resolved, resolve};
-use super::{failure, protected};
-use crate::budget::{Access, Budget, FileGrant, Item, Scope};
+use crate::budget::{Access, Budget, FileGrant, Item};
 use crate::effects::Spent;
 use crate::host::Host;
+use crate::paths::{Resolved, protected, resolve, scope};
 use crate::stop::{Answer, Trouble, quoted};
 
 /// What an operation will do with a path.
@@ -63,7 +63,7 @@ pub struct OpenGrant {
 }
 
 impl Files {
-    /// Turns the grants into handles. No other code here has ambient authority to open anything.
+    /// Turns the grants into handles. A script's operations open nothing except beneath these.
     pub fn open(budget: &Budget, reserved: &[PathBuf]) -> io::Result<Files> {
         let open = |(item, grant): (&Item, FileGrant)| {
             let path = grant.scope.as_ref().map_or(Path::new("/"), |scope| &scope.resolved);
@@ -78,9 +78,14 @@ impl Files {
         };
         let layers: Vec<Vec<_>> = budget.layers().map(open_layer).collect();
         let working_dir = if layers[0].is_empty() { PathBuf::new() } else { env::current_dir()? };
-        let reserved = reserved.iter().map(|path| Ok(protected::fold(&super::scope(path)?.resolved)));
+        let reserved = reserved.iter().map(|path| Ok(protected::fold(&scope(path)?.resolved)));
         let reserved = reserved.collect::<io::Result<_>>()?;
         Ok(Files { working_dir, layers, reserved, spent: Spent::default(), recent: None })
+    }
+
+    /// Spends one operation, if one is left.
+    pub fn spend(&mut self, budget: &Budget) -> Result<(), Problem> {
+        self.spent.one_more(budget, Effect::Fs)
     }
 
     pub fn grants(&self) -> &[OpenGrant] {
@@ -90,7 +95,8 @@ impl Files {
     /// Whether it is outside every grant.
     pub fn is_forbidden(&self, path: &Path) -> bool {
         protected::is_forbidden(path)
-            || !self.reserved.is_empty() && self.reserved.contains(&protected::fold(path))
+            || !self.reserved.is_empty()
+                && self.reserved.iter().any(|reserved| protected::fold(path).starts_with(reserved))
     }
 
     /// Whether a plain read of it is refused whatever the grants.
@@ -102,7 +108,7 @@ impl Files {
         self.secret_places().any(|secret| protected::fold(path).starts_with(protected::fold(secret)))
     }
 
-    pub(super) fn secret_places(&self) -> impl Iterator<Item = &PathBuf> {
+    pub fn secret_places(&self) -> impl Iterator<Item = &PathBuf> {
         let grants = self.layers.iter().flatten().filter(|open| open.grant.access == Access::Secret);
         grants
             .filter_map(|open| open.grant.scope.as_ref())
@@ -172,22 +178,16 @@ impl Files {
                 Intent::Write | Intent::Unlink => *access == Access::Write,
                 Intent::Probe | Intent::Kind => true,
             };
-            let names_it = |is_among: &dyn Fn(&Path) -> bool| {
-                scope.as_ref().is_some_and(|Scope { written, resolved }| {
-                    resolved == target || is_among(resolved) || is_among(written)
-                })
+            let is_named_secret = || {
+                *access == Access::Secret
+                    || open.grant.names(target, |folder| {
+                        protected::is_among_credentials(folder) || self.is_granted_as_secret(folder)
+                    })
             };
-            // A checkout can lie inside such a folder, and its own launchers still need naming.
-            let beneath = scope.as_ref().and_then(|scope| target.strip_prefix(&scope.resolved).ok());
-            let is_launcher_beneath = is_launcher && beneath.is_some_and(protected::has_launcher_name);
             suits
                 && scope.as_ref().is_none_or(|scope| target.starts_with(&scope.resolved))
-                && (!is_secret
-                    || *access == Access::Secret
-                    || names_it(&|folder| {
-                        protected::is_among_credentials(folder) || self.is_granted_as_secret(folder)
-                    }))
-                && (!is_launcher || names_it(&protected::is_among_launchers) && !is_launcher_beneath)
+                && (!is_secret || is_named_secret())
+                && (!is_launcher || open.grant.names_launcher(target))
         };
         let permitting = |grants: &[OpenGrant]| {
             let mut grants = grants.iter().enumerate().filter(|(_, open)| permits(open));
@@ -211,7 +211,7 @@ pub fn permit<const N: usize>(host: &mut Host, paths: [(&str, Intent); N]) -> An
     let judged = paths.map(|(path, intent)| host.files.place(&host.budget, path, intent));
     let places: Answer<Vec<_>> = judged.into_iter().collect();
     if !matches!(places, Err(Trouble::Stop(_))) {
-        host.files.spent.one_more(&host.budget, Effect::Fs)?;
+        host.files.spend(&host.budget)?;
     }
     let (places, mut grants): (Vec<_>, Vec<_>) = places?.into_iter().unzip();
     grants.dedup();

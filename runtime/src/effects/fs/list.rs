@@ -8,10 +8,10 @@ use cap_std::fs::Dir;
 use globset::GlobBuilder;
 use sabline_abi::grant_text;
 
+use super::failure;
 use super::judge::{Intent, permit};
-use super::resolve::LONGEST_PATH;
-use super::{failure, protected};
 use crate::host::Host;
+use crate::paths::{LONGEST_PATH, protected};
 use crate::stop::{Answer, Trouble, quoted};
 
 pub fn exists(host: &mut Host, path: &str) -> Answer<bool> {

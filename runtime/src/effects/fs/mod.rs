@@ -4,17 +4,14 @@
 mod judge;
 pub mod list;
 mod place;
-pub mod protected;
 pub mod read;
-mod resolve;
 pub mod share;
 mod source;
 pub mod write;
 
 pub use self::judge::Files;
 pub use self::read::decoded;
-pub use self::resolve::scope;
-pub use self::source::{SourceError, lies_within, read_source};
+pub use self::source::{SourceError, read_source};
 use crate::stop::{Trouble, quoted};
 
 /// The catchable failure of an operation that was allowed.

@@ -3,82 +3,132 @@
 //! The kernel allows whole hierarchies and knows no names. So a child reads the largest parts of a
 //! grant that hold no secret, and writes only beneath a grant that holds nothing protected.
 
+use std::collections::HashSet;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use cap_fs_ext::DirExt;
+use cap_std::ambient_authority;
 use cap_std::fs::Dir;
+use rustix::fs::DirEntryExt;
 
 use super::judge::{Files, OpenGrant};
 use super::place::Place;
-use super::protected;
-use super::resolve::LONGEST_PATH;
 use crate::budget::Access;
 use crate::confine::{Reach, Rights};
+use crate::paths::{LONGEST_PATH, protected};
 use crate::stop::quoted;
 use crate::watchdog::Progress;
 
-/// Adds the grants to what a child may reach, and says why any write grant was left out.
-pub fn share(files: &Files, progress: &Progress, reach: &mut Reach) -> Vec<String> {
-    let path_of = |open: &OpenGrant| {
-        open.grant.scope.as_ref().map_or(&files.working_dir, |scope| &scope.resolved).clone()
+#[derive(Default)]
+pub struct Shared {
+    pub reach: Reach,
+    /// The folders in which it may create files.
+    pub writable: Vec<PathBuf>,
+    /// Why it cannot write somewhere that the script can.
+    pub withheld: Vec<String>,
+}
+
+/// `libraries` are folders that the child needs, and that could hold a credential as any grant could.
+pub fn share(files: &Files, progress: &Progress, libraries: &[PathBuf], has_grants: bool) -> Shared {
+    let mut walk = Walk {
+        files,
+        progress,
+        writes: false,
+        clean: Vec::new(),
+        first_protected: None,
+        aliased: HashSet::new(),
     };
-    let mut withheld = Vec::new();
-    for open in files.grants() {
-        let (access, path) = (open.grant.access, path_of(open));
-        let is_within = |ceiling: &Vec<OpenGrant>| {
-            ceiling.iter().any(|above| above.grant.access == access && path.starts_with(path_of(above)))
-        };
-        let Ok(relative) = path.strip_prefix(&open.root) else { continue };
-        if access == Access::Secret || !files.layers[1..].iter().all(is_within) {
-            continue;
+    loop {
+        let (mut shared, known) = (Shared::default(), walk.aliased.len());
+        for library in libraries {
+            walk.library(library, &mut shared);
         }
-        let place =
-            Place { root: open.handle.clone(), relative: relative.to_owned(), resolved: path.clone() };
-        let mut walk = Walk { files, progress, access, clean: Vec::new(), first_protected: None };
-        let is_folder = walk.grant(&place);
-        if access == Access::Read {
-            walk.clean.iter().for_each(|path| reach.allow(path, Rights::Read));
-            if is_folder && !files.is_forbidden(&path) {
-                reach.allow(&path, Rights::List);
-            }
-            continue;
+        for open in files.grants().iter().filter(|_| has_grants) {
+            walk.grant(open, &mut shared);
         }
-        let mut fixed = protected::fixed_places().chain(files.secret_places()).chain(&files.reserved);
-        let is_beneath = |fixed: &&PathBuf| protected::fold(fixed).starts_with(protected::fold(&path));
-        let shown = |path: &Path| quoted(&path.to_string_lossy());
-        match walk.first_protected.as_ref().or_else(|| fixed.find(is_beneath)) {
-            Some(found) => {
-                withheld.push(format!("{} holds {}, which is protected", shown(&path), shown(found)))
-            }
-            None => {
-                walk.clean.iter().for_each(|path| reach.allow(path, Rights::Write));
-                withheld.extend((!is_folder).then(|| format!("{} is not an existing folder", shown(&path))));
-            }
+        // A credential's other name may have been passed before the credential was met.
+        if walk.aliased.len() == known {
+            return shared;
         }
     }
-    withheld
 }
 
 struct Walk<'a> {
     files: &'a Files,
     progress: &'a Progress,
-    access: Access,
+    writes: bool,
     /// Files, and folders with nothing protected beneath them.
     clean: Vec<PathBuf>,
     first_protected: Option<PathBuf>,
+    /// The inodes of credentials that have another name, through a link of either kind.
+    aliased: HashSet<u64>,
 }
 
 impl Walk<'_> {
-    /// Whether it is a folder.
-    fn grant(&mut self, place: &Place) -> bool {
-        let path = &place.resolved;
-        let folder = place.folder().ok();
-        let is_clean = match &folder {
-            Some(folder) => self.admits(path, true) && self.folder(folder, path),
-            None => self.admits(path, false) && place.metadata().is_ok_and(|found| found.is_file()),
+    fn library(&mut self, path: &Path, shared: &mut Shared) {
+        let Ok(path) = path.canonicalize() else { return };
+        self.writes = false;
+        let folder = Dir::open_ambient_dir(&path, ambient_authority()).ok();
+        self.start(&path, folder.as_ref(), fs::metadata(&path).ok().map(|found| found.ino()));
+        self.clean.iter().for_each(|path| shared.reach.allow(path, Rights::Load));
+        folder.inspect(|_| shared.reach.allow(&path, Rights::List));
+    }
+
+    fn grant(&mut self, open: &OpenGrant, shared: &mut Shared) {
+        let files = self.files;
+        let path_of = |open: &OpenGrant| {
+            open.grant.scope.as_ref().map_or(&files.working_dir, |scope| &scope.resolved).clone()
         };
-        self.clean.extend(is_clean.then(|| path.clone()));
-        folder.is_some()
+        let (access, path) = (open.grant.access, path_of(open));
+        let gives = |grants: &[OpenGrant], access| {
+            grants.iter().any(|above| above.grant.access == access && path.starts_with(path_of(above)))
+        };
+        let Ok(relative) = path.strip_prefix(&open.root) else { return };
+        if access == Access::Secret || !files.layers.iter().all(|layer| gives(layer, access)) {
+            return;
+        }
+        let place =
+            Place { root: open.handle.clone(), relative: relative.to_owned(), resolved: path.clone() };
+        let (folder, found) =
+            (place.folder().ok(), place.metadata().ok().filter(|found| found.is_file() || found.is_dir()));
+        self.writes = access == Access::Write;
+        self.start(&path, folder.as_ref(), found.as_ref().map(cap_std::fs::MetadataExt::ino));
+        if !self.writes {
+            self.clean.iter().for_each(|path| shared.reach.allow(path, Rights::Read));
+            if folder.is_some() && !files.is_forbidden(&path) {
+                shared.reach.allow(&path, Rights::List);
+            }
+            return;
+        }
+        let mut fixed = protected::fixed_places().chain(files.secret_places()).chain(&files.reserved);
+        let is_beneath = |fixed: &&PathBuf| protected::fold(fixed).starts_with(protected::fold(&path));
+        let shown = |path: &Path| quoted(&path.to_string_lossy());
+        if let Some(found) = self.first_protected.as_ref().or_else(|| fixed.find(is_beneath)) {
+            return shared.withheld.push(format!(
+                "{} holds {}, which is protected",
+                shown(&path),
+                shown(found)
+            ));
+        }
+        self.clean.iter().for_each(|path| shared.reach.allow(path, Rights::Write));
+        if folder.is_none() {
+            shared.withheld.push(format!("{} is not an existing folder", shown(&path)));
+        } else if !gives(files.grants(), Access::Read) {
+            shared
+                .withheld
+                .push(format!("{} is not granted for reading too, which most programs need", shown(&path)));
+        }
+        shared.writable.extend(folder.map(|_| path));
+    }
+
+    /// `inode` is `None` if nothing usable is there.
+    fn start(&mut self, path: &Path, folder: Option<&Dir>, inode: Option<u64>) {
+        (self.clean, self.first_protected) = (Vec::new(), None);
+        let is_clean = self.admits(path, folder.is_some(), inode.unwrap_or_default())
+            && folder.map_or(inode.is_some(), |folder| self.folder(folder, path));
+        self.clean.extend(is_clean.then(|| path.to_owned()));
     }
 
     /// Whether all beneath it is clean. If not, the parts that are have been noted.
@@ -87,17 +137,19 @@ impl Walk<'_> {
         let Some(entries) = folder.entries().ok().filter(|_| is_walkable) else { return self.refuse(path) };
         let (mut clean, mut is_whole) = (Vec::new(), true);
         for entry in entries {
-            let Ok((name, kind)) = entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))) else {
+            let Ok((name, kind, inode)) =
+                entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?, entry.ino())))
+            else {
                 return self.refuse(path);
             };
             let inner = path.join(&name);
-            let is_clean = self.admits(&inner, kind.is_dir())
+            let is_clean = self.admits(&inner, kind.is_dir(), inode)
                 && (!kind.is_dir()
                     || match folder.open_dir_nofollow(&name) {
                         Ok(opened) => self.folder(&opened, &inner),
                         Err(_) => self.refuse(&inner),
                     });
-            if !is_clean && self.access == Access::Write {
+            if !is_clean && self.writes {
                 return false;
             }
             is_whole &= is_clean;
@@ -110,12 +162,19 @@ impl Walk<'_> {
         is_whole
     }
 
-    fn admits(&mut self, path: &Path, is_folder: bool) -> bool {
+    fn admits(&mut self, path: &Path, is_folder: bool, inode: u64) -> bool {
         // A folder called `.env` is somebody's Python environment, and what is in it is judged by its own name.
         let is_secret =
             if is_folder { self.files.is_secret(&path.join("_")) } else { self.files.is_secret(path) };
+        if is_secret && !is_folder {
+            let target = fs::metadata(path).ok().filter(|found| found.nlink() > 1 || path.is_symlink());
+            self.aliased.extend(target.map(|found| found.ino()));
+        }
         let is_launcher = || protected::is_launcher(path) || protected::is_among_launchers(path);
-        !(is_secret || self.files.is_forbidden(path) || self.access == Access::Write && is_launcher())
+        !(is_secret
+            || self.aliased.contains(&inode)
+            || self.files.is_forbidden(path)
+            || self.writes && is_launcher())
             || self.refuse(path)
     }
 
@@ -123,4 +182,27 @@ impl Walk<'_> {
         self.first_protected.get_or_insert_with(|| path.to_owned());
         false
     }
+}
+
+/// The kernel cannot keep a child from creating a file that would run code or widen a later run.
+/// So where it could write, whatever now has such a name, and no grant that names it, is renamed.
+pub fn set_aside_launchers(files: &Files, folder: &Path) -> Vec<PathBuf> {
+    let (mut renamed, mut unvisited) = (Vec::new(), vec![folder.to_owned()]);
+    while let Some(folder) = unvisited.pop() {
+        for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            let is_named = files
+                .grants()
+                .iter()
+                .any(|open| open.grant.access == Access::Write && open.grant.reaches(&path));
+            if files.is_forbidden(&path) || protected::is_launcher(&path) && !is_named {
+                let aside = (0..)
+                    .map(|count| path.with_added_extension(format!("refused{count}")))
+                    .find(|aside| !aside.exists());
+                renamed.extend(aside.filter(|aside| fs::rename(&path, aside).is_ok()));
+            } else if path.is_dir() && !path.is_symlink() {
+                unvisited.push(path);
+            }
+        }
+    }
+    renamed
 }

@@ -7,9 +7,9 @@ use std::{env, fs};
 
 use sabline_abi::{Code, Problem};
 
+use super::cause;
 use super::judge::both_names;
-use super::resolve::resolve;
-use super::{cause, protected};
+use crate::paths::{protected, resolve};
 
 #[derive(Debug)]
 pub enum SourceError {
@@ -27,11 +27,6 @@ impl From<io::Error> for SourceError {
             SourceError::Unreadable(cause(&error))
         }
     }
-}
-
-/// Whether a path leads to somewhere beneath a resolved folder, whether or not anything is there.
-pub fn lies_within(path: &Path, folder: &Path) -> bool {
-    super::scope(path).is_ok_and(|scope| scope.resolved.starts_with(folder))
 }
 
 /// The resolved path and the bytes of an entry file or an import, which may have at most `largest` bytes.

@@ -1,7 +1,7 @@
 //! From a host's name to the addresses that will be connected to.
 
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::str::FromStr;
 
 use url::{Host, Url};
@@ -54,26 +54,6 @@ pub fn look_up(url: &Url, pins: &[Pin]) -> io::Result<Vec<IpAddr>> {
         Some(address) => Ok(vec![address]),
         None => Ok((host, port).to_socket_addrs()?.map(|found: SocketAddr| found.ip()).collect()),
     }
-}
-
-/// Where clouds serve credentials: link-local addresses, and the few that some clouds use instead.
-pub fn serves_credentials(address: IpAddr) -> bool {
-    const OTHER_V4: [Ipv4Addr; 2] = [Ipv4Addr::new(100, 100, 100, 200), Ipv4Addr::new(168, 63, 129, 16)];
-    match address {
-        IpAddr::V4(address) => address.is_link_local() || OTHER_V4.contains(&address),
-        IpAddr::V6(address) => {
-            let is_other = matches!(address.segments(), [0xfd00, 0xec2, ..] | [0xfd20, 0xce, ..]);
-            address.is_unicast_link_local()
-                || is_other
-                || embedded(address).is_some_and(|inner| serves_credentials(inner.into()))
-        }
-    }
-}
-
-/// The IPv4 address inside a mapped, compatible or NAT64 one.
-fn embedded(address: Ipv6Addr) -> Option<Ipv4Addr> {
-    let is_nat64 = matches!(address.segments(), [0x64, 0xff9b, ..]);
-    address.to_ipv4().or(is_nat64.then(|| Ipv4Addr::from_bits(address.to_bits() as u32)))
 }
 
 /// As a URL and a grant spell it.

@@ -194,6 +194,10 @@ fn send(host: &mut Host, url: &Url, request: &Request) -> Answer<reqwest::Respon
     host.progress.continue_in_time()?;
     let client =
         host.network.client(url, proxy.as_ref(), addresses).map_err(|error| unreachable(url, &error))?;
+    // The client runs only while a request waits. This lets it see which idle connections were closed.
+    for _ in 0..2 {
+        host.executor.block_on(tokio::task::yield_now());
+    }
     let mut builder = client.request(request.method.clone(), target);
     if request.body.is_empty() && [Method::POST, Method::PUT, Method::PATCH].contains(&request.method) {
         headers.insert(reqwest::header::CONTENT_LENGTH, 0.into());

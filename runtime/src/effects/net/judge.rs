@@ -5,8 +5,8 @@ use std::net::IpAddr;
 use sabline_abi::{Code, Effect, Problem, grant_text};
 use url::Url;
 
-use super::address::{host_and_port, serves_credentials, spelled};
-use crate::budget::{Budget, Grant, Item};
+use super::address::{host_and_port, spelled};
+use crate::budget::{Budget, Grant, Item, serves_credentials};
 
 pub fn host<'b>(budget: &'b Budget, url: &Url) -> Result<&'b Item, Problem> {
     reachable(budget, url, Code::HostDenied, "the host")

@@ -10,7 +10,7 @@ mod transport;
 use reqwest::Method;
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, TRANSFER_ENCODING};
 
-pub use self::address::{Pin, serves_credentials};
+pub use self::address::Pin;
 use self::credential::Credential;
 use self::exchange::{Request, Response, exchange};
 pub use self::transport::Network;

@@ -91,7 +91,8 @@ fn exchange(host: &mut Host, name: &str, arguments: &str, wanted: Secrecy) -> An
     let text = |node| if answer.source(node) == "null" { "null".to_owned() } else { answer.plain(node) };
     let is_secret = member("secret").is_some_and(|node| !matches!(answer.source(node), "false" | "null"));
     match (member("result"), member("error")) {
-        (Some(_), None) if is_secret && wanted == Secrecy::Text => Err(secret_result(name).into()),
+        _ if is_secret && wanted == Secrecy::Text => Err(secret_result(name).into()),
+        (None, Some(_)) if is_secret => Err(format!("the tool `{name}` failed, and why is secret").into()),
         (Some(result), None) => Ok(text(result)),
         (None, Some(error)) => Err(format!("the tool `{name}` failed: {}", text(error)).into()),
         _ => Err(broken("must answer with either a `result` or an `error`").into()),

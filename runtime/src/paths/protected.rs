@@ -17,7 +17,7 @@ const CREDENTIALS: &str = "
     .aws/ .ssh/ .gnupg/ .azure/ .config/gcloud/ .docker/config.json .kube/config
     .config/gh/hosts.yml .cargo/credentials .cargo/credentials.toml
     .claude.json .codex/auth.json .gemini/oauth_creds.json .config/github-copilot/ .config/cursor/auth.json
-    .local/share/opencode/auth.json
+    .local/share/opencode/auth.json sabline/secrets/identity.txt
 ";
 
 /// `.env.production` holds credentials, and `.env.example` only shows their names.
@@ -32,6 +32,8 @@ const LAUNCHERS: &str = "
     .kshrc .cshrc .tcshrc .config/fish/ .config/powershell/ .config/autostart/ .config/systemd/ library/launchagents/
     etc/profile etc/profile.d/ etc/bash.bashrc etc/zsh/ etc/environment etc/crontab etc/cron.d/ etc/ld.so.preload
 ";
+
+pub const CACHE_NAME: &str = "sabline/machine-code";
 
 struct Names {
     patterns: GlobSet,
@@ -116,13 +118,17 @@ static FORBIDDEN_TREES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
     let usual = env::home_dir()
         .into_iter()
         .flat_map(|home| [home.join(".config/sabline"), home.join(".cache/sabline")]);
-    let own = usual.chain(sabline_secrets::config_dir()).chain(crate::cache_dir());
+    let own = usual.chain(sabline_secrets::config_dir());
     ["/proc", "/sys", "/dev"].map(PathBuf::from).into_iter().chain(both_spellings(own)).collect()
 });
 
 /// Outside every grant.
 pub fn is_forbidden(path: &Path) -> bool {
     let folded = fold(path);
+    // Another run's settings may put its cache anywhere, so that is known by its name too.
+    if memchr::memmem::find(folded.as_os_str().as_encoded_bytes(), CACHE_NAME.as_bytes()).is_some() {
+        return true;
+    }
     let rests = FORBIDDEN_TREES.iter().filter_map(|tree| {
         folded.as_os_str().as_encoded_bytes().strip_prefix(tree.as_os_str().as_encoded_bytes())
     });

@@ -1,0 +1,6 @@
+//! Where a path leads, and which paths are protected. Budgets, file effects and children all go by these.
+
+pub mod protected;
+mod resolve;
+
+pub use self::resolve::{LONGEST_PATH, Resolved, Scope, find_program, lies_within, resolve, scope};
