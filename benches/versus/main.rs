@@ -1,8 +1,10 @@
 //! Sabline against Deno, whole process against whole process: `cargo bench --bench versus [-- WORKLOAD…]`.
 //!
-//! `DENO` names Deno's binary if it is not on PATH. `REFERENCE` adds the reference implementation.
+//! `DENO` names Deno's binary if it is not on PATH. `REFERENCE` adds the reference implementation,
+//! and `REFERENCE_WITH_Z3` one that can prove.
 
 mod inputs;
+mod interfaces;
 mod measure;
 mod startup;
 
@@ -148,6 +150,9 @@ fn main() {
     let bench = Bench { folder: tempfile::tempdir().unwrap(), url: inputs::serve() };
     if is_chosen("startup") {
         startup::report(&bench);
+    }
+    if is_chosen("interfaces") {
+        interfaces::report(&bench);
     }
     println!(
         "| Workload | Ours, ms | Deno, ms | Faster by | Our MB | Deno's MB | 10x the input | Faster than the reference by |\n|---|--:|--:|--:|--:|--:|--:|--:|"

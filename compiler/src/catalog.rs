@@ -17,18 +17,24 @@ pub struct Section {
     pub is_module: bool,
     /// Each as it would be declared.
     pub records: Vec<String>,
+    /// In the order of the file.
     pub functions: Vec<Documented>,
 }
 
+/// One function that a program can call.
 #[derive(Clone, Debug)]
 pub struct Documented {
+    /// Without its module.
     pub name: String,
     /// Each parameter's name and type.
     pub params: Vec<(String, String)>,
+    /// Its type, unless it returns nothing.
     pub result: Option<String>,
     /// What each type variable must be, for those that cannot be just anything.
     pub bounds: Vec<(String, &'static str)>,
+    /// What a caller must declare.
     pub effects: Effects,
+    /// Whether a caller must handle a failure.
     pub can_fail: bool,
     /// The `///` comment above it, on one line. Empty for a further overload.
     pub summary: String,

@@ -13,6 +13,8 @@
 //! assert!(wasm.starts_with(b"\0asm"));
 //! ```
 
+#![warn(missing_docs)]
+
 mod arena;
 mod attribute;
 mod audit;
@@ -51,6 +53,7 @@ use crate::syntax::Grammar;
 /// How to compile. Anything but the default is for testing the compiler against itself.
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
+    /// Whether to inline, fold and drop the checks that cannot fail.
     pub optimise: bool,
     /// Whether an unshared text, list or map is changed instead of being copied.
     pub update_in_place: bool,
@@ -112,6 +115,7 @@ impl Analysis {
         &self.errors
     }
 
+    /// What is probably a mistake, but does not stop a build.
     pub fn warnings(&self) -> &[Problem] {
         &self.warnings
     }

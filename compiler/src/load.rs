@@ -16,6 +16,7 @@ use crate::{embedded, limits};
 pub struct Source {
     /// Equal for two paths that lead to one file, so that it is loaded once.
     pub identity: String,
+    /// It may have a byte-order mark, and any line ends.
     pub text: String,
 }
 

@@ -63,6 +63,7 @@ impl Artifact {
         Ok(Artifact { bytes, imports, manifest })
     }
 
+    /// As it was given.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
@@ -72,6 +73,7 @@ impl Artifact {
         self.imports.iter().filter_map(|import| import.effect).collect()
     }
 
+    /// In the order of its import section.
     pub fn imports(&self) -> &[&'static Import] {
         &self.imports
     }

@@ -54,8 +54,8 @@ fn signature(function: &Documented) -> String {
 }
 
 fn abbreviated(ty: &str) -> String {
-    if ty == "List of T" {
-        return "Ts".to_owned();
+    if let Some(variable @ ("T" | "R" | "K" | "V")) = ty.strip_prefix("List of ") {
+        return format!("{variable}s");
     }
     ty.replace("Secret of Text", "Secret")
         .replace("Money of C", "Money")

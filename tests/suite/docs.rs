@@ -27,16 +27,11 @@ fn the_card_is_short_and_lists_every_function() {
 }
 
 #[test]
-fn every_snippet_of_the_card_and_the_manual_compiles() {
+fn every_snippet_of_the_card_compiles() {
     let sandbox = Sandbox::new();
-    let pages = fs::read_dir(repository("docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .chain([repository("README.md")]);
-    let text: String =
-        pages.map(|page| fs::read_to_string(page).unwrap()).chain([sandbox.run(&["card"]).stdout]).collect();
-    assert!(snippets(&text).len() > 2);
-    for snippet in snippets(&text) {
+    let card = sandbox.run(&["card"]).stdout;
+    assert!(!snippets(&card).is_empty());
+    for snippet in snippets(&card) {
         sandbox.write("s.vel", snippet).run(&["build", "s.vel"]).exits(0);
     }
 }

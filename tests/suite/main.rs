@@ -1,11 +1,14 @@
 //! End-to-end tests: the real binary, real files and real loopback servers.
 
+#[cfg(target_os = "linux")]
 mod agents;
 mod artifacts;
 mod audit;
 mod capabilities;
+#[cfg(target_os = "linux")]
 mod children;
 mod commands;
+#[cfg(target_os = "linux")]
 mod confinement;
 mod credentials;
 mod docs;
@@ -17,12 +20,15 @@ mod files;
 mod generator;
 mod language;
 mod limits;
+mod manual;
 mod network;
 mod proofs;
+#[cfg(target_os = "linux")]
 mod properties;
 mod secrets;
 mod shipping;
 mod soundness;
+#[cfg(target_os = "linux")]
 mod stress;
 mod support;
 mod tools;

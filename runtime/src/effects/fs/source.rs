@@ -11,11 +11,14 @@ use super::cause;
 use super::judge::both_names;
 use crate::paths::{protected, resolve};
 
+/// Why a program's file was not read.
 #[derive(Debug)]
 pub enum SourceError {
+    /// Nothing is there.
     Missing,
     /// With the cause.
     Unreadable(String),
+    /// It is protected, or too large.
     Refused(Problem),
 }
 
