@@ -121,7 +121,9 @@ impl Assignment {
         let written = if value.chars().all(|c| c.is_ascii_alphanumeric() || "_-+=.,:/@".contains(c)) {
             format!("{name}={value}")
         } else if value.contains('\r') {
-            format!("{name}=\"{}\"", value.replace('\\', r"\\").replace('"', "\\\"").replace('\r', r"\r"))
+            // Only double quotes can spell a CR, and they expand: `${:-$}` is how they spell a plain `$`.
+            let escaped = value.replace('\\', r"\\").replace('"', "\\\"").replace('\r', r"\r");
+            format!("{name}=\"{}\"", escaped.replace("${", "${:-$}{"))
         } else {
             format!("{name}='{}'", value.replace('\\', r"\\").replace('\'', r"\'"))
         };
