@@ -249,6 +249,14 @@ fn a_restore_that_cannot_write_keeps_the_value_in_the_store() {
 }
 
 #[test]
+fn a_restored_value_with_a_cr_is_not_expanded_when_it_is_imported_again() {
+    let sandbox = Sandbox::new();
+    sandbox.shell(r"printf 'wren\r${HOME}-7731' | sabline env add TOK --stdin").exits(0);
+    sandbox.shell("sabline env mv TOK --restore && sabline env mv TOK").exits(0);
+    assert_eq!(value(&sandbox, "TOK"), "wren\r${HOME}-7731");
+}
+
+#[test]
 fn twenty_writers_at_once_all_succeed() {
     let sandbox = Sandbox::new();
     sandbox.shell("for n in $(seq 20); do echo value-$n | sabline env add K$n --stdin & done; wait").exits(0);

@@ -65,14 +65,15 @@ pub fn allow_requests(reach: &mut Reach) {
         reach.allow_found(path, Rights::Load);
     }
     for path in named.iter().flat_map(env::split_paths) {
-        // A folder of certificates is mostly links to them.
-        let links = fs::read_dir(&path)
+        // A folder of certificates is mostly links to them. The system's own lead to the usual places.
+        let entries = (!path.starts_with("/etc")).then(|| fs::read_dir(&path).ok()).flatten();
+        let links = entries
             .into_iter()
             .flatten()
             .flatten()
             .map(|entry| entry.path())
             .filter(|entry| entry.is_symlink());
-        links.chain([path.clone()]).for_each(|path| reach.allow_found(path, Rights::Load));
+        links.chain([path]).for_each(|path| reach.allow_found(path, Rights::Load));
     }
 }
 

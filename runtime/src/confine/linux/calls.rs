@@ -6,7 +6,7 @@ use libc::*;
 use seccompiler::SeccompCmpOp::{Eq, MaskedEq};
 use seccompiler::{
     BpfProgram, Error, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
-    SeccompRule,
+    SeccompRule, sock_filter,
 };
 
 use crate::confine::Policy;
@@ -183,11 +183,36 @@ impl Calls {
             |(index, test, value)| SeccompCondition::new(index, SeccompCmpArgLen::Qword, test, value);
         let rule =
             |all: Vec<Condition>| SeccompRule::new(all.into_iter().map(condition).collect::<Result<_, _>>()?);
-        let rules = self
-            .0
+        let (always, sometimes): (BTreeMap<_, _>, _) =
+            self.0.into_iter().partition(|(_, any)| any.is_empty());
+        let rules = sometimes
             .into_iter()
             .map(|(call, any)| Ok((call, any.into_iter().map(rule).collect::<Result<_, _>>()?)));
         let rules = rules.collect::<Result<_, Error>>()?;
-        Ok(SeccompFilter::new(rules, unlisted, listed, std::env::consts::ARCH.try_into()?)?.try_into()?)
+        let filter = SeccompFilter::new(rules, unlisted, listed.clone(), std::env::consts::ARCH.try_into()?)?;
+        let mut program = BpfProgram::try_from(filter)?;
+        // After the check of the architecture, which is followed by the rules or else by the last answer.
+        let start = program.iter().position(|step| *step == LOAD_NUMBER).unwrap_or(program.len() - 1);
+        program.splice(start..start, by_ranges(&Vec::from_iter(always.into_keys()), listed.into()));
+        Ok(program)
     }
+}
+
+const fn step(code: u32, k: u32, jt: u8, jf: u8) -> sock_filter {
+    sock_filter { code: code as u16, jt, jf, k }
+}
+
+const LOAD_NUMBER: sock_filter = step(BPF_LD | BPF_W | BPF_ABS, 0, 0, 0);
+
+/// Answers these sorted calls and falls through for others. The kernel takes a millisecond to install
+/// seccompiler's five steps a call.
+fn by_ranges(calls: &[c_long], answer: u32) -> BpfProgram {
+    let ranges = calls.chunk_by(|call, next| call + 1 == *next).flat_map(|range| {
+        [
+            step(BPF_JMP | BPF_JGT | BPF_K, range[range.len() - 1] as u32, 2, 0),
+            step(BPF_JMP | BPF_JGE | BPF_K, range[0] as u32, 0, 1),
+            step(BPF_RET | BPF_K, answer, 0, 0),
+        ]
+    });
+    [LOAD_NUMBER].into_iter().chain(ranges).collect()
 }
