@@ -154,6 +154,9 @@ fn main() {
     if is_chosen("interfaces") {
         interfaces::report(&bench);
     }
+    if !WORKLOADS.iter().any(|(name, ..)| is_chosen(name)) {
+        return;
+    }
     println!(
         "| Workload | Ours, ms | Deno, ms | Faster by | Our MB | Deno's MB | 10x the input | Faster than the reference by |\n|---|--:|--:|--:|--:|--:|--:|--:|"
     );
