@@ -31,8 +31,9 @@ struct Process {
 impl Z3 {
     /// The one that `SABLINE_Z3` names, or else the one on PATH.
     pub fn find() -> Option<Z3> {
-        let name = env::var_os("SABLINE_Z3").filter(|name| !name.is_empty()).unwrap_or("z3".into());
-        Some(Z3 { path: which::which(name).ok()?, process: None, has_replied: false, is_broken: false })
+        let named = env::var_os("SABLINE_Z3").filter(|name| !name.is_empty()).map(PathBuf::from);
+        let found = which::which(named.as_deref().unwrap_or("z3".as_ref())).ok();
+        Some(Z3 { is_broken: found.is_none(), path: found.or(named)?, process: None, has_replied: false })
     }
 
     /// Each pipe has a thread, so that neither can block past a deadline.

@@ -24,7 +24,13 @@ pub fn main() -> Result<ExitCode> {
     let found = [
         ("children", children),
         ("python", shown(sabline_runtime::find_python(), "`ffi` needs `python3` on PATH")),
-        ("z3", shown(Z3::find().map(|z3| z3.path), "promises are checked at run time")),
+        (
+            "z3",
+            shown(
+                Z3::find().filter(|z3| !z3.is_broken).map(|z3| z3.path),
+                "promises are checked at run time until PATH or SABLINE_Z3 leads to it",
+            ),
+        ),
         ("secrets", shown(sabline_secrets::config_dir(), "there is no home folder")),
         ("cache", shown(sabline_runtime::cache_dir(), "there is no home folder")),
     ];

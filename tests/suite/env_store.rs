@@ -250,8 +250,9 @@ fn a_restore_that_cannot_write_keeps_the_value_in_the_store() {
 
 #[test]
 fn a_restored_value_with_a_cr_is_not_expanded_when_it_is_imported_again() {
-    let sandbox = Sandbox::new();
-    sandbox.shell(r"printf 'wren\r${HOME}-7731' | sabline env add TOK --stdin").exits(0);
+    let sandbox = imported("PART='${HOME}'\nTOK=\"wren\\r${PART}-7731\"\n");
+    // The line as written now means something else, so the value has to be spelled out.
+    sandbox.shell("echo another-part | sabline env add PART --stdin").exits(0);
     sandbox.shell("sabline env mv TOK --restore && sabline env mv TOK").exits(0);
     assert_eq!(value(&sandbox, "TOK"), "wren\r${HOME}-7731");
 }

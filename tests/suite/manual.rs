@@ -9,6 +9,7 @@ use crate::support::{Reply, SABLINE, Sandbox, Server, repository};
 
 const HOST: &str = "api.github.com";
 /// `docs` tests the blocks of the first, and the second needs Z3.
+#[cfg(target_os = "linux")]
 const SET_APART: [&str; 2] = ["errors.md", "proofs.md"];
 
 fn pages() -> impl Iterator<Item = PathBuf> {

@@ -25,7 +25,10 @@ fn replace(path: &Path, bytes: &[u8], mode: u32, keeps_permissions: bool) -> io:
     // The ending makes one that a crash leaves behind a credential file, which no script can read.
     let mut builder = tempfile::Builder::new();
     builder.prefix(".sabline-").suffix(".env").permissions(Permissions::from_mode(mode));
-    let mut file = builder.tempfile_in(folder).map_err(|error| io::Error::from(error.kind()))?;
+    let mut file = builder.tempfile_in(folder).map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => io::Error::new(error.kind(), "its folder does not exist"),
+        kind => kind.into(),
+    })?;
     if let Some(old) = old.filter(|_| keeps_permissions) {
         file.as_file().set_permissions(old.permissions())?;
     }

@@ -12,6 +12,7 @@ use crate::effects::fs::Files;
 
 const DNS_PORT: u16 = 53;
 
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
 pub struct Policy {
     pub(super) reach: Reach,
     pub(super) network: Network,
@@ -20,6 +21,7 @@ pub struct Policy {
     layers: Vec<String>,
 }
 
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
 pub(super) enum Network {
     None,
     Ports(BTreeSet<u16>),

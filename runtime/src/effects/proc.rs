@@ -23,7 +23,12 @@ pub fn run(host: &mut Host, name: &str, args: &str) -> Answer<Vec<String>> {
     let item = host.budget.permitting(permits).ok_or_else(|| {
         let message = format!("this run may not start {} (it allows {})", quoted(name), host.budget);
         let grant = format!("proc:{}", grant_text::escape(name));
-        Problem::new(Code::ProgramDenied, message).fix(format!("grant it: {}", host.budget.widened(&grant)))
+        Problem::new(Code::ProgramDenied, message).fix(match name.contains(' ') && !name.contains('/') {
+            true => {
+                r#"there is no shell, so arguments go in the list: run_process("git", ["log"])"#.to_owned()
+            }
+            false => format!("grant it: {}", host.budget.widened(&grant)),
+        })
     })?;
     host.recorder.used(item);
     if args.len() > LONGEST_ARGS {

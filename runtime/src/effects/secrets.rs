@@ -124,7 +124,7 @@ pub fn variable(host: &mut Host, name: &str) -> Answer<u32> {
 /// Whether a variable is set is a fact about it, so the grant must name it.
 pub fn is_set(host: &mut Host, name: &str) -> Answer<bool> {
     let Some(item) = host.budget.permitting(|grant| grant.variable() == Some(name)) else {
-        let what = format!("`env` by name for {}, which asking whether it is set needs", quoted(name));
+        let what = format!("{} by name, so the script may not ask whether it is set", quoted(name));
         return Err(ungranted(&host.budget, &what, &format!("env:{}", grant_text::escape(name))));
     };
     host.recorder.used(item);

@@ -83,7 +83,11 @@ fn check(folder: &Path, json: bool, sarif: bool) -> Result<ExitCode> {
     let path = folder.join(FILE);
     let unusable = |cause: String| Misuse(format!("cannot compare with `{}`: {cause}", path.display()));
     let text = fs::read(&path).and_then(sabline_runtime::decoded);
-    let text = text.map_err(|error| unusable(format!("{error}; `sabline capabilities init` writes it")))?;
+    let text = text.map_err(|error| {
+        unusable(format!(
+            "{error}; name the folder that has the baseline, or write one with `sabline capabilities init`"
+        ))
+    })?;
     let baseline: Baseline = serde_json::from_str(&text).map_err(|error| unusable(error.to_string()))?;
     if baseline.schema != SCHEMA {
         bail!(unusable(format!("it is `{}`, and this Sabline reads `{SCHEMA}`", baseline.schema)));

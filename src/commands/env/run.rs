@@ -37,7 +37,7 @@ pub fn main(secrets: &Secrets, Args { names, model, provider, purpose, command }
     let names = if names.is_empty() { secrets.expected_names()?.into_iter().collect() } else { names };
     if names.is_empty() {
         say(format_args!(
-            "warning: nothing is stored for `{}`",
+            "warning: nothing is stored for `{}`; `sabline env import` stores what its .env holds",
             printable(&secrets.project().root.to_string_lossy())
         ));
     }

@@ -268,10 +268,20 @@ impl Subject<'_> {
         let action = if matches!(intent, Intent::Write | Intent::Unlink) { "write" } else { "read" };
         let message =
             format!("{} is outside what this run may {action} (it allows {})", self.both(), self.budget);
-        Problem::new(Code::PathDenied, message).fix(format!("grant it: {}", self.grant(intent)))
+        let problem =
+            Problem::new(Code::PathDenied, message).fix(format!("grant it: {}", self.grant(intent)));
+        let expects_a_shell =
+            |grant: &str| grant.starts_with("fs:") && (grant.contains(":~") || grant.contains('*'));
+        match self.budget.to_string().split(',').any(expects_a_shell) {
+            true => problem.fix("a grant expands neither `~` nor `*`: use `$HOME`, or name the folder"),
+            false => problem,
+        }
     }
 }
 
 pub fn both_names(written: &str, resolved: &Path) -> String {
+    if Path::new(written) == resolved {
+        return quoted(written);
+    }
     format!("{} (which is {})", quoted(written), quoted(&resolved.to_string_lossy()))
 }

@@ -106,11 +106,10 @@ impl Walk<'_> {
         let is_beneath = |fixed: &&PathBuf| protected::fold(fixed).starts_with(protected::fold(&path));
         let shown = |path: &Path| quoted(&path.to_string_lossy());
         if let Some(found) = self.first_protected.as_ref().or_else(|| fixed.find(is_beneath)) {
-            return shared.withheld.push(format!(
-                "{} holds {}, which is protected",
-                shown(&path),
-                shown(found)
-            ));
+            return shared.withheld.push(match *found == path {
+                true => format!("{} is protected", shown(&path)),
+                false => format!("{} holds {}, which is protected", shown(&path), shown(found)),
+            });
         }
         self.clean.iter().for_each(|path| shared.reach.allow(path, Rights::Write));
         if folder.is_none() {

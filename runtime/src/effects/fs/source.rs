@@ -51,7 +51,8 @@ pub fn read_source(path: &Path, largest: usize) -> Result<(PathBuf, Vec<u8>), So
     }
     let metadata = fs::metadata(&resolved.path)?;
     if !metadata.is_file() {
-        return Err(SourceError::Unreadable("it is not a regular file".to_owned()));
+        let cause = if metadata.is_dir() { "it is a folder" } else { "it is not a regular file" };
+        return Err(SourceError::Unreadable(cause.to_owned()));
     }
     if metadata.len() > largest as u64 {
         let message = format!("`{}` is larger than {} MiB", path.display(), largest >> 20);
