@@ -65,14 +65,15 @@ impl Receipt {
     }
 
     pub fn write(mut self, disk: &Disk, ending: &Ending) -> Result<()> {
+        let digests = disk.digests();
         // A statement needs a subject, and a program that could not be read is none.
-        if disk.digests().is_empty() {
+        if digests.is_empty() {
             return Ok(());
         }
         let subject = |(name, digest)| json!({ "name": name, "digest": { "sha256": digest } });
         let statement = json!({
             "_type": "https://in-toto.io/Statement/v1",
-            "subject": disk.digests().into_iter().map(subject).collect::<Value>(),
+            "subject": digests.into_iter().map(subject).collect::<Value>(),
             "predicateType": PREDICATE_TYPE,
             "predicate": self.predicate(ending),
         });

@@ -1,5 +1,6 @@
 //! From a program's name to the file that is started, and the files that it needs.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
@@ -33,15 +34,17 @@ pub struct Launchers {
 impl Launchers {
     /// For the effects that are both granted and imported.
     pub fn find(budget: &Budget, effects: Effects) -> Launchers {
+        // Finding it can mean starting a version manager.
+        let python = LazyCell::new(Launcher::of_python);
         let programs =
             budget.grants().filter(|_| effects.contains(Effect::Proc)).filter_map(|grant| match grant {
-                Grant::Program(name, _) if name == "python3" => Some((name.clone(), Launcher::of_python()?)),
+                Grant::Program(name, _) if name == "python3" => Some((name.clone(), python.clone()?)),
                 Grant::Program(name, file) => Some((name.clone(), Launcher::of(file.clone()))),
                 _ => None,
             });
         Launchers {
             programs: programs.collect(),
-            python: effects.contains(Effect::Ffi).then(Launcher::of_python).flatten(),
+            python: effects.contains(Effect::Ffi).then(|| python.clone()).flatten(),
             may_find_more: effects.contains(Effect::Proc) && budget.is_whole(Effect::Proc),
         }
     }
