@@ -124,6 +124,8 @@ impl Bound {
 
 pub struct Record {
     pub name: Symbol,
+    /// The name of its file, if that is needed to tell it from another.
+    pub module: Option<Symbol>,
     pub span: Span,
     pub fields: Vec<(Symbol, Ty)>,
     pub carries_secret: bool,
@@ -302,6 +304,11 @@ impl Types {
         Some(self.intern(changed))
     }
 
+    pub fn record_name(&self, record: RecordId, symbols: &Symbols) -> String {
+        let Record { name, module, .. } = self.records[record];
+        module.map(|module| format!("{}.", &symbols[module])).unwrap_or_default() + &symbols[name]
+    }
+
     /// The type as a program writes it.
     pub fn name(&self, ty: Ty, symbols: &Symbols) -> String {
         let name = |ty| self.name(ty, symbols);
@@ -321,7 +328,7 @@ impl Types {
                     format!("fn({params}) -> {}", name(result))
                 }
             }
-            Type::Record(record) => symbols[self.records[record].name].to_owned(),
+            Type::Record(record) => self.record_name(record, symbols),
             Type::Variable(_, symbol) => symbols[symbol].to_owned(),
             ref simple => format!("{simple:?}"),
         }

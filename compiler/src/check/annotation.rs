@@ -110,6 +110,14 @@ pub fn record(program: &Program, path: &ast::Path) -> Option<RecordId> {
     }
 }
 
+/// The fix for a record's name that several files have.
+pub fn namesakes(program: &Program, path: &ast::Path) -> Option<String> {
+    let records = program.scopes.namesakes.get(&path.name.symbol)?;
+    let names =
+        records.iter().map(|&record| format!("`{}`", program.types.record_name(record, &program.symbols)));
+    Some(format!("several files have one: write {}", names.collect::<Vec<_>>().join(" or ")))
+}
+
 fn named(program: &mut Program, path: &ast::Path, variables: &[Symbol]) -> Ty {
     if path.module.is_none()
         && let Some(ty) =
@@ -121,7 +129,7 @@ fn named(program: &mut Program, path: &ast::Path, variables: &[Symbol]) -> Ty {
         return program.types.intern(Type::Record(record));
     }
     let written = program.sources.quote(path.span());
-    let fix = habits::type_name(&written);
+    let fix = namesakes(program, path).unwrap_or_else(|| habits::type_name(&written));
     program.diagnostics.error(Code::UnknownType, path.span(), format!("unknown type `{written}`")).fix(fix);
     Ty::ERROR
 }

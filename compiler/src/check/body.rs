@@ -69,6 +69,8 @@ pub(super) struct Frame {
     pub result: Ty,
     pub effects: Effects,
     pub can_fail: bool,
+    /// Inside the call of a `check`: whether a `try` has sent a failure to it.
+    pub checked: Option<bool>,
     pub loops: Vec<LoopExits>,
     /// Inside the left side of an `else`: whether a call there can fail.
     pub fallback: Option<bool>,
@@ -89,7 +91,16 @@ pub(super) enum Context {
 impl Frame {
     pub fn new(context: Context, result: Ty) -> Frame {
         let (loops, shadowed) = (Vec::new(), Vec::new());
-        Frame { context, result, effects: Effects::NONE, can_fail: false, loops, fallback: None, shadowed }
+        Frame {
+            context,
+            result,
+            effects: Effects::NONE,
+            can_fail: false,
+            checked: None,
+            loops,
+            fallback: None,
+            shadowed,
+        }
     }
 }
 

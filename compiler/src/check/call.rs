@@ -300,7 +300,7 @@ impl Checker<'_> {
         let call = habits::abridged(self.program, span);
         let mut fixes = vec![format!("give a fallback: `{call} else …`")];
         if self.frame.context == Context::Function {
-            let also = if self.frame.can_fail {
+            let also = if self.frame.can_fail || self.frame.checked.is_some() {
                 String::new()
             } else {
                 format!(", and {}", self.how_to_allow_failure())
@@ -317,7 +317,8 @@ impl Checker<'_> {
         let mut handler = Handler::new(OnFailure::PassedUp);
         let checked = self.chain(operand, expected, Some(&mut handler));
         let (code, message) = match self.frame.context {
-            _ if self.frame.can_fail => {
+            _ if self.frame.can_fail || self.frame.checked.is_some() => {
+                self.frame.checked = self.frame.checked.and(Some(true));
                 self.require_failure(&checked, handler.was_needed, "try");
                 return checked;
             }

@@ -78,19 +78,37 @@ pub fn declare(loaded: Loaded, diagnostics: Diagnostics) -> Program {
 
 fn name_record(program: &mut Program, record: &ast::Record) -> RecordId {
     let ast::Name { symbol, span } = record.name;
-    let id =
-        program.types.records.push(Record { name: symbol, span, fields: Vec::new(), carries_secret: false });
+    let record = Record { name: symbol, module: None, span, fields: Vec::new(), carries_secret: false };
+    let id = program.types.records.push(record);
     let scopes = &mut program.scopes;
-    scopes.files[span.file].names.records.insert(symbol, id);
+    let in_file = *scopes.files[span.file].names.records.entry(symbol).or_insert(id);
     let shared = match scopes.files[span.file].origin {
         Origin::User => &mut scopes.program,
         Origin::Library => &mut scopes.library,
         Origin::Prelude => &mut scopes.prelude,
     };
-    let first = *shared.records.entry(symbol).or_insert(id);
-    if first != id {
-        report_duplicate(program, symbol, span, program.types.records[first].span);
+    let earlier = scopes.namesakes.get(&symbol).map(|namesakes| namesakes[0]);
+    let first = earlier.unwrap_or_else(|| *shared.records.entry(symbol).or_insert(id));
+    if first == id {
+        return id;
     }
+    // Records of one name can be told apart if their files go by different names.
+    let records = &mut program.types.records;
+    let alias_of = |record: &Record| scopes.alias_of(record.span.file);
+    let namesakes = scopes.namesakes.get(&symbol).cloned().unwrap_or_else(|| vec![first]);
+    let twin = namesakes.iter().copied().find(|&other| alias_of(&records[other]) == alias_of(&records[id]));
+    if let Some(twin) = twin.or((in_file != id).then_some(in_file)) {
+        let first = records[twin].span;
+        report_duplicate(program, symbol, span, first);
+        return id;
+    }
+    let namesakes = [namesakes, vec![id]].concat();
+    namesakes.iter().for_each(|&record| records[record].module = alias_of(&records[record]));
+    match namesakes.iter().find(|&&record| records[record].module.is_none()) {
+        Some(&plain) => scopes.program.records.insert(symbol, plain),
+        None => scopes.program.records.remove(&symbol),
+    };
+    scopes.namesakes.insert(symbol, namesakes);
     id
 }
 
@@ -262,9 +280,14 @@ fn publish(program: &mut Program, file: FileId, id: FunctionId) {
 }
 
 fn report_duplicate(program: &mut Program, name: Symbol, second: Span, first: Span) {
+    let is_in_one_file = first.file == second.file;
     let first = program.sources.position(first);
     let message =
         format!("`{}` is already defined, in {} at line {}", &program.symbols[name], first.file, first.line);
     let error = program.diagnostics.error(Code::DuplicateDefinition, second, message);
-    error.fix("rename one, or import its file under a name with `as`");
+    error.fix(if is_in_one_file {
+        "rename one"
+    } else {
+        "rename one, or import each file only under a name of its own, with `as`"
+    });
 }

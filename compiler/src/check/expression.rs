@@ -286,7 +286,8 @@ impl Checker<'_> {
         let Some(id) = annotation::record(self.program, path) else {
             let fix = match self.is_defined(path.name) {
                 true => "a call's arguments are not named: remove the `name:` parts".to_owned(),
-                false => format!("declare `record {name} {{ … }}`"),
+                false => annotation::namesakes(self.program, path)
+                    .unwrap_or_else(|| format!("declare `record {name} {{ … }}`")),
             };
             self.error(Code::UnknownRecord, path.span(), format!("unknown record `{name}`")).fix(fix);
             given.iter().for_each(|(_, value)| drop(self.value(value, Some(Ty::ERROR))));

@@ -54,6 +54,8 @@ pub struct Scopes {
     /// Standard modules imported without a name, and the records of all that are loaded.
     pub library: Names,
     pub aliases: HashMap<Symbol, Vec<FileId>>,
+    /// The program's records that share a name, and that are told apart by the names of their files.
+    pub namesakes: HashMap<Symbol, Vec<RecordId>>,
     pub modules: HashMap<Symbol, FileId>,
     pub std: Option<FileId>,
 }

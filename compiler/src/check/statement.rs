@@ -161,8 +161,10 @@ impl Checker<'_> {
         (reason, on_fail): (ast::Name, &ast::Block),
     ) -> StatementKind {
         let mut handler = Handler::new(OnFailure::Caught);
+        self.frame.checked = Some(false);
         let call = self.chain(call, None, Some(&mut handler));
-        self.require_failure(&call, handler.was_needed, "check");
+        let has_try = self.frame.checked.take() == Some(true);
+        self.require_failure(&call, handler.was_needed || has_try, "check");
         match (value, call.ty) {
             (_, Ty::ERROR) | (None, Ty::UNIT) => {}
             (Some(name), Ty::UNIT) => {

@@ -111,7 +111,12 @@ impl FunctionLowering<'_, '_> {
                 return self.address_of(slot);
             }
             "name_of" => {
-                let name = self.module.program.type_name(subject);
+                // A record prints the same whatever its file is imported as.
+                let program = &self.module.program;
+                let name = match program.types[subject] {
+                    Type::Record(record) => program.symbols[program.types.records[record].name].to_owned(),
+                    _ => program.type_name(subject),
+                };
                 return self.text(&name);
             }
             "decimals_of" => match self.module.program.types[subject] {
