@@ -15,6 +15,8 @@ use crate::sources::{self, Disk, Entry, Program};
 pub struct Findings {
     pub errors: Vec<Report>,
     pub warnings: Vec<Report>,
+    /// Inputs that break a function with no contract, and that no run from `main` is known to give it.
+    pub unreached: Vec<Report>,
     pub function_count: usize,
     pub claims: Vec<Claim>,
     pub had_prover: bool,
@@ -49,9 +51,10 @@ impl Findings {
     }
 
     fn of_source(analysis: &mut Analysis, prover: &mut Prover) -> Findings {
-        let Proofs { claims, problems } = prover.prove(analysis);
+        let Proofs { claims, problems, unreached } = prover.prove(analysis);
         Findings {
             errors: sources::reports(analysis, &[analysis.errors(), &problems].concat(), false),
+            unreached: sources::reports(analysis, &unreached, true),
             claims,
             had_prover: prover.is_available(),
             warnings: sources::reports(analysis, analysis.warnings(), true),

@@ -72,7 +72,7 @@ impl Prover {
 }
 
 fn strict_refusal(claim: &Claim) -> Option<Problem> {
-    let is_left = matches!(claim.verdict, Verdict::Open | Verdict::TimedOut);
+    let is_left = matches!(claim.verdict, Verdict::Open | Verdict::TimedOut | Verdict::Unreached);
     let because = if claim.verdict == Verdict::TimedOut { "the proof timed out" } else { "it is not proven" };
     let problem = match claim.kind {
         ClaimKind::Ends => {
@@ -112,6 +112,7 @@ pub fn worded(verdict: Verdict) -> &'static str {
         Verdict::Proven => "proven",
         Verdict::Open => "checked at runtime",
         Verdict::TimedOut => "checked at runtime: the proof timed out",
+        Verdict::Unreached => "refuted, but not from `main`",
         Verdict::Refuted => "refuted",
     }
 }

@@ -141,7 +141,8 @@ impl Analysis {
         if !self.errors.is_empty() {
             return Proofs::default();
         }
-        on_large_stack(|| prove::prove(&mut self.program, solver, options))
+        let main = self.function("main");
+        on_large_stack(|| prove::prove(&mut self.program, main, solver, options))
     }
 
     /// What a capability baseline records of it.

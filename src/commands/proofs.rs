@@ -44,7 +44,8 @@ pub fn main(Args { paths, detail, min, proofs }: Args) -> Result<ExitCode> {
             Findings::check(&mut Disk::default(), &Entry::File(file.clone().into_owned()), &mut prover);
         // What it imports is counted under its own name.
         findings.claims.retain(|claim| claim.position.file == file);
-        findings.errors.iter().for_each(|error| say(error.short(&file)));
+        findings.unreached.retain(|found| found.problem.position.as_ref().is_some_and(|at| at.file == file));
+        findings.errors.iter().chain(&findings.unreached).for_each(|found| say(found.short(&file)));
         is_ok &= findings.errors.is_empty();
         let (own_proven, own_promising) = findings.proven_functions();
         (proven, promising) = (proven + own_proven, promising + own_promising);

@@ -138,7 +138,7 @@ fn each_refutation_has_its_code_and_names_its_input() {
         check(example.wrong).stops_with(&code.to_string());
         check(example.right).exits(0);
     }
-    check("fn f(xs: List of Int, at: List of Int) -> List of Int { return map_to(at, i => xs[i]) }")
+    check("fn f(xs: List of Int, at: List of Int) -> List of Int requires true { return map_to(at, i => xs[i]) }")
         .stops_with("E705");
     check("fn f(x: Float) -> Float requires x > 0.0 ensures result > 0.0 { return x / 2.0 }")
         .says("x = 5e-324");
@@ -150,7 +150,7 @@ fn each_refutation_has_its_code_and_names_its_input() {
     check("fn f(a: Int) -> Int requires a > 4000 { return 1 / (a - 4321) }")
         .stops_with("E706")
         .says("a = 4321");
-    check("record P { x: Int }\nfn f(m: Map of Text to P) -> Int { return 1 / (get_or(m, \"k\", P(x: 1)).x - 7) }").says("\"k\": P(x: 7)");
+    check("record P { x: Int }\nfn f(m: Map of Text to P) -> Int requires true { return 1 / (get_or(m, \"k\", P(x: 1)).x - 7) }").says("\"k\": P(x: 7)");
     check("fn main() uses io { let xs = [1, 2, 3] for i in 0 to 40 { print(xs[i / 10]) } }")
         .stops_with("E705")
         .says("position = 3");
@@ -173,7 +173,27 @@ fn what_no_input_reaches_raises_no_alarm() {
         "fn f(xs: List of Int) -> List of Int { return map_to(keep_if(xs, x => x > 0), x => 1 / x) }",
         "fn f(a: Int) -> Int { if a != 0 { let b = 1 } return b / a }",
     ] {
-        sandbox.write("a.vel", source).run(&["check", "a.vel"]).exits(0);
+        sandbox.write("a.vel", source).run(&["proofs", "a.vel"]).exits(0).hides("[E70");
+    }
+}
+
+#[test]
+#[ignore = "needs Z3"]
+fn without_a_contract_a_finding_is_an_error_only_if_main_reaches_it() {
+    let sandbox = Sandbox::with_z3();
+    let helpers = "fn swap(heap: List of Int, i: Int, j: Int) -> List of Int or fail { return try set_at(try set_at(heap, i, heap[j]), j, heap[i]) }
+        fn mean(xs: List of Int) -> Int { return sum_of(xs) / length(xs) }
+        fn top(xs: List of Int) -> Int { return first(xs) }";
+    let with_main =
+        |calls: &str| sandbox.write("a.vel", format!("{helpers}\nfn main() uses io or fail {{ {calls} }}"));
+    with_main("print(try swap([1, 2], 0, 1)) print(mean([4])) print(top([1]))");
+    for command in ["check", "audit"] {
+        sandbox.run(&[command, "a.vel"]).exits(0).hides("E70");
+    }
+    assert_eq!(sandbox.run(&["audit", "a.vel", "--json"]).json()["functions"][0]["status"], "no promises");
+    sandbox.run(&["proofs", "a.vel"]).exits(0).says("[E705]").says("[E706]").says("[E701]");
+    for (call, code) in [("try swap([1, 2], 0, 2)", "E705"), ("mean([])", "E706"), ("top([])", "E701")] {
+        with_main(&format!("print({call})")).run(&["check", "a.vel"]).stops_with(code);
     }
 }
 

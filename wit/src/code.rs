@@ -172,7 +172,7 @@ codes! {
         "Each call that can fail needs `try` before it, `else` and a fallback after it, or a `check` block."
         r#"print(to_int("4"))"# => r#"print(to_int("4") else 0)"#;
     521 MisplacedTry "Misplaced try"
-        "`try` passes a failure to the caller, so the function must say `or fail`."
+        "`try` passes a failure to the caller, so the function must say `or fail`. In the call of a `check`, it goes to that instead."
         "fn f(t: Text) -> Int { return try to_int(t) }" => "fn f(t: Text) -> Int or fail { return try to_int(t) }";
     522 NeedlessHandling "Nothing to handle"
         "`try`, `else` and `check` apply only to calls that can fail. `get` on a list cannot."
@@ -251,11 +251,11 @@ codes! {
     610 OutOfTime "Out of time"
         "The run passed `--timeout`.";
     611 OutOfMemory "Out of memory"
-        "The run passed `--max-memory-mb`, or the 4 GiB that a module can address.";
+        "The run passed `--max-memory-mb`, a `ulimit`, or the 4 GiB that a module can address.";
     612 EndUnshown "Loop not shown to end"
         "`check --strict` accepts a `for` that its body does not extend, a counter that every turn moves by a constant toward a fixed limit, a loop that ends with its input, and one whose condition Z3 shows to come closer on every turn.";
     615 Interrupted "Stopped from outside"
-        "A run that writes a receipt was sent SIGINT, SIGTERM or SIGHUP.";
+        "The run was sent a signal such as SIGINT, or the program that embeds it stopped it.";
     620 Misbehaved "Module misbehaved"
         "The module trapped, or gave the host a pointer, a handle or bytes that Sabline's compiler never would.";
     700 EnsuresRefuted "Ensures can be broken"
@@ -263,7 +263,7 @@ codes! {
         "fn f(n: Int) -> Int ensures result > 0 { return n }" => "fn f(n: Int) -> Int requires n > 0 ensures result > 0 { return n }";
     701 RequiresRefuted "Requires can be broken"
         "With the input in the message, the function makes a call that the callee's `requires` rules out."
-        "fn f(xs: List of Int) -> Int { return first(xs) }" => "fn f(xs: List of Int) -> Int requires length(xs) > 0 { return first(xs) }";
+        "fn f(xs: List of Int) -> Int requires length(xs) < 9 { return first(xs) }" => "fn f(xs: List of Int) -> Int requires length(xs) > 0 { return first(xs) }";
     702 Unproven "Promise left to run time"
         "`check --strict` accepts only promises that are proven. This one may well be true.";
     703 InvariantRefuted "Invariant can be broken"
@@ -273,11 +273,12 @@ codes! {
         "A loop's `invariant` was false before the loop or after a turn."
         "for i in 0 to 3 invariant i < 3 { }" => "for i in 0 to 3 invariant i <= 3 { }";
     705 IndexRefuted "Position can be out of range"
-        "With the input in the message, the position lies outside the list or the text."
-        "fn f(xs: List of Int) -> Int { return xs[0] }" => "fn f(xs: List of Int) -> Int { return get_or(xs, 0, 0) }";
+        "With the input in the message, the position lies outside the list or the text. In a function with no contract, a run from `main` gets there."
+        "fn f(xs: List of Int) -> Int { return xs[0] }\nfn main() { let n = f([]) }"
+        => "fn f(xs: List of Int) -> Int { return get_or(xs, 0, 0) }\nfn main() { let n = f([]) }";
     706 DivisorRefuted "Divisor can be zero"
-        "With the input in the message, the function divides by zero."
-        "fn f(n: Int) -> Bool { return 8 / n > 0 }" => "fn f(n: Int) -> Bool { return n != 0 and 8 / n > 0 }";
+        "With the input in the message, the function divides by zero. In a function with no contract, a run from `main` gets there."
+        "fn f(n: Int) -> Int requires n >= 0 { return 8 / n }" => "fn f(n: Int) -> Int requires n > 0 { return 8 / n }";
 }
 
 impl Code {

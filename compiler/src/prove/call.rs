@@ -103,7 +103,7 @@ impl Machine<'_> {
         let Some(body) = self.program.body(call.id) else { return self.unmodelled(call) };
         let (code, frame) = (&body.code, || Frame::new(body.clone(), Some(call.type_args.clone())));
 
-        let is_own = is_written && self.frame.type_args.is_none();
+        let is_own = is_written && (self.frame.type_args.is_none() || self.follows_calls);
         let names: Vec<_> =
             signature.params.iter().map(|&(name, _)| self.program.symbols[name].to_owned()).collect();
         let passed: Vec<_> = names.iter().map(String::as_str).zip(call.args).collect();

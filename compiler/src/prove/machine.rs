@@ -47,6 +47,8 @@ pub struct Machine<'p> {
     pub closures: HashMap<Term, Closure>,
     pub sealed: HashMap<Ty, bool>,
     pub tracks_sums: bool,
+    /// Whether the sites of the functions that it calls count too.
+    pub follows_calls: bool,
     steps: usize,
 }
 
@@ -128,6 +130,7 @@ impl<'p> Machine<'p> {
             texts: IndexSet::default(),
             closures: HashMap::default(),
             sealed: HashMap::default(),
+            follows_calls: false,
             steps: 0,
         };
         machine.text("");
@@ -195,7 +198,7 @@ impl<'p> Machine<'p> {
 
     /// Sites count only in the function under study, and not when it calls itself.
     pub fn own(&self, site: Site) -> Option<Site> {
-        self.frame.type_args.is_none().then_some(site)
+        (self.frame.type_args.is_none() || self.follows_calls).then_some(site)
     }
 
     pub fn concrete(&mut self, ty: Ty) -> Ty {

@@ -26,7 +26,9 @@ use sabline_abi::{Position, Problem};
 
 use self::sites::Site;
 use self::study::Study;
+use crate::hir::{Code, FunctionId};
 use crate::program::Program;
+use crate::source::Origin;
 use crate::types::Ty;
 
 /// Z3, however the caller reaches it.
@@ -93,6 +95,8 @@ pub enum Verdict {
     Open,
     /// The solver ran out of time.
     TimedOut,
+    /// Some input breaks it, but nothing was promised there, and no run from `main` is known to give that input.
+    Unreached,
     /// Some input breaks it, and a [`Problem`] gives that input.
     Refuted,
 }
@@ -104,11 +108,18 @@ pub struct Proofs {
     pub claims: Vec<Claim>,
     /// One for each claim that is refuted.
     pub problems: Vec<Problem>,
+    /// One for each claim that is [`Verdict::Unreached`].
+    pub unreached: Vec<Problem>,
 }
 
-pub fn prove(program: &mut Program, mut solver: Option<&mut dyn Solver>, options: ProofOptions) -> Proofs {
+pub fn prove(
+    program: &mut Program,
+    main: Option<FunctionId>,
+    mut solver: Option<&mut dyn Solver>,
+    options: ProofOptions,
+) -> Proofs {
     let mut proofs = Proofs::default();
-    let mut studied = Vec::new();
+    let (mut studied, mut unpromised) = (Vec::new(), Vec::new());
     let mut of_requires: HashMap<_, Verdict> = HashMap::default();
     for id in program.own_functions().collect::<Vec<_>>() {
         let Some(body) = program.body(id) else { continue };
@@ -117,8 +128,16 @@ pub fn prove(program: &mut Program, mut solver: Option<&mut dyn Solver>, options
         if let Some(solver) = solver.as_deref_mut() {
             let provable: Vec<_> =
                 found.iter().filter(|found| found.is_provable).map(|found| found.site).collect();
-            let settled =
-                Study { program, solver, id, body: &body, options }.settle(&provable, &mut proofs.problems);
+            let (mut settled, refuted) =
+                Study { program, solver, id, body: &body, options }.settle(&provable);
+            for (site, problem) in refuted {
+                if Some(id) == main || is_promised(program, &body.code, site) {
+                    proofs.problems.push(problem);
+                } else {
+                    settled.insert(site, Verdict::Unreached);
+                    unpromised.push((site, problem));
+                }
+            }
             verdicts
                 .iter_mut()
                 .for_each(|(site, verdict)| *verdict = settled.get(site).copied().unwrap_or(*verdict));
@@ -130,6 +149,20 @@ pub fn prove(program: &mut Program, mut solver: Option<&mut dyn Solver>, options
             }
         }
         studied.push((id, body, verdicts));
+    }
+
+    let mut reached = HashMap::default();
+    if let (Some(id), Some(solver)) = (main, solver.as_deref_mut())
+        && let Some(body) = program.body(id)
+    {
+        let sites = unpromised.iter().map(|&(site, _)| site).collect();
+        reached.extend(Study { program, solver, id, body: &body, options }.refute(sites, true));
+    }
+    for (site, problem) in unpromised {
+        match reached.get(&site) {
+            Some(from_main) => proofs.problems.push(from_main.clone()),
+            None => proofs.unreached.push(problem),
+        }
     }
 
     for (id, body, verdicts) in studied {
@@ -164,8 +197,19 @@ pub fn prove(program: &mut Program, mut solver: Option<&mut dyn Solver>, options
                 Site::Index(span) => (ClaimKind::Index, span),
                 Site::Progress(span, _) => (ClaimKind::Ends, span),
             };
+            let verdict = if reached.contains_key(&site) { Verdict::Refuted } else { verdict };
             proofs.claims.push(claim(kind, text, site.span(), verdict));
         }
     }
     proofs
+}
+
+/// Whether the program says which inputs are meant there: in the function's own contract, or in its callee's.
+fn is_promised(program: &Program, code: &Code, site: Site) -> bool {
+    match site {
+        _ if !code.requires.is_empty() || !code.ensures.is_empty() => true,
+        Site::Divisor(_) | Site::Index(_) => false,
+        Site::Call(_, contract) => program.sources[contract.file].origin == Origin::User,
+        Site::Ensures(_) | Site::Invariant(_) | Site::Progress(..) => true,
+    }
 }

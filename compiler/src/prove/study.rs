@@ -29,27 +29,29 @@ pub struct Study<'a, 's> {
 }
 
 impl Study<'_, '_> {
-    pub fn settle(mut self, sites: &[Site], problems: &mut Vec<Problem>) -> HashMap<Site, Verdict> {
+    pub fn settle(mut self, sites: &[Site]) -> (HashMap<Site, Verdict>, Vec<(Site, Problem)>) {
         let mut verdicts = if sites.is_empty() { HashMap::default() } else { self.prove(sites) };
+        let is_open =
+            |site: &Site| !matches!(site, Site::Progress(..)) && verdicts.get(site) != Some(&Verdict::Proven);
+        let refuted = self.refute(sites.iter().copied().filter(is_open).collect(), false);
+        verdicts.extend(refuted.iter().map(|&(site, _)| (site, Verdict::Refuted)));
+        (verdicts, refuted)
+    }
+
+    /// The sites at which some call of the function fails. With `follows_calls`, they can be in any function.
+    pub fn refute(&mut self, mut open: Vec<Site>, follows_calls: bool) -> Vec<(Site, Problem)> {
+        let mut refuted = Vec::new();
         for (size, most) in SEARCHES {
-            let is_open = |site: &Site| {
-                !matches!(site, Site::Progress(..))
-                    && matches!(verdicts.get(site), None | Some(Verdict::Open | Verdict::TimedOut))
-            };
-            let open: Vec<_> = sites.iter().copied().filter(is_open).collect();
             if open.is_empty() {
                 break;
             }
-            let (found, was_easy) = self.search(open, size, most);
-            for (site, problem) in found {
-                verdicts.insert(site, Verdict::Refuted);
-                problems.push(problem);
-            }
+            let (found, was_easy) = self.search(&mut open, size, most, follows_calls);
+            refuted.extend(found);
             if !was_easy {
                 break;
             }
         }
-        verdicts
+        refuted
     }
 
     fn limit(&self, sites: &[Site]) -> Duration {
@@ -100,9 +102,16 @@ impl Study<'_, '_> {
     }
 
     /// Also says whether a larger search is worth making.
-    fn search(&mut self, mut open: Vec<Site>, size: usize, most: i64) -> (Vec<(Site, Problem)>, bool) {
-        let limit = self.limit(&open).min(LONGEST_SEARCH);
+    fn search(
+        &mut self,
+        open: &mut Vec<Site>,
+        size: usize,
+        most: i64,
+        follows_calls: bool,
+    ) -> (Vec<(Site, Problem)>, bool) {
+        let limit = self.limit(open).min(LONGEST_SEARCH);
         let mut machine = Machine::new(self.program, self.id, self.body.clone(), Mode::Search(size));
+        machine.follows_calls = follows_calls;
         let mut inputs = Vec::new();
         for &param in &self.body.code.params {
             let (value, shape) = machine.input(self.body.locals[param].ty, size, most);
