@@ -20,17 +20,33 @@ pub fn parse(text: &str) -> Answer<i64> {
     let time = text
         .parse::<Timestamp>()
         .ok()
-        .or_else(|| Some(text.parse::<Zoned>().or_else(|_| rfc2822::parse(text)).ok()?.timestamp()));
+        .or_else(|| Some(text.parse::<Zoned>().ok().or_else(|| in_mail_format(text))?.timestamp()));
     let time = time
         .or_else(|| OTHER_FORMATS.iter().find_map(|format| Timestamp::strptime(format, text).ok()))
         .or_else(in_utc);
     let time = time.ok_or_else(|| {
+        if rfc2822::parse(text).is_ok() {
+            return format!(
+                "{} has a zone's abbreviation, which is not one offset everywhere; write one such as +0100",
+                quoted(text)
+            );
+        }
         format!(
             "{} is not a time like 2030-01-31, 2030-01-31T09:00:00Z or 2030-01-31T09:00:00+02:00",
             quoted(text)
         )
     })?;
     Ok(time.as_second() - i64::from(time.subsec_nanosecond() < 0))
+}
+
+/// RFC 2822 reads a zone that it does not define as UTC, which would be hours off.
+fn in_mail_format(text: &str) -> Option<Zoned> {
+    const DEFINED: [&str; 12] =
+        ["UT", "UTC", "GMT", "Z", "EST", "EDT", "CST", "CDT", "MST", "MDT", "PST", "PDT"];
+    let zone = text.split('(').next()?.split_whitespace().next_back()?;
+    let is_known =
+        zone.starts_with(['+', '-']) || DEFINED.iter().any(|defined| defined.eq_ignore_ascii_case(zone));
+    rfc2822::parse(text).ok().filter(|_| is_known)
 }
 
 pub fn format(seconds: i64, pattern: &str) -> Answer<String> {

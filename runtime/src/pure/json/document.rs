@@ -178,6 +178,15 @@ impl Document {
         unescape(&source[1..source.len() - 1])
     }
 
+    /// False for a string with half of a surrogate pair, which JSON allows and no Text can hold.
+    pub fn is_text(&self, node: Node) -> bool {
+        let source = self.source(node);
+        let may_have_half = source.starts_with('"')
+            && source.contains('\\')
+            && (source.contains("\\ud") || source.contains("\\uD"));
+        !may_have_half || serde_json::from_str::<String>(source).is_ok()
+    }
+
     pub fn number(&self, node: Node) -> Option<f64> {
         self.source(node).parse().ok()
     }
@@ -187,7 +196,10 @@ impl Document {
         // From here on, a Float may have rounded the digits.
         const INEXACT_FROM: f64 = (1u64 << 53) as f64;
         let exact = |number: &f64| number.fract() == 0.0 && number.abs() < INEXACT_FROM;
-        self.source(node).parse().ok().or_else(|| Some(self.number(node).filter(exact)? as i64))
+        let source = self.source(node);
+        let has_all_digits =
+            |whole: &i64| write::significant_digits(&whole.to_string()).eq(write::significant_digits(source));
+        source.parse().ok().or_else(|| Some(self.number(node).filter(exact)? as i64).filter(has_all_digits))
     }
 
     /// What `json_get` gives.

@@ -17,6 +17,8 @@ pub use self::write::string;
 use crate::host::Host;
 use crate::stop::{Answer, Trouble, misbehaved, quoted};
 
+const WHOLE_TEXT: &str = "text, since it has half of a surrogate pair";
+
 /// A handle is a position here, from 1.
 #[derive(Default)]
 pub struct Documents {
@@ -71,7 +73,9 @@ fn read<T>(
 }
 
 pub fn get(host: &mut Host, handle: u32, path: &str) -> Answer<String> {
-    read(host, handle, path, "", |document, node| Some(document.plain(node)))
+    read(host, handle, path, WHOLE_TEXT, |document, node| {
+        document.is_text(node).then(|| document.plain(node))
+    })
 }
 
 pub fn int(host: &mut Host, handle: u32, path: &str) -> Answer<i64> {
@@ -114,9 +118,12 @@ pub fn keys(host: &mut Host, handle: u32, path: &str) -> Answer<Vec<String>> {
 
 pub fn items(host: &mut Host, handle: u32, path: &str) -> Answer<Vec<String>> {
     read(host, handle, path, "an array", |document, node| {
-        (document.kind(node) == Kind::Array)
-            .then(|| document.children(node).map(|item| document.plain(item)).collect())
-    })
+        let text = |item| match document.is_text(item) {
+            true => Ok(document.plain(item)),
+            false => Err(document.mismatch(item, &path::path_to(document, item), WHOLE_TEXT).into()),
+        };
+        (document.kind(node) == Kind::Array).then(|| document.children(node).map(text).collect())
+    })?
 }
 
 pub fn set(host: &mut Host, handle: u32, path: &str, value: &str) -> Answer<String> {
@@ -131,11 +138,11 @@ pub fn pretty(host: &mut Host, handle: u32) -> Answer<String> {
 pub fn from_toml(host: &mut Host, text: &str) -> Answer<String> {
     // The parser's tables take many times the text's size.
     host.allowance.fits(text.len().saturating_mul(32))?;
-    let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
+    let table = toml::de::DeTable::parse(text).map_err(|error| {
         let line = error.span().map_or(0, |span| {
             text.as_bytes()[..span.start.min(text.len())].split(|&byte| byte == b'\n').count()
         });
         format!("the text is not TOML: {} at line {line}", quoted(error.message()))
     })?;
-    Ok(write::toml(&toml::Value::Table(table)))
+    Ok(write::toml(&toml::de::DeValue::Table(table.into_inner())))
 }

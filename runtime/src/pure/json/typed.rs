@@ -22,8 +22,10 @@ fn read<T>(
 
 pub fn text(host: &mut Host, handle: u32, node: Node) -> Answer<String> {
     read(host, handle, node, "a string", |document, kind| {
-        matches!(kind, Kind::String | Kind::Null).then(|| document.plain(node))
-    })
+        let half = || document.mismatch(node, &path_to(document, node), super::WHOLE_TEXT).into();
+        matches!(kind, Kind::String | Kind::Null)
+            .then(|| document.is_text(node).then(|| document.plain(node)).ok_or_else(half))
+    })?
 }
 
 pub fn int(host: &mut Host, handle: u32, node: Node) -> Answer<i64> {

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use toml::de::DeValue;
+
 use super::document::{Document, Kind, Node};
 use super::parse::plain_length;
 use crate::pure::number::shortest;
@@ -31,13 +33,23 @@ fn push_string(json: &mut String, mut text: &str) {
     }
 }
 
-/// An integer keeps its digits, however many. Any other number is read and written again.
+/// An integer keeps its digits, however many, and so does a number that no Float is. Any other is written anew.
 pub fn number(source: &str, float: fn(f64) -> String) -> Cow<'_, str> {
     match source {
         "-0" => "0".into(),
         _ if source.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit()) => source.into(),
-        _ => float(source.parse().unwrap_or(f64::NAN)).into(),
+        _ => match float(source.parse().unwrap_or(f64::NAN)) {
+            written if significant_digits(&written).eq(significant_digits(source)) => written.into(),
+            _ => source.into(),
+        },
     }
+}
+
+/// From the first that is not zero to the last.
+pub fn significant_digits(number: &str) -> impl Iterator<Item = u8> {
+    let digits =
+        number.split(['e', 'E']).next().unwrap_or(number).trim_matches(|c| !('1'..='9').contains(&c));
+    digits.bytes().filter(u8::is_ascii_digit)
 }
 
 fn float(value: f64) -> String {
@@ -77,7 +89,7 @@ impl Writer<'_> {
     fn value(&mut self, node: Node, depth: usize) -> Option<()> {
         let document = self.document;
         match document.kind(node) {
-            Kind::String => push_string(&mut self.json, &document.string(node)),
+            Kind::String if document.is_text(node) => push_string(&mut self.json, &document.string(node)),
             Kind::Number if !self.is_indented => self.json += &number(document.source(node), float),
             Kind::Array => {
                 self.container(['[', ']'], document.children(node).map(|item| (None, item)), depth)?
@@ -127,22 +139,22 @@ impl Writer<'_> {
 }
 
 /// The TOML parser bounds the depth. Dates and times become strings.
-pub fn toml(value: &toml::Value) -> String {
-    use toml::Value;
+pub fn toml(value: &DeValue) -> String {
     match value {
-        Value::String(text) => string(text),
-        Value::Integer(number) => number.to_string(),
-        Value::Float(number) => float(*number),
-        Value::Boolean(truth) => truth.to_string(),
-        Value::Datetime(time) => string(&time.to_string()),
-        Value::Array(items) => format!("[{}]", items.iter().map(toml).collect::<Vec<_>>().join(", ")),
-        Value::Table(table) => format!(
-            "{{{}}}",
-            table
+        DeValue::String(text) => string(text),
+        DeValue::Integer(whole) => i128::from_str_radix(whole.as_str(), whole.radix())
+            .map_or_else(|_| string(whole.as_str()), |whole| whole.to_string()),
+        DeValue::Float(fraction) => number(fraction.as_str().trim_start_matches('+'), float).into_owned(),
+        DeValue::Boolean(truth) => truth.to_string(),
+        DeValue::Datetime(time) => string(&time.to_string()),
+        DeValue::Array(items) => {
+            format!("[{}]", items.iter().map(|item| toml(item.get_ref())).collect::<Vec<_>>().join(", "))
+        }
+        DeValue::Table(table) => {
+            let members = table
                 .iter()
-                .map(|(key, value)| format!("{}: {}", string(key), toml(value)))
-                .collect::<Vec<_>>()
-                .join(", ")
-        ),
+                .map(|(key, value)| format!("{}: {}", string(key.get_ref()), toml(value.get_ref())));
+            format!("{{{}}}", members.collect::<Vec<_>>().join(", "))
+        }
     }
 }
