@@ -22,7 +22,7 @@ What the script may do, as a list with commas. The default is `io`.
   fs:secret:PATH                 only `read_file_secret`, beneath PATH
   net[:HOST[:PORT]][@N]          requests; HOST may be *.DOMAIN
   env[:NAME]                     variables, as secrets
-  declassify[:NAME]              seeing a secret
+  declassify[:NAME|:PATH]        seeing a secret variable or file
   secret:NAME:to=HOST[:PORT][:header=H|:query=Q]
                                  sending a key there without seeing it
   proc:NAME                      starting that program, held to the `fs` grants
@@ -81,12 +81,16 @@ impl RunFlags {
     pub fn run(&self, program: &str) -> Result<Run> {
         let named = self.budget.as_deref().map(NamedBudget::find).transpose()?;
         let (folder, allow) = match &named {
-            Some(named) => (named.folder.as_path(), named.allow.as_str()),
+            Some(named) => (named.file.parent().unwrap_or(Path::new("")), named.allow.as_str()),
             None => (Path::new(""), self.allow.as_deref().unwrap_or("io")),
         };
         let budget = Budget::parse_in(folder, allow)
             .and_then(|budget| budget.deny(&self.deny.join(",")))
             .map_err(|error| Misuse(error.to_string()))?;
+        let budget = match named.as_ref().zip(self.budget.as_ref()) {
+            Some((named, name)) => budget.named(name, &named.file),
+            None => budget,
+        };
         if allow.trim_matches([' ', ',']) == "all" {
             report::say(format_args!("warning: `--allow all` lets this script use {}", budget.effects()));
         }
@@ -111,12 +115,16 @@ impl MachineFlags {
         {
             report::say("warning: with `--no-confine`, programs and Python are not held to the budget");
         }
-        Ok(Run {
+        let mut run = Run {
             stored_secrets: self.stored_secrets(&budget, program)?,
             pins: self.resolve.clone(),
             confine: if self.no_confine { Confine::Nobody } else { Confine::Caller },
             ..Run::new(budget)
-        })
+        };
+        if run.must_tidy_up() {
+            crate::signals::stop_on_signal(&mut run);
+        }
+        Ok(run)
     }
 
     /// The store is opened only for a budget that names variables, and gives only those.

@@ -2,7 +2,7 @@
 //! and the terminal.
 
 mod commands;
-mod covering;
+mod counts;
 mod findings;
 mod flags;
 mod named_budget;
@@ -11,6 +11,7 @@ mod receipt;
 mod report;
 mod sarif;
 mod script;
+mod signals;
 mod sources;
 mod tree;
 mod units;

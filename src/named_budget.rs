@@ -15,8 +15,8 @@ use crate::units::{mebibytes, seconds};
 const FILE: &str = "sabline.toml";
 
 pub struct NamedBudget {
-    /// The file's, from which relative paths are taken.
-    pub folder: PathBuf,
+    /// Relative paths are taken from its folder.
+    pub file: PathBuf,
     pub allow: String,
     pub timeout: Option<Duration>,
     pub max_memory: Option<usize>,
@@ -70,7 +70,7 @@ impl NamedBudget {
             return Err(unusable(&format!("it has no budget `{name}`, only [{}]", names.join(", "))).into());
         };
         Ok(NamedBudget {
-            folder: folder.to_owned(),
+            file: path.clone(),
             allow: match allow {
                 Grants::Text(text) => text,
                 Grants::List(grants) => grants.join(","),

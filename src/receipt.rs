@@ -10,7 +10,6 @@ use jiff::Timestamp;
 use sabline_abi::Code;
 use sabline_runtime::{Confinement, Entries, Ledger, Refusal, Run, ToolCall, Tools};
 use serde_json::{Value, json};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::report::{Misuse, Problems};
 use crate::script::Ending;
@@ -41,11 +40,8 @@ impl Receipt {
         }
         let file = File::create(&path).map_err(|error| unusable(error.to_string()))?;
         run.reserved.push(path.clone());
-        // A cancelled job is sent one of these, and its receipt matters most.
-        let stop = run.stop.insert(Default::default());
-        for signal in [SIGHUP, SIGINT, SIGTERM] {
-            signal_hook::flag::register_usize(signal, stop.clone(), signal as usize)?;
-        }
+        // The receipt of a cancelled job matters most.
+        crate::signals::stop_on_signal(run);
         let frozen = run.frozen_time.and_then(|time| Timestamp::UNIX_EPOCH.checked_add(time).ok());
         Ok(Receipt {
             path,

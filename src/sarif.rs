@@ -1,17 +1,21 @@
 //! SARIF 2.1.0, which code scanners and editors read.
 
 use std::collections::BTreeMap;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{self, Path};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use sabline_abi::{Position, Problem};
+use sabline_secrets::Project;
 use serde_json::{Value, json};
 
 use crate::report::Report;
 
 const NOT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
-#[derive(Default)]
 pub struct Sarif {
+    /// A code scanner takes paths from the top of this checkout.
+    project: Option<Project>,
     /// Each rule's title and explanation.
     rules: BTreeMap<String, [String; 2]>,
     results: Vec<Value>,
@@ -26,6 +30,10 @@ pub struct Rule<'a> {
 }
 
 impl Sarif {
+    pub fn new() -> Sarif {
+        Sarif { project: Project::current().ok(), rules: BTreeMap::new(), results: Vec::new() }
+    }
+
     /// `file` is for a problem that has no position.
     pub fn report(&mut self, report: &Report, file: &str) {
         let Problem { code, message, position, fixes } = &report.problem;
@@ -37,9 +45,7 @@ impl Sarif {
     }
 
     pub fn add(&mut self, rule: Rule, message: &str, position: Option<&Position>, file: &str) {
-        let file = position.map_or(file, |position| &position.file);
-        let scheme = if file.starts_with('/') { "file://" } else { "" };
-        let uri = format!("{scheme}{}", utf8_percent_encode(file.trim_start_matches("./"), NOT_IN_PATH));
+        let uri = self.uri(Path::new(position.map_or(file, |position| &position.file)));
         let mut location = json!({ "artifactLocation": { "uri": uri } });
         if let Some(Position { line, column, .. }) = position {
             location["region"] = json!({ "startLine": line, "startColumn": column });
@@ -53,8 +59,24 @@ impl Sarif {
         }));
     }
 
+    fn uri(&self, file: &Path) -> String {
+        let folder = file.parent().and_then(|folder| Path::new(".").join(folder).canonicalize().ok());
+        let found = folder.zip(file.file_name()).map(|(folder, name)| folder.join(name));
+        let file = found.or_else(|| path::absolute(file).ok()).unwrap_or_else(|| file.to_owned());
+        let file = self
+            .project
+            .as_ref()
+            .and_then(|project| file.strip_prefix(&project.checkout).ok())
+            .unwrap_or(&file);
+        let scheme = if file.is_absolute() { "file://" } else { "" };
+        format!("{scheme}{}", percent_encode(file.as_os_str().as_bytes(), NOT_IN_PATH))
+    }
+
     pub fn json(self) -> Value {
-        let rule = |(id, [title, explanation]): (String, [String; 2])| json!({ "id": id, "shortDescription": plain(&title), "fullDescription": plain(&explanation) });
+        let rule = |(id, [title, explanation]): (String, [String; 2])| {
+            let (title, explanation) = (plain(&title), plain(&explanation));
+            json!({ "id": id, "shortDescription": title, "fullDescription": explanation, "help": explanation })
+        };
         let driver = json!({
             "name": "sabline",
             "version": env!("CARGO_PKG_VERSION"),

@@ -51,9 +51,15 @@ attributes! {
 }
 
 attributes! {
-    /// An `@attribute(parameter)` of a builtin.
+    /// An `@attribute(parameter)` of a builtin, or of a library function.
     Role {
         Reads "reads",
+        /// A path whose kind or entries it asks for.
+        LooksAt "looks_at",
+        /// A path that is not followed if it is a link.
+        Entry "entry",
+        /// A database, which Python reads and writes.
+        Opens "opens",
         /// A pattern, which reads the folder before its first wildcard.
         Globs "globs",
         ReadsSecret "reads_secret",

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use sabline_abi::Problem;
+use sabline_abi::{Problem, printable};
 use tokio::runtime::Runtime;
 use wasmtime::{Memory, TypedFunc};
 use wasmtime_wasi::p1::WasiP1Ctx;
 
 use crate::budget::Budget;
 use crate::child::Children;
-use crate::console::Output;
+use crate::console::{Output, Stream};
 use crate::effects::ffi::Foreign;
 use crate::effects::fs::Files;
 use crate::effects::net::Network;
@@ -50,9 +50,25 @@ pub struct Host {
 pub type Realloc = TypedFunc<(u32, u32, u32, u32), u32>;
 
 impl Host {
-    /// Blocks the script until the work is done or the run's time is up.
+    /// Blocks the script until the work is done or the run is over.
     pub fn wait<T>(&self, work: impl Future<Output = T>) -> Result<T, Problem> {
-        let in_time = tokio::time::timeout(self.progress.time_left(), work);
-        self.executor.block_on(in_time).map_err(|_| self.progress.out_of_time())
+        self.executor.block_on(async {
+            tokio::select! {
+                biased;
+                problem = self.progress.expired() => Err(problem),
+                done = work => Ok(done),
+            }
+        })
+    }
+
+    /// A message of our own, without any secret that the script put into it.
+    pub fn masked(&self, message: String) -> String {
+        self.secrets.mask(message, &self.budget)
+    }
+
+    /// Tells the operator something, on standard error.
+    pub fn note(&self, note: &str) -> Result<(), Problem> {
+        let line = format!("note: {}\n", printable(&self.masked(note.to_owned())));
+        self.output.write(Stream::Error, line.as_bytes())
     }
 }

@@ -43,15 +43,17 @@ handlers! {
     fs_size => fs::read::size[host](path),
     fs_exists => fs::list::exists[host](path),
     fs_is_dir => fs::list::is_dir[host](path),
+    fs_is_link => fs::list::is_link[host](path),
     fs_list_dir => fs::list::names[host](path),
-    fs_walk => fs::list::walk[host](path),
-    fs_glob => fs::list::glob[host](pattern),
+    fs_walk => fs::walk::walk[host](path),
+    fs_glob => fs::walk::glob[host](pattern),
     fs_write => fs::write::replace[host](path, text),
     fs_append => fs::write::append[host](path, text),
     fs_make_dir => fs::write::make_dir[host](path),
     fs_rename => fs::write::rename[host](source, target),
     fs_copy => fs::write::copy[host](source, target),
-    fs_remove => fs::write::remove[host](path),
+    fs_remove => fs::remove::file[host](path),
+    fs_remove_tree => fs::remove::tree[host](path),
 
     net_fetch => net::fetch[host](url),
     net_status => net::status[host](url),
@@ -127,6 +129,7 @@ handlers! {
     regex_replace => regex::replace[host](text, pattern, replacement),
 
     csv_parse => csv::parse(text, separator),
+    csv_separator => csv::separator(text),
     time_parse => time::parse(text),
     time_format => time::format(seconds, pattern),
 }

@@ -3,21 +3,21 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use sabline_abi::{Code, ENTRY_EXPORT, Effect, MEMORY_EXPORT, Manifest, Problem};
+use sabline_abi::{Code, ENTRY_EXPORT, Effects, MEMORY_EXPORT, Manifest, Problem};
 use wasmtime::{Instance, Module, Store, Trap, WasmBacktrace};
 
 use crate::artifact::{Artifact, unusable};
-use crate::budget::Budget;
-use crate::child::{self, Children, Launchers};
+use crate::budget::{Advice, Budget};
+use crate::child::{Aftermath, Children, Launchers};
 use crate::confine::Confine;
 use crate::console::Output;
-use crate::effects::fs::Files;
+use crate::effects::fs::{self, Files};
 use crate::effects::net::Network;
 use crate::effects::secrets::Secrets;
 use crate::effects::tool::Door;
 use crate::host::Host;
 use crate::ledger::{Ledger, Recorder};
-use crate::memory::{Allowance, prefer_huge_pages};
+use crate::memory::{Allowance, machine_limit, prefer_huge_pages, refused_by_system};
 use crate::run::{Outcome, Run};
 use crate::stop::{Stop, misbehaved};
 use crate::watchdog::Progress;
@@ -39,6 +39,8 @@ pub struct Compiler {
 pub struct Compiled {
     artifact: Artifact,
     module: Module,
+    /// For a call of an effect that is not granted.
+    remedies: Vec<String>,
     pub launchers: Launchers,
 }
 
@@ -47,6 +49,7 @@ pub struct Surroundings {
     pub output: Output,
     pub door: Option<Door>,
     pub progress: Arc<Progress>,
+    pub aftermath: Aftermath,
 }
 
 impl Compiler {
@@ -56,7 +59,7 @@ impl Compiler {
             budget: run.budget.clone(),
             require_grants: run.require_grants,
             stack_bytes: run.stack_bytes(),
-            is_interruptible: run.timeout.is_some(),
+            is_interruptible: run.is_interruptible(),
             ledger: run.ledger.clone(),
         }
     }
@@ -69,29 +72,30 @@ impl Compiler {
             missing.iter().for_each(|effect| recorder.ungranted(effect, 0));
             let message =
                 format!("the program can use {missing}, which this run does not grant (it allows {budget})");
-            let grants: Vec<_> = missing.iter().map(|effect| needed_grants(&artifact, effect)).collect();
-            return Err(Problem::new(Code::UngrantedEffect, message)
-                .fix(format!("grant it: {}", budget.widened(&grants.join(",")))));
+            return Err(Problem {
+                fixes: remedies(&artifact, budget, missing),
+                ..Problem::new(Code::UngrantedEffect, message)
+            });
         }
         let module = engine::engine(self.stack_bytes, self.is_interruptible)
             .and_then(|engine| cache::compiled(&engine, artifact.bytes(), self.cache_dir.as_deref()))
-            .map_err(|error| unusable(format!("{error:#}")))?;
+            .map_err(|error| unstarted(&error))?;
         let launchers = Launchers::find(budget, artifact.effects().without(missing));
-        Ok(Compiled { artifact, module, launchers })
+        // Advice looks at files and at PATH, which the script's thread may not.
+        let remedies = if missing.is_empty() { Vec::new() } else { remedies(&artifact, budget, missing) };
+        Ok(Compiled { artifact, module, remedies, launchers })
     }
 }
 
 pub fn execute(
     run: Run,
-    Compiled { artifact, module, launchers }: Compiled,
+    Compiled { artifact, module, remedies, launchers }: Compiled,
     surroundings: Surroundings,
 ) -> Outcome {
     let (budget, output, progress) =
         (run.budget.clone(), surroundings.output.clone(), surroundings.progress.clone());
-    let outcome = match start(run, &artifact, &module, launchers, surroundings) {
-        Ok(()) => Outcome::Exited(0),
-        Err(error) => explain(error, &artifact, &budget, &progress),
-    };
+    let explain = |error| explain(error, &artifact, &budget, &progress, &remedies);
+    let outcome = start(run, &artifact, &module, launchers, surroundings, explain).unwrap_or_else(explain);
     match (outcome, output.flush()) {
         (Outcome::Exited(_), Err(lost)) => Outcome::Stopped(lost),
         (outcome, _) => outcome,
@@ -103,8 +107,9 @@ fn start(
     artifact: &Artifact,
     module: &Module,
     launchers: Launchers,
-    Surroundings { files, output, door, progress }: Surroundings,
-) -> wasmtime::Result<()> {
+    Surroundings { files, output, door, progress, aftermath }: Surroundings,
+    explain: impl FnOnce(wasmtime::Error) -> Outcome,
+) -> wasmtime::Result<Outcome> {
     // WASI's functions would otherwise start a runtime of their own, with a thread for each core.
     let executor = Arc::new(tokio::runtime::Builder::new_current_thread().enable_all().build()?);
     let _inside = executor.enter();
@@ -130,7 +135,7 @@ fn start(
         files,
         network: Network::new(run.pins),
         secrets: Secrets::new(run.stored_secrets),
-        children: Children::new(launchers, run.confine != Confine::Nobody),
+        children: Children::new(launchers, run.confine != Confine::Nobody, aftermath),
         foreign: Default::default(),
         door,
         documents: Default::default(),
@@ -156,8 +161,23 @@ fn start(
     }
     let host = store.data_mut();
     host.foreign = Default::default();
-    child::clean_up_after(host).map_err(Stop::Problem)?;
-    ended
+    fs::remove::finish(&mut host.files);
+    Ok(match ended.map_or_else(explain, |()| Outcome::Exited(0)) {
+        Outcome::Failed(reason) => Outcome::Failed(host.masked(reason)),
+        Outcome::Stopped(Problem { code, message, position, fixes }) => {
+            let fixes = fixes.into_iter().map(|fix| host.masked(fix)).collect();
+            Outcome::Stopped(Problem { code, message: host.masked(message), position, fixes })
+        }
+        exited => exited,
+    })
+}
+
+/// Why a module was not compiled or not instantiated.
+fn unstarted(error: &wasmtime::Error) -> Problem {
+    let errno = error.root_cause().downcast_ref::<rustix::io::Errno>();
+    let is_short_of_memory = errno == Some(&rustix::io::Errno::NOMEM)
+        || error.chain().any(|cause| cause.is::<std::io::Error>()) && !machine_limit().is_empty();
+    if is_short_of_memory { refused_by_system() } else { unusable(format!("{error:#}")) }
 }
 
 /// A manifest that is missing or damaged claims nothing.
@@ -165,7 +185,13 @@ fn claims(artifact: &Artifact) -> Manifest {
     artifact.manifest().ok().flatten().unwrap_or_default()
 }
 
-fn explain(error: wasmtime::Error, artifact: &Artifact, budget: &Budget, progress: &Progress) -> Outcome {
+fn explain(
+    error: wasmtime::Error,
+    artifact: &Artifact,
+    budget: &Budget,
+    progress: &Progress,
+    remedies: &[String],
+) -> Outcome {
     match error.downcast_ref() {
         Some(Stop::Exit(status)) => return Outcome::Exited(*status),
         Some(Stop::Failed(reason)) => return Outcome::Failed(reason.clone()),
@@ -182,13 +208,12 @@ fn explain(error: wasmtime::Error, artifact: &Artifact, budget: &Budget, progres
             let message = format!(
                 "`{builtin}` needs the `{effect}` effect, which this run does not grant (it allows {budget})"
             );
-            Problem::new(Code::UngrantedEffect, message)
-                .fix(format!("grant it: {}", budget.widened(&needed_grants(artifact, effect))))
+            Problem { fixes: remedies.to_vec(), ..Problem::new(Code::UngrantedEffect, message) }
         }
         (_, Some(Trap::Interrupt)) => progress.out_of_time(),
         (_, Some(&trap)) => fault(trap, offsets.first().and_then(|&offset| manifest.operation_at(offset))),
         (_, None) if backtrace.is_some() => misbehaved(format!("made a bad call: {}", error.root_cause())),
-        (_, None) => unusable(format!("{error:#}")),
+        (_, None) => unstarted(&error),
     };
     let position = offsets.iter().find_map(|&offset| manifest.position_at(offset));
     Outcome::Stopped(Problem { position, ..problem })
@@ -209,11 +234,18 @@ fn fault(trap: Trap, operator: Option<&str>) -> Problem {
     }
 }
 
-/// The narrowest grants of one effect that the artifact says it needs. They are only suggested.
-fn needed_grants(artifact: &Artifact, effect: Effect) -> String {
-    let claimed = claims(artifact).audit.narrowest_grants();
-    let gives_effect =
-        |grant: &&String| Budget::of_claims(grant).is_ok_and(|budget| budget.effects().contains(effect));
-    let grants: Vec<_> = claimed.iter().filter(gives_effect).map(String::as_str).collect();
-    if grants.is_empty() { effect.name().to_owned() } else { grants.join(",") }
+/// How to grant what the artifact says it needs and the budget lacks. Its claims are only suggested.
+fn remedies(artifact: &Artifact, budget: &Budget, missing: Effects) -> Vec<String> {
+    let mut audit = claims(artifact).audit;
+    audit.reached.extend(missing.iter());
+    let Advice { mut grants, notes, plain_reads } = Advice::of(&audit);
+    if let Some(path) = plain_reads.first() {
+        return fs::ways_to_read_credential(budget, path);
+    }
+    let is_missing = |grant: &str| {
+        Budget::of_claims(grant).is_ok_and(|asked| !asked.effects().without(budget.effects()).is_empty())
+    };
+    grants.retain(|grant| is_missing(grant));
+    let grant = if missing.iter().count() == 1 { "grant it" } else { "grant all that it uses" };
+    [format!("{grant}: {}", budget.widened(&grants.join(",")))].into_iter().chain(notes).collect()
 }

@@ -101,7 +101,9 @@ fn call(
     let (memory, host) = guest.memory.data_and_store_mut(&mut *guest.caller);
     let (has_failed, value) = match handler(host, &mut Args::new(import, args, memory)) {
         Ok(value) => (false, value),
-        Err(Trouble::Failure(reason)) if import.payload_offset.is_some() => (true, Returned::String(reason)),
+        Err(Trouble::Failure(reason)) if import.payload_offset.is_some() => {
+            (true, Returned::String(host.masked(reason)))
+        }
         Err(Trouble::Failure(reason)) => {
             return Err(Stop::Problem(Problem::new(Code::CannotContinue, reason)).into());
         }

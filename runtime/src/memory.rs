@@ -1,5 +1,6 @@
 //! One account for the module's memory and for what the host holds on its behalf.
 
+use rustix::process::{Resource, getrlimit};
 use sabline_abi::{Code, Problem};
 use wasmtime::ResourceLimiter;
 
@@ -55,10 +56,37 @@ impl Allowance {
     }
 }
 
-/// Past its first 2 MiB. wasmtime reserves all that 32 bits reach.
+/// What `ulimit -v` leaves, if that is too little to reserve all that 32 bits reach.
+pub fn scarce_address_space() -> Option<usize> {
+    const ENOUGH: u64 = 12 << 30;
+    getrlimit(Resource::As).current.filter(|&most| most < ENOUGH).map(|most| most as usize)
+}
+
+/// All that the script's memory can then grow to.
+pub fn scarce_reservation() -> Option<usize> {
+    scarce_address_space().map(|most| (most / 2).min(ADDRESSABLE))
+}
+
+/// The end of a message about memory that the system refused.
+pub fn machine_limit() -> String {
+    let limits = [(Resource::As, "-v"), (Resource::Data, "-d")].into_iter().filter_map(|(resource, flag)| {
+        Some(format!("; `ulimit {flag}` allows this process {} MiB", getrlimit(resource).current? >> 20))
+    });
+    limits.collect()
+}
+
+pub fn refused_by_system() -> Problem {
+    Problem::new(
+        Code::OutOfMemory,
+        format!("the system will give the script no more memory{}", machine_limit()),
+    )
+}
+
+/// Past its first 2 MiB.
 pub fn prefer_huge_pages(base: *mut u8) {
     const SMALL: usize = 2 << 20;
-    crate::confine::prefer_huge_pages(base.wrapping_add(SMALL), ADDRESSABLE - SMALL);
+    let reserved = scarce_reservation().unwrap_or(ADDRESSABLE);
+    crate::confine::prefer_huge_pages(base.wrapping_add(SMALL), reserved.saturating_sub(SMALL));
 }
 
 impl ResourceLimiter for Allowance {
@@ -73,6 +101,11 @@ impl ResourceLimiter for Allowance {
         }
         self.hold(desired - current).map_err(Stop::Problem)?;
         Ok(true)
+    }
+
+    fn memory_grow_failed(&mut self, _: wasmtime::Error) -> wasmtime::Result<()> {
+        // Without such a limit, the module has met its own maximum, and is told so.
+        if machine_limit().is_empty() { Ok(()) } else { Err(Stop::Problem(refused_by_system()).into()) }
     }
 
     fn table_growing(

@@ -9,18 +9,21 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use sabline_abi::{Code, Problem};
+use sabline_abi::{Code, Effect, Problem, printable};
 
 use crate::artifact::Artifact;
 use crate::budget::Budget;
+use crate::child::Aftermath;
 use crate::confine::{Confine, Confinement, Policy};
-use crate::console::Output;
+use crate::console::{Output, Stream};
 use crate::effects::fs::Files;
 use crate::effects::net::Pin;
 use crate::effects::tool::{Door, Events, Tools};
 use crate::instance::{self, Compiler, HOST_STACK_BYTES, Surroundings};
 use crate::ledger::Ledger;
+use crate::memory::scarce_address_space;
 use crate::paths::protected::CACHE_NAME;
+use crate::terminal;
 use crate::watchdog::Progress;
 
 /// The settings of a run. [`Run::new`] gives the defaults.
@@ -56,6 +59,9 @@ pub struct Run {
     pub max_resident: Option<usize>,
     /// Ends the run once it is not zero.
     pub stop: Option<Arc<AtomicUsize>>,
+    /// Whether the process exits once the run has ended. A script that is stopped then need not be
+    /// interruptible, which costs a little speed.
+    pub ends_process: bool,
     /// Bytes of any one file or response.
     pub max_read: usize,
     /// Addresses to use for some hosts. They grant nothing.
@@ -101,13 +107,14 @@ impl Run {
             require_grants: false,
             args: Vec::new(),
             stdin: Box::new(io::stdin()),
-            stdout: Box::new(io::stdout()),
-            stderr: Box::new(io::stderr()),
+            stdout: terminal::guarded(io::stdout()),
+            stderr: terminal::guarded(io::stderr()),
             stored_secrets: HashMap::new(),
             timeout: None,
             max_memory: None,
             max_resident: None,
             stop: None,
+            ends_process: false,
             max_read: 64 << 20,
             pins: Vec::new(),
             seed: None,
@@ -122,6 +129,12 @@ impl Run {
         const FOR_COMPILING: usize = 256 << 20;
         let max_resident = bytes.map(|bytes| bytes.saturating_mul(3).saturating_add(FOR_COMPILING));
         Run { max_memory: bytes, max_resident, ..self }
+    }
+
+    /// Whether it must do some work however it ends, so that a signal should set [`Run::stop`] and not kill it.
+    pub fn must_tidy_up(&self) -> bool {
+        let effects = self.budget.effects();
+        effects.contains(Effect::Fs) && (effects.contains(Effect::Proc) || effects.contains(Effect::Ffi))
     }
 
     /// Runs the artifact to its end.
@@ -190,12 +203,42 @@ impl Run {
             (None, _) => Confinement::none("the program that embeds the run did not ask for it"),
         };
         self.ledger.iter().for_each(|ledger| ledger.lock().confinement = Some(confinement.clone()));
-        let surroundings = Surroundings { files, output: output.clone(), door, progress: progress.clone() };
-        progress.watch(stack_bytes, Some(&output), || Ok(instance::execute(self, compiled, surroundings)))
+        let aftermath = Aftermath::new(files.clone());
+        let surroundings = Surroundings {
+            files,
+            output: output.clone(),
+            door,
+            progress: progress.clone(),
+            aftermath: aftermath.clone(),
+        };
+        let ended =
+            progress.watch(stack_bytes, Some(&output), || instance::execute(self, compiled, surroundings));
+        Ok(Ok(match (ended.unwrap_or_else(Outcome::Stopped), aftermath.finish()) {
+            (Outcome::Stopped(problem), Some(planted)) => {
+                // Standard error may be what the script is stuck on.
+                let note = format!("note: {}\n", printable(&planted.message));
+                let _ = progress.watch(HOST_STACK_BYTES, None, move || {
+                    output.write(Stream::Error, note.as_bytes()).and(output.flush())
+                });
+                Outcome::Stopped(problem)
+            }
+            (_, Some(planted)) => Outcome::Stopped(planted),
+            (outcome, None) => outcome,
+        }))
+    }
+
+    /// Whether something may end the run while the script computes.
+    pub(crate) fn is_interruptible(&self) -> bool {
+        self.timeout.is_some() || !self.ends_process && (self.stop.is_some() || self.max_resident.is_some())
     }
 
     /// Enough for 10,000 calls under any memory limit, and for millions under none.
     pub(crate) fn stack_bytes(&self) -> usize {
-        self.max_memory.map_or(usize::MAX, |limit| limit / 4).clamp(16 << 20, 256 << 20)
+        let limits = self
+            .max_memory
+            .map(|limit| limit / 4)
+            .into_iter()
+            .chain(scarce_address_space().map(|most| most / 16));
+        limits.fold(256 << 20, usize::min).max(16 << 20)
     }
 }

@@ -9,10 +9,12 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use sabline_abi::{Code, Problem};
+use tokio::sync::Notify;
 use wasmtime::Engine;
 
 use crate::confine::peak_resident_bytes;
 use crate::console::Output;
+use crate::memory::machine_limit;
 use crate::stop::Stop;
 
 /// How long output may wait in the buffer, and a reason to stop may go unseen.
@@ -28,6 +30,7 @@ pub struct Progress {
     stop: Option<Arc<AtomicUsize>>,
     /// Why the run is over, once it is.
     expiry: OnceLock<Problem>,
+    has_expired: Notify,
     pub engine: OnceLock<Engine>,
 }
 
@@ -45,6 +48,7 @@ impl Progress {
             most_resident,
             stop,
             expiry: OnceLock::new(),
+            has_expired: Notify::new(),
             engine: OnceLock::new(),
         }
     }
@@ -54,7 +58,24 @@ impl Progress {
     }
 
     pub fn continue_in_time(&self) -> Result<(), Stop> {
-        self.expiry.get().map_or(Ok(()), |problem| Err(Stop::Problem(problem.clone())))
+        self.expiry
+            .get()
+            .cloned()
+            .or_else(|| self.interruption())
+            .map_or(Ok(()), |problem| Err(Stop::Problem(problem)))
+    }
+
+    fn interruption(&self) -> Option<Problem> {
+        let is_stopped = self.stop.as_ref().is_some_and(|stop| stop.load(Ordering::SeqCst) != 0);
+        is_stopped.then(|| Problem::new(Code::Interrupted, "the run was stopped from outside"))
+    }
+
+    /// Waits until the run is over. Only the script's thread may.
+    pub async fn expired(&self) -> Problem {
+        if self.expiry.get().is_none() {
+            self.has_expired.notified().await;
+        }
+        self.out_of_time()
     }
 
     /// Or whatever else has ended the run.
@@ -67,8 +88,8 @@ impl Progress {
     }
 
     fn due(&self) -> Option<Problem> {
-        if self.stop.as_ref().is_some_and(|stop| stop.load(Ordering::SeqCst) != 0) {
-            return Some(Problem::new(Code::Interrupted, "the run was stopped from outside"));
+        if let Some(interruption) = self.interruption() {
+            return Some(interruption);
         }
         if let Some(most) = self.most_resident.filter(|&most| peak_resident_bytes() > most) {
             let message =
@@ -88,7 +109,7 @@ impl Progress {
         let (finish, finished) = mpsc::channel();
         let worker = thread::Builder::new().stack_size(stack_bytes).spawn(move || drop(finish.send(work())));
         let worker = worker.map_err(|error| {
-            Problem::new(Code::OutOfMemory, format!("a thread cannot be started: {error}"))
+            Problem::new(Code::OutOfMemory, format!("a thread cannot be started: {error}{}", machine_limit()))
         })?;
         let mut flushing = None;
         let ended = loop {
@@ -102,6 +123,7 @@ impl Progress {
                 let _ = self.expiry.set(problem);
                 self.engine.get().inspect(|engine| engine.increment_epoch());
                 worker.thread().unpark();
+                self.has_expired.notify_one();
                 break finished.recv_timeout(GRACE);
             }
         };

@@ -33,7 +33,7 @@ pub struct Args {
 pub fn main(Args { files, json, sarif, strict, proofs }: Args) -> Result<ExitCode> {
     let mut prover = proofs.prover(strict);
     let mut is_ok = true;
-    let mut sarif = sarif.then(Sarif::default);
+    let mut sarif = sarif.then(Sarif::new);
     for file in &files {
         let findings = Findings::check(&mut Disk::default(), &Entry::File(file.clone()), &mut prover);
         findings.time_outs().for_each(|note| say(format_args!("note: {}", printable(&note))));

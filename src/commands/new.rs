@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -11,7 +12,8 @@ use sabline_abi::printable;
 
 use super::print;
 
-const SCRIPT: &str = r#"// `sabline card` prints the whole language, and `sabline audit` the grants that this needs.
+const SCRIPT: &str = r#"#!/usr/bin/env -S sabline --allow io --
+// `sabline card` prints the whole language, and `sabline audit` the grants that this needs.
 
 fn greeting(name: Text) -> Text {
     return format("hello, {}", name)
@@ -35,8 +37,9 @@ pub struct Args {
 pub fn main(Args { name }: Args) -> Result<ExitCode> {
     let path =
         if name.extension().is_some_and(|ending| ending == "vel") { name } else { name.join("main.vel") };
-    let created = fs::create_dir_all(path.parent().unwrap_or(Path::new("")))
-        .and_then(|()| File::create_new(&path)?.write_all(SCRIPT.as_bytes()));
+    let created = fs::create_dir_all(path.parent().unwrap_or(Path::new(""))).and_then(|()| {
+        File::options().write(true).create_new(true).mode(0o777).open(&path)?.write_all(SCRIPT.as_bytes())
+    });
     created.with_context(|| format!("cannot create `{}`", path.display()))?;
     let shown = printable(&shell_word(&path.to_string_lossy())).into_owned();
     print(format_args!("created {shown}\n  run it:   sabline {shown}\n  test it:  sabline test {shown}"))?;

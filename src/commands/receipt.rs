@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::Subcommand;
-use sabline_abi::printable;
+use sabline_abi::{Code, printable};
 use serde_json::Value;
 
 use super::print;
@@ -62,6 +62,16 @@ fn sections(statement: &Value) -> Vec<(&'static str, Vec<String>)> {
         Vec::from_iter((!set.is_empty()).then(|| set.join(", ")))
     };
     let code = if receipt["exit"]["code"].is_null() { "" } else { " {/exit/code}" };
+    let mut refused: Vec<_> =
+        each(&receipt["refusals"], "{/code} {/effect} at line {/line}, {/times} time(s)");
+    if refused.is_empty() && receipt["exit"]["outcome"] == "refused" {
+        let why = if receipt["exit"]["code"] == Code::WrongDigest.to_string() {
+            ", which `--sha256` does not match"
+        } else {
+            ""
+        };
+        refused = one(&format!("{{/exit/code}} the whole program{why}"));
+    }
     let mut sections = vec![
         ("Ran", each(&statement["subject"], "{/name}  sha256 {/digest/sha256}")),
         ("When", one("{/startedAt}, for {/wall_time_ms} ms, by {/producer/name} {/producer/version}")),
@@ -76,7 +86,7 @@ fn sections(statement: &Value) -> Vec<(&'static str, Vec<String>)> {
         ("Confinement", one("{/run_parameters/confinement}: {/run_parameters/confinement_reason}")),
         ("Effects", members(&receipt["effects_used"], |_| true)),
         ("Let through", each(&receipt["grants_used"], "{/grant}, {/times} time(s)")),
-        ("Refused", each(&receipt["refusals"], "{/code} {/effect} at line {/line}, {/times} time(s)")),
+        ("Refused", refused),
         ("Declassified", each(&receipt["declassifications"], "at line {/line}, {/times} time(s): {/reason}")),
     ];
     if !receipt["tool_ceiling"].is_null() {

@@ -1,9 +1,8 @@
 //! `sabline FILE`, `sabline run FILE` and `sabline -e STATEMENTS`.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{self, ExitCode};
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
@@ -12,9 +11,10 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 use sabline_abi::{Code, printable};
 use sabline_runtime::Tools;
 
+use crate::Cli;
 use crate::flags::RunFlags;
 use crate::receipt::Receipt;
-use crate::report::{Misuse, say};
+use crate::report::{Misuse, Problems, printable_lines, say};
 use crate::script::{self, Ending};
 use crate::sources::{Disk, Entry, ONE_LINER};
 use crate::units::seconds;
@@ -128,7 +128,7 @@ pub fn execute(mut args: Args) -> Result<ExitCode> {
     let entry = args.statements.map_or_else(|| Entry::File(args.words.remove(0)), Entry::Statements);
     let (file, json) = (entry.name().to_owned(), args.json);
     let mut run = args.flags.run(&file)?;
-    run.args = args.words;
+    (run.args, run.ends_process) = (args.words, true);
     if let Some(path) = &args.tools {
         let tools = fs::read(path).map_err(|error| error.to_string()).and_then(Tools::from_manifest);
         let mut tools = tools
@@ -138,18 +138,21 @@ pub fn execute(mut args: Args) -> Result<ExitCode> {
     }
     let receipt = args.receipt.map(|path| Receipt::open(path, &mut run)).transpose()?;
 
-    let stop = run.stop.clone();
     let mut disk = Disk::default();
     disk.pinned = args.sha256;
-    let ending = script::run(run, entry, &disk, move |warning| {
+    let mut ending = script::run(run, entry, &disk, move |warning| {
         if !json {
             say(warning.long());
         }
     });
-    let written = receipt.map(|receipt| receipt.write(&disk, &ending)).transpose();
-    if let Some(signal @ 1..) = stop.map(|stop| stop.load(Ordering::SeqCst)) {
-        process::exit(sabline_secrets::die_by(signal as i32));
+    if let Ending::Stopped(Problems::One(report)) = &mut ending
+        && report.problem.code == Code::EntryUnreadable
+        && let Some(meant) = meant_command(&file)
+    {
+        report.problem.fixes.insert(0, format!("did you mean `sabline {meant}`?"));
     }
+    let written = receipt.map(|receipt| receipt.write(&disk, &ending)).transpose();
+    crate::signals::die_if_signalled();
     if matches!(&ending, Ending::Stopped(problems) if problems.reports()[0].problem.code == Code::OutOfTime) {
         // The script may have been stuck on a standard error that nobody reads, as the message would be.
         let _ = thread::Builder::new().spawn(|| {
@@ -165,9 +168,34 @@ pub fn execute(mut args: Args) -> Result<ExitCode> {
         Ending::Failed(reason) if json => {
             say(format_args!("{:#}", serde_json::json!({ "code": null, "message": reason, "file": file })))
         }
-        Ending::Failed(reason) => say(format_args!("error: {}", printable(reason))),
+        Ending::Failed(reason) => say(format_args!("error: {}", printable_lines(reason))),
         Ending::Stopped(problems) => problems.show(&file, json),
     }
     written?;
     Ok(ending.status().into())
+}
+
+/// The script or the command that a word which names nothing is most like.
+fn meant_command(word: &str) -> Option<String> {
+    if word.contains('.') || Path::new(word).exists() {
+        return None;
+    }
+    let cli = Cli::command();
+    let inner = cli.get_subcommands().flat_map(|outer| {
+        outer
+            .get_subcommands()
+            .map(move |inner| (inner.get_name(), format!("{} {}", outer.get_name(), inner.get_name())))
+    });
+    let commands =
+        cli.get_subcommands().map(|command| (command.get_name(), command.get_name().to_owned())).chain(inner);
+    let distance = |name: &str| {
+        if word.len() > 2 && name.starts_with(word) {
+            1
+        } else {
+            strsim::osa_distance(&word.to_lowercase(), name)
+        }
+    };
+    let nearest = commands.map(|(name, whole)| (distance(name), whole)).min_by_key(|&(distance, _)| distance);
+    let script = Some(format!("{word}.vel")).filter(|script| Path::new(script).is_file());
+    script.or(nearest.filter(|&(distance, _)| distance <= 1 + word.len() / 6).map(|(_, whole)| whole))
 }

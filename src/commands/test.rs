@@ -4,13 +4,12 @@ use std::process::ExitCode;
 use std::{panic, thread};
 
 use anyhow::{Result, bail};
-use sabline_abi::printable;
 use sabline_compiler::Options;
 use sabline_runtime::Outcome;
 
 use super::{print, status};
 use crate::flags::RunFlags;
-use crate::report::Problems;
+use crate::report::{Problems, printable_lines};
 use crate::script::compiled;
 use crate::sources::{self, Disk, Entry};
 
@@ -53,12 +52,13 @@ pub fn main(Args { file, flags }: Args) -> Result<ExitCode> {
             }
             Err(problems) => return refuse(problems),
         };
+        crate::signals::die_if_signalled();
         let name = test.trim_start_matches("test_");
         passed += usize::from(outcome == Outcome::Exited(0));
         print(match outcome {
             Outcome::Exited(0) => format!("  PASS  {name}"),
             Outcome::Exited(status) => format!("  FAIL  {name}   (it exited with status {status})"),
-            Outcome::Failed(reason) => format!("  FAIL  {name}   ({})", printable(&reason)),
+            Outcome::Failed(reason) => format!("  FAIL  {name}   ({})", printable_lines(&reason)),
             Outcome::Stopped(problem) => format!("  FAIL  {name}\n{}", disk.locate(problem).long()),
         })?;
     }

@@ -16,6 +16,10 @@ pub struct Audit {
     pub reached: BTreeSet<Effect>,
     pub functions: Vec<Function>,
     pub reads: Targets,
+    /// Those of the named reads that take a file's bytes, and do more than look for it.
+    pub contents: BTreeSet<String>,
+    /// Those of the named reads and writes that mean a link itself, and not where it leads.
+    pub entries: BTreeSet<String>,
     pub secret_reads: Targets,
     pub writes: Targets,
     pub hosts: Targets,
@@ -23,8 +27,10 @@ pub struct Audit {
     pub programs: Targets,
     /// Top-level Python modules.
     pub modules: Targets,
+    /// The files that Python opens for `db.open`.
+    pub databases: Targets,
     pub tools: Targets,
-    /// Variables whose values a declassification may reveal.
+    /// Variables and files whose values a declassification may reveal.
     pub revealed: Targets,
     pub sources: Vec<Source>,
     pub declassifications: Vec<Declassification>,
@@ -87,6 +93,8 @@ pub struct Credential {
 pub struct Needs {
     /// Each at the first place that needs it.
     pub grants: Vec<Need>,
+    /// Those that only Python needs, for the script's databases.
+    pub databases: Vec<Need>,
     /// Each function of the file, with the effects that it declares.
     pub functions: Vec<(String, Effects, Position)>,
     /// The most file operations of any one call, where the text bounds them.
@@ -135,7 +143,8 @@ impl Targets {
 }
 
 impl Audit {
-    /// The narrowest grants that let the program do everything it can reach.
+    /// The narrowest grants for all that the program's own calls can reach. The host's `Advice` also knows
+    /// which files are protected and what children need.
     pub fn narrowest_grants(&self) -> Vec<String> {
         self.grants(false)
     }

@@ -26,6 +26,11 @@ pub fn unescape(text: &str) -> String {
     plain + rest
 }
 
+/// A file's path as `secret:` and `declassify:` take it, where a name with no `/` is a variable.
+pub fn secret_file(path: &str) -> String {
+    if path.contains('/') { path.to_owned() } else { format!("./{path}") }
+}
+
 /// Whether a word can name a module, a tool or a tool's argument.
 pub fn is_name(word: &str) -> bool {
     word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')

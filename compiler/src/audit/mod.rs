@@ -68,7 +68,7 @@ fn builtin_calls<'a>(program: &Program, reached: &'a Reached) -> Vec<Use<'a>> {
     for (&id, (body, called_from)) in reached {
         body.code.for_each_expr(&mut |expr| {
             if let ExprKind::Call(call @ Call { callee: Callee::Function(callee, _), .. }) = &expr.kind
-                && program.signatures[*callee].is_builtin()
+                && (program.signatures[*callee].is_builtin() || !program.signatures[*callee].roles.is_empty())
             {
                 let (function, span) = called_from.unwrap_or((id, expr.span));
                 calls.push(Use { inside: id, builtin: *callee, call, function, span });
@@ -148,7 +148,13 @@ fn note_builtin<'a>(audit: &mut Audit, program: &Program, values: &mut Values<'a
     }
     argument(Role::Starts).inspect(|known| audit.programs.extend(&targets(known, exact)));
     argument(Role::Imports).inspect(|known| audit.modules.extend(&targets(known, module)));
-    argument(Role::Reads).inspect(|known| audit.reads.extend(&targets(known, path)));
+    if let Some(known) = argument(Role::Reads) {
+        audit.reads.extend(&targets(&known, path));
+        audit.contents.extend(known.iter().filter_map(exact));
+    }
+    argument(Role::LooksAt).inspect(|known| audit.reads.extend(&targets(known, path)));
+    argument(Role::Entry).inspect(|known| audit.entries.extend(known.iter().filter_map(exact)));
+    argument(Role::Opens).inspect(|known| audit.databases.extend(&databases(known)));
     argument(Role::Globs).inspect(|known| audit.reads.extend(&targets(known, glob_root)));
     let hosts = argument(Role::Contacts).map(|known| targets(&known, host));
     hosts.iter().for_each(|hosts| audit.hosts.extend(hosts));
@@ -159,7 +165,7 @@ fn note_builtin<'a>(audit: &mut Audit, program: &Program, values: &mut Values<'a
         audit.credentials.dedup();
     }
     if let Some(secrets) = argument(Role::Reveals) {
-        audit.revealed.extend(&targets(&secrets, revealed_variable));
+        audit.revealed.extend(&targets(&secrets, secret_name));
         let reason = argument(Role::Reason)
             .and_then(|known| exact(known.first()?))
             .unwrap_or_else(|| "hmac signature".to_owned());
@@ -186,6 +192,13 @@ fn path(known: &Known) -> Option<String> {
     Some(path.to_owned()).filter(|path| !path.is_empty())
 }
 
+/// A computed name stands as `*`, in its folder.
+fn databases(known: &[Known]) -> Targets {
+    let mut files = targets(known, |known| exact(known).or_else(|| Some(path(known)? + "/*")));
+    files.named.remove(":memory:");
+    files
+}
+
 fn glob_root(known: &Known) -> Option<String> {
     let Known::Text { start, is_whole } = known else { return None };
     Some(grant_text::glob_root(start).to_owned())
@@ -208,11 +221,7 @@ fn module(known: &Known) -> Option<String> {
 fn secret_name(known: &Known) -> Option<String> {
     match known {
         Known::Variable(name) => Some(name.clone()),
-        Known::SecretFile(path) => Some(if path.contains('/') { path.clone() } else { format!("./{path}") }),
+        Known::SecretFile(path) => Some(grant_text::secret_file(path)),
         _ => None,
     }
-}
-
-fn revealed_variable(known: &Known) -> Option<String> {
-    if let Known::Variable(name) = known { Some(name.clone()) } else { None }
 }

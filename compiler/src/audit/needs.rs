@@ -9,7 +9,9 @@ use sabline_abi::grant_text::{escape, is_name, unescape};
 use sabline_abi::{Effect, Effects};
 
 use super::values::{Known, Values};
-use super::{Use, builtin_calls, counts, exact, glob_root, host, module, reach, secret_name, targets};
+use super::{
+    Use, builtin_calls, counts, databases, exact, glob_root, host, module, reach, secret_name, targets,
+};
 use crate::attribute::Role;
 use crate::hir::FunctionId;
 use crate::load::ENTRY;
@@ -23,6 +25,9 @@ pub fn needs(program: &mut Program, main: Option<FunctionId>) -> Needs {
     };
     let roots: Vec<_> = program.own_functions().filter(is_root).collect();
     let reached = reach(program, &roots);
+    // What `main` reaches gets the arguments that the program gives it. Any other function could get anything.
+    let from_main = reach(program, main.as_slice());
+    let callable: Vec<_> = roots.iter().copied().filter(|id| !from_main.contains_key(id)).collect();
     let program = &*program;
     let need = |grant: String, function, span| Need {
         grant,
@@ -30,11 +35,19 @@ pub fn needs(program: &mut Program, main: Option<FunctionId>) -> Needs {
         position: program.sources.position(span),
     };
 
-    let mut values = Values::new(program, &reached, &roots);
-    let mut grants = Vec::new();
+    let mut values = Values::new(program, &reached, &callable);
+    let (mut grants, mut opened) = (Vec::new(), Vec::new());
     let mut scoped = Effects::NONE;
     for call in builtin_calls(program, &reached) {
         let signature = &program.signatures[call.builtin];
+        if let Some(index) = signature.parameter_for(Role::Opens) {
+            let Targets { named, any } = databases(&values.of(call.inside, &call.call.args[index]));
+            let files = named
+                .iter()
+                .map(|file| format!("fs:write:{}", escape(file)))
+                .chain(any.then(|| "fs:write".to_owned()));
+            opened.extend(files.map(|grant| need(grant, call.function, call.span)));
+        }
         let mut needed = of_call(program, &mut values, &call);
         if signature.roles.is_empty() {
             needed.extend(
@@ -65,7 +78,7 @@ pub fn needs(program: &mut Program, main: Option<FunctionId>) -> Needs {
     grants.retain(|need| seen.insert(need.grant.clone()));
     let [fs_count, net_count] =
         [Effect::Fs, Effect::Net].map(|effect| counts::most(program, &reached, &roots, effect));
-    Needs { grants, functions, fs_count, net_count }
+    Needs { grants, databases: opened, functions, fs_count, net_count }
 }
 
 fn of_call<'a>(program: &Program, values: &mut Values<'a>, call: &Use<'a>) -> Vec<String> {
@@ -79,7 +92,7 @@ fn of_call<'a>(program: &Program, values: &mut Values<'a>, call: &Use<'a>) -> Ve
             grants.extend(any.then(|| broad.replace("fs:secret", "fs:read")));
         };
         match role {
-            Role::Reads => add("fs:read", plain_path, path_text),
+            Role::Reads | Role::LooksAt => add("fs:read", plain_path, path_text),
             Role::Globs => add("fs:read", whole_glob_root, path_text),
             Role::Writes => add("fs:write", plain_path, path_text),
             Role::ReadsSecret => {
@@ -103,7 +116,7 @@ fn of_call<'a>(program: &Program, values: &mut Values<'a>, call: &Use<'a>) -> Ve
                 let hosts = url.map(|url| targets(&values.of(call.inside, url), host)).unwrap_or_default();
                 grants.extend(targets(&known, secret_name).sent_to(&hosts).iter().map(|sent| sent.grant()));
             }
-            Role::Reason => {}
+            Role::Reason | Role::Entry | Role::Opens => {}
         }
     }
     grants

@@ -12,7 +12,7 @@ use crate::program::Program;
 use crate::source::Origin;
 use crate::types::{Ty, Type};
 
-/// One thing that a value, or an item of a list, can be.
+/// One thing that a value can be. Of a list, it is what any item can be, unless it is an [`Known::Item`].
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Known {
     Text {
@@ -22,6 +22,8 @@ pub enum Known {
     /// A secret made from this variable.
     Variable(String),
     SecretFile(String),
+    /// What the item at this position of a list can be.
+    Item(usize, Box<Known>),
     /// It starts with the holder that is being worked out.
     Itself,
     Anything,
@@ -106,6 +108,11 @@ impl<'a> Values<'a> {
             ExprKind::Join(parts) => self.joined(function, parts),
             ExprKind::Call(Call { callee: Callee::Function(callee, _), args, .. }) => {
                 self.returned(function, *callee, args, is_secret)
+            }
+            ExprKind::List(items) if !is_secret => {
+                let positioned =
+                    |(at, item)| self.of(function, item).into_iter().map(move |known| known.at(at));
+                items.iter().enumerate().flat_map(positioned).collect()
             }
             ExprKind::List(_) | ExprKind::Fallback(_) => {
                 expr.operands().iter().flat_map(|operand| self.of(function, operand)).collect()
@@ -194,10 +201,12 @@ impl<'a> Values<'a> {
         {
             return secrets;
         }
+        let is_of_list = || matches!(self.program.types[args[0].ty], Type::List(_));
         match self.program.name_of(callee) {
             _ if is_secret => self.secrets_among(function, args),
-            "item_at" | "get" if matches!(self.program.types[args[0].ty], Type::List(_)) => {
-                self.of(function, &args[0])
+            "item_at" | "get" if is_of_list() => self.item(function, &args[0], &args[1]),
+            "get_or" if is_of_list() => {
+                [self.item(function, &args[0], &args[1]), self.of(function, &args[2])].concat()
             }
             "walk" => self
                 .of(function, &args[0])
@@ -214,9 +223,24 @@ impl<'a> Values<'a> {
             _ => vec![Known::Anything],
         }
     }
+
+    fn item(&mut self, function: FunctionId, list: &'a Expr, position: &'a Expr) -> Vec<Known> {
+        let wanted =
+            if let ExprKind::Int(position) = position.kind { usize::try_from(position).ok() } else { None };
+        let item = |known| match known {
+            Known::Item(at, item) => wanted.is_none_or(|wanted| wanted == at).then_some(*item),
+            Known::Itself => Some(Known::Anything),
+            any => Some(any),
+        };
+        self.of(function, list).into_iter().filter_map(item).collect()
+    }
 }
 
 impl Known {
+    fn at(self, position: usize) -> Known {
+        Known::Item(position, Box::new(if self == Known::Itself { Known::Anything } else { self }))
+    }
+
     fn followed_by(&self, ending: &Known) -> Known {
         match (self, ending) {
             (Known::Text { start, is_whole: true }, Known::Text { start: more, is_whole })
@@ -232,6 +256,7 @@ impl Known {
     fn extended(self) -> Known {
         match self {
             Known::Text { start, .. } => Known::Text { start, is_whole: false },
+            Known::Item(..) => Known::Anything,
             other => other,
         }
     }

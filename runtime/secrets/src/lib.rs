@@ -22,7 +22,7 @@ use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
 
-pub use child::{die_by, run_masked};
+pub use child::{die_by, is_ignored, run_masked};
 pub use durable::replace_file;
 pub use error::Error;
 pub use log::Access;

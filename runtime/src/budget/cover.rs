@@ -7,7 +7,7 @@ use std::path::Path;
 
 use sabline_abi::Effect;
 
-use super::{Access, Budget, FileGrant, Grant, Item};
+use super::{Access, Budget, FileGrant, Grant, Item, SecretName};
 use crate::paths::{Scope, protected};
 
 impl Budget {
@@ -59,7 +59,14 @@ impl Budget {
                         || any(&|grant| grant.hosts().is_some_and(|hosts| hosts.includes(asked)))
                 }
                 Grant::Variable(name) => any(&|grant| grant.variable() == Some(name)),
-                Grant::Reveal(name) => self.may_reveal(name),
+                Grant::Reveal(name, place) => {
+                    let reveals_place = |place: &Scope| {
+                        let file = SecretName::File(place.clone());
+                        let is_bound = self.bindings().any(|binding| binding.secret == file);
+                        any(&|grant| grant.reveals_file(&place.resolved, is_bound))
+                    };
+                    place.as_ref().map_or_else(|| self.may_reveal(name), reveals_place)
+                }
                 Grant::Binding(asked) => self.bindings().any(|binding| {
                     binding.secret == asked.secret
                         && binding.place == asked.place

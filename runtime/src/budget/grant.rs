@@ -15,7 +15,8 @@ pub enum Grant {
     Files(FileGrant),
     Hosts(HostPattern),
     Variable(String),
-    Reveal(String),
+    /// A variable's name, and the place that it means if it looks like a path.
+    Reveal(String, Option<Scope>),
     Binding(Binding),
     /// The name as it was given, and the file that it led to.
     Program(String, Scope),
@@ -93,7 +94,7 @@ impl Grant {
             Grant::Files(_) => Effect::Fs.into(),
             Grant::Hosts(_) => Effect::Net.into(),
             Grant::Variable(_) => Effect::Env.into(),
-            Grant::Reveal(_) => Effect::Declassify.into(),
+            Grant::Reveal(..) => Effect::Declassify.into(),
             Grant::Binding(Binding { secret: SecretName::Variable(_), .. }) => {
                 Effects::from(Effect::Net).with(Effect::Env)
             }
@@ -136,6 +137,16 @@ impl Grant {
                 Some(name)
             }
             _ => None,
+        }
+    }
+
+    /// Whether it lets a secret file be seen. One that a `secret:` grant binds must be named exactly.
+    pub fn reveals_file(&self, path: &Path, is_bound: bool) -> bool {
+        match self {
+            Grant::Reveal(_, Some(scope)) => {
+                scope.resolved == path || !is_bound && path.starts_with(&scope.resolved)
+            }
+            _ => !is_bound && self.is_whole(Effect::Declassify),
         }
     }
 

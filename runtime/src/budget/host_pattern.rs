@@ -45,6 +45,11 @@ impl HostPattern {
         Ok(HostPattern { name, is_wildcard, port })
     }
 
+    /// Without its wildcard.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     pub fn port(&self) -> Option<u16> {
         self.port
     }

@@ -1,5 +1,7 @@
 //! What an operator grants to one run.
 
+mod advice;
+mod claims;
 mod cover;
 mod grant;
 mod host_pattern;
@@ -9,10 +11,13 @@ mod tool_pattern;
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use sabline_abi::{Effect, Effects, grant_text};
+use sabline_abi::{Effect, Effects};
 
+pub use self::advice::Advice;
+pub(crate) use self::advice::folder_of;
+pub use self::claims::Claims;
 pub(crate) use self::grant::{Access, Binding, FileGrant, Grant, Place, SecretName};
 pub(crate) use self::host_pattern::HostPattern;
 pub(crate) use self::metadata::serves_credentials;
@@ -25,6 +30,8 @@ pub struct Budget {
     items: Vec<Item>,
     denied: Effects,
     ceiling: Option<Box<Budget>>,
+    /// The name that it has in a file of settings, and that file.
+    named_in: Option<(String, PathBuf)>,
 }
 
 #[derive(Clone, Debug)]
@@ -73,7 +80,7 @@ impl Budget {
     }
 
     fn of_items(items: Vec<Item>) -> Budget {
-        Budget { items, denied: Effects::NONE, ceiling: None }
+        Budget { items, denied: Effects::NONE, ceiling: None, named_in: None }
     }
 
     fn of_effects(effects: Effects) -> Budget {
@@ -82,6 +89,11 @@ impl Budget {
             Item { canonical: text.clone(), text, grant: Grant::Whole(effect), count: None }
         };
         Budget::of_items(effects.iter().map(item).collect())
+    }
+
+    /// Makes a refusal advise a change to this file, in place of a flag.
+    pub fn named(self, name: &str, file: &Path) -> Budget {
+        Budget { named_in: Some((name.to_owned(), file.to_owned())), ..self }
     }
 
     /// Takes away whole effects, named as in `net,fs`, whatever grants them.
@@ -118,7 +130,7 @@ impl Budget {
     pub fn may_reveal(&self, variable: &str) -> bool {
         self.layers().all(|layer| {
             let is_named =
-                layer.grants().any(|grant| matches!(grant, Grant::Reveal(name) if name == variable));
+                layer.grants().any(|grant| matches!(grant, Grant::Reveal(name, _) if name == variable));
             let is_bound = layer
                 .bindings()
                 .any(|binding| matches!(&binding.secret, SecretName::Variable(name) if name == variable));
@@ -190,12 +202,6 @@ impl Budget {
     fn smallest_count(&self, applies: impl Fn(&Grant) -> bool) -> Option<u64> {
         let items = self.layers().flat_map(|layer| &layer.items);
         items.filter_map(|item| item.count.filter(|_| applies(&item.grant))).min()
-    }
-
-    /// The flag that grants all of this and one thing more, ready to paste into a shell.
-    pub(crate) fn widened(&self, grant: &str) -> String {
-        let items: Vec<_> = self.items().map(|item| item.text.as_str()).chain([grant]).collect();
-        format!("--allow {}", grant_text::shell_word(&items.join(",")))
     }
 }
 

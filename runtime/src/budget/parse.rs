@@ -80,6 +80,9 @@ fn item(text: &str, paths: Paths) -> Parsed<Item> {
         (Grant::Files(FileGrant { scope: Some(scope), .. }), Some(access)) => {
             format!("fs:{access}:{}", escape(&scope.resolved.to_string_lossy()))
         }
+        (Grant::Reveal(name, Some(scope)), _) if name.contains('/') => {
+            format!("declassify:{}", escape(&scope.resolved.to_string_lossy()))
+        }
         (Grant::Module(name), _) => format!("ffi:{name}"),
         _ => body.to_owned(),
     };
@@ -98,7 +101,10 @@ fn grant(text: &str, paths: Paths) -> Parsed<Grant> {
         (Some(Effect::Fs), Some(scope)) => Grant::Files(files(scope, paths)?),
         (Some(Effect::Net), Some(host)) => Grant::Hosts(HostPattern::parse(host)?),
         (Some(Effect::Env), Some(name)) => Grant::Variable(variable(name)?),
-        (Some(Effect::Declassify), Some(name)) => Grant::Reveal(variable(name)?),
+        (Some(Effect::Declassify), Some(path)) if path.contains(['/', '.']) => {
+            Grant::Reveal(unescape(path), Some(self::scope(&unescape(path), paths)?))
+        }
+        (Some(Effect::Declassify), Some(name)) => Grant::Reveal(variable(name)?, None),
         (Some(Effect::Proc), Some(name)) => program(unescape(name), paths)?,
         (Some(Effect::Ffi), Some(name)) if is_name(name) => {
             Grant::Module(name.split('.').next().unwrap_or(name).to_owned())

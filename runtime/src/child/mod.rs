@@ -1,22 +1,23 @@
 //! Starting a program or Python inside the run's budget.
 
+mod aftermath;
 mod launcher;
 
-use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsStr;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use sabline_abi::{Code, Effect, Problem, printable};
-use tokio::process::Child;
+use sabline_abi::{Code, Effect, Problem};
+use sabline_secrets::Redactor;
 
+pub use self::aftermath::Aftermath;
+use self::aftermath::Writer;
 pub use self::launcher::{Launcher, Launchers};
 use crate::confine;
-use crate::console::Stream;
 use crate::effects::fs::cause;
-use crate::effects::fs::share::{Shared, set_aside_launchers, share};
+use crate::effects::fs::share::{Request, share};
 use crate::host::Host;
 use crate::stop::{Answer, quoted};
 
@@ -26,18 +27,28 @@ pub struct Children {
     /// Why the last child could not write where the script can.
     withheld: Vec<String>,
     has_explained: bool,
-    written_in: BTreeSet<PathBuf>,
+    aftermath: Aftermath,
+}
+
+/// A child that has been started. It is killed when it is dropped, but only [`Child::end`] waits for that.
+pub struct Child {
+    pub process: tokio::process::Child,
+    /// For the credentials that it had to be shown.
+    pub masks: Option<Redactor>,
+    writer: Option<Writer>,
+}
+
+impl Child {
+    /// Kills it if it still runs, and looks at what it left.
+    pub async fn end(&mut self) {
+        let _ = self.process.kill().await;
+        self.writer = None;
+    }
 }
 
 impl Children {
-    pub fn new(launchers: Launchers, is_confined: bool) -> Children {
-        Children {
-            launchers,
-            is_confined,
-            withheld: Vec::new(),
-            has_explained: false,
-            written_in: BTreeSet::new(),
-        }
+    pub fn new(launchers: Launchers, is_confined: bool, aftermath: Aftermath) -> Children {
+        Children { launchers, is_confined, withheld: Vec::new(), has_explained: false, aftermath }
     }
 }
 
@@ -46,7 +57,7 @@ pub fn find_python() -> Option<PathBuf> {
     Launcher::of_python().map(|python| python.file.written)
 }
 
-/// Both of its outputs are pipes, and it is killed when it is dropped.
+/// Both of its outputs are pipes.
 pub fn spawn(
     host: &mut Host,
     launcher: &Launcher,
@@ -63,6 +74,7 @@ pub fn spawn(
 
     let failed =
         |error| format!("cannot start {}: {}", quoted(&file.written.to_string_lossy()), cause(&error));
+    let (mut writable, mut masks) = (Vec::new(), None);
     if host.children.is_confined {
         if let Some(reason) = confine::why_not_children() {
             let problem =
@@ -74,16 +86,22 @@ pub fn spawn(
             installation.iter().cloned().partition(|path| path.starts_with(&working_dir));
         // Its own operations cannot be counted, so sharing the grants is one.
         let has_grants = host.budget.effects().contains(Effect::Fs) && host.files.spend(&host.budget).is_ok();
-        let Shared { mut reach, writable, withheld } = share(&host.files, &host.progress, &local, has_grants);
-        confine::allow_system_files(&mut reach, &installed, host.files.secret_places());
-        command.envs(writable.first().map(|folder| ("TMPDIR", folder)));
-        host.children.written_in.extend(writable);
-        host.children.withheld = withheld;
-        confine::hold_child(&mut command, &file.written, &reach, host.allowance.limit().is_some())
+        let is_git = file.resolved.ends_with("git");
+        let mut shared =
+            share(&host.files, &host.progress, Request { libraries: &local, has_grants, is_git });
+        confine::allow_system_files(&mut shared.reach, &installed, host.files.secret_places());
+        command.envs(shared.writable.first().map(|folder| ("TMPDIR", folder)));
+        confine::hold_child(&mut command, &file.written, &shared.reach, host.allowance.limit().is_some())
             .map_err(failed)?;
+        (writable, host.children.withheld) = (shared.writable, shared.withheld);
+        let of_git = shared.of_git.iter().map(|value| ("git-credential", value.as_str()));
+        masks = (!shared.of_git.is_empty()).then(|| Redactor::of_variables(of_git));
     }
-    host.progress.continue_in_time()?;
-    Ok(tokio::process::Command::from(command).kill_on_drop(true).spawn().map_err(failed)?)
+    let (process, writer) = host.children.aftermath.watch(writable, || {
+        host.progress.continue_in_time()?;
+        Answer::Ok(tokio::process::Command::from(command).kill_on_drop(true).spawn().map_err(failed)?)
+    })?;
+    Ok(Child { process, masks, writer })
 }
 
 /// A child cannot know why the kernel said no, so the operator is told, once.
@@ -97,25 +115,9 @@ pub fn explain_failure(host: &mut Host, complaint: &str) -> Result<(), Problem> 
     {
         return Ok(());
     }
-    let reasons: String = withheld.iter().map(|reason| format!("; {}", printable(reason))).collect();
-    let note = format!(
-        "note: a child starts no program, has no socket, changes no file's mode, reads the `fs:read` grants but for their \
-         credentials, and creates files only in a granted folder that holds nothing protected{reasons}\n"
-    );
-    host.output.write(Stream::Error, note.as_bytes())
-}
-
-/// Once they have all ended.
-pub fn clean_up_after(host: &mut Host) -> Result<(), Problem> {
-    let folders = std::mem::take(&mut host.children.written_in);
-    let renamed: Vec<_> =
-        folders.iter().flat_map(|folder| set_aside_launchers(&host.files, folder)).collect();
-    renamed.first().map_or(Ok(()), |path| {
-        let message = format!(
-            "a child made a file that would run code or widen a later run, and it is now {}",
-            quoted(&path.to_string_lossy())
-        );
-        Err(Problem::new(Code::Credential, message)
-            .fix("if that is meant, give the text to `write_file`, under a grant that names the file"))
-    })
+    let reasons: String = withheld.iter().map(|reason| format!("; {reason}")).collect();
+    host.note(&format!(
+        "a child starts no program, has no socket, changes no file's mode, reads the `fs:read` grants but for their \
+         credentials, and creates files only in a granted folder that holds nothing protected{reasons}"
+    ))
 }

@@ -28,6 +28,9 @@ pub fn hold_child(_: &mut Command, _name: &Path, _: &Reach, _has_memory_limit: b
 /// Only Linux can end a child with its parent.
 pub fn tie_to_run(_: &mut Command, _max_memory: Option<usize>) {}
 
+/// Only Linux can end a worker with its parent.
+pub fn tie_worker(_: &mut Command) {}
+
 pub fn prefer_huge_pages(_base: *mut u8, _length: usize) {}
 
 pub fn peak_resident_bytes() -> usize {

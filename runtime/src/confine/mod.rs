@@ -10,7 +10,9 @@ mod system;
 
 use std::path::{Path, PathBuf};
 
-pub use self::kernel::{hold_child, peak_resident_bytes, prefer_huge_pages, tie_to_run, why_not_children};
+pub use self::kernel::{
+    hold_child, peak_resident_bytes, prefer_huge_pages, tie_to_run, tie_worker, why_not_children,
+};
 pub use self::policy::Policy;
 pub use self::system::allow_system_files;
 
@@ -67,6 +69,8 @@ pub enum Rights {
     Read,
     List,
     Write,
+    /// Remove folders that are empty.
+    Prune,
     /// Read, list and execute.
     Load,
 }

@@ -17,6 +17,7 @@ pub struct Policy {
     pub(super) reach: Reach,
     pub(super) network: Network,
     pub(super) starts_children: bool,
+    pub(super) writes_files: bool,
     gaps: Vec<String>,
     layers: Vec<String>,
 }
@@ -44,6 +45,13 @@ impl Policy {
             reach.allow(&open.root, Rights::List);
             if open.grant.access == Access::Write {
                 reach.allow(&open.root, Rights::Write);
+                // Removing the granted folder itself is a change to the one above it.
+                let is_granted_folder =
+                    open.grant.scope.as_ref().is_some_and(|scope| scope.resolved == open.root);
+                open.root
+                    .parent()
+                    .filter(|_| is_granted_folder)
+                    .inspect(|above| reach.allow(above, Rights::Prune));
                 gaps.extend(
                     (!is_readable(&open.root)).then_some("the kernel lets a writable folder be read"),
                 );
@@ -73,7 +81,7 @@ impl Policy {
             gaps.insert("plain `proc` lets the run read any file, to find its programs");
         }
         let gaps = gaps.into_iter().map(str::to_owned).collect();
-        Policy { reach, network, starts_children, gaps, layers: Vec::new() }
+        Policy { reach, network, starts_children, writes_files: files.can_write(), gaps, layers: Vec::new() }
     }
 
     /// Before any thread starts. The program's sources are not known yet, so reading is left open, and

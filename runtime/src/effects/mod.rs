@@ -15,7 +15,7 @@ use crate::budget::Budget;
 use crate::host::Host;
 
 /// How many operations of one effect a run has made.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Spent(u64);
 
 impl Spent {
@@ -23,7 +23,7 @@ impl Spent {
         if let Some(count) = budget.count(effect).filter(|&count| self.0 >= count) {
             let message = format!("this run allows {count} `{effect}` operation(s), and they are spent");
             return Err(
-                Problem::new(Code::CountSpent, message).fix(format!("raise the `@{count}` in `--allow`"))
+                Problem::new(Code::CountSpent, message).fix(format!("raise the `@{count}` in the budget"))
             );
         }
         self.0 += 1;

@@ -40,22 +40,29 @@ pub fn run(host: &mut Host, name: &str, args: &str) -> Answer<Vec<String>> {
     let launcher = launcher.ok_or_else(|| format!("there is no program {} on PATH", quoted(name)))?;
 
     let mut child = child::spawn(host, &launcher, &args, Stdio::null())?;
-    let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
+    let (stdout, stderr) = (child.process.stdout.take(), child.process.stderr.take());
     let what = format!("the output of {name}");
     let ended = host.wait(async {
         let (stdout, stderr) = tokio::try_join!(drain(host, &what, stdout), drain(host, &what, stderr))?;
-        Answer::Ok((child.wait().await.map_err(|error| error.to_string())?, stdout, stderr))
+        Answer::Ok((child.process.wait().await.map_err(|error| error.to_string())?, stdout, stderr))
     });
-    let _ = host.executor.block_on(child.kill());
+    host.executor.block_on(child.end());
     let (status, stdout, stderr) = ended??;
 
     let status = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default());
-    let stderr = String::from_utf8_lossy(&stderr).into_owned();
+    let text = |bytes: Vec<u8>, stream: &str| {
+        let bytes = child.masks.as_ref().map(|masks| masks.bytes(&bytes)).unwrap_or(bytes);
+        String::from_utf8(bytes).map_err(|_| {
+            format!(
+                "{} ended with status {status}, and what it printed on standard {stream} is not UTF-8",
+                quoted(name)
+            )
+        })
+    };
+    let (stdout, stderr) = (text(stdout, "output")?, text(stderr, "error")?);
     if status != 0 {
         child::explain_failure(host, &stderr)?;
     }
-    let stdout =
-        String::from_utf8(stdout).map_err(|_| format!("what {} printed is not UTF-8", quoted(name)))?;
     Ok(vec![status.to_string(), stdout, stderr])
 }
 

@@ -1,12 +1,15 @@
 //! Secrets stay here. The script holds handles, which are the same whatever the secrets hold.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::env;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use sabline_abi::{Code, Effect, Problem, grant_text};
+use sabline_secrets::Redactor;
 
 use crate::budget::{Budget, Grant, SecretName};
 use crate::host::Host;
@@ -16,6 +19,9 @@ pub struct Secrets {
     stored: HashMap<String, String>,
     /// A handle is a position here, from 1.
     held: IndexSet<Secret, RandomState>,
+    /// The handles whose values the script has seen.
+    revealed: IndexSet<u32, RandomState>,
+    masks: OnceCell<Redactor>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -49,7 +55,7 @@ impl Secret {
 
 impl Secrets {
     pub fn new(stored: HashMap<String, String>) -> Secrets {
-        Secrets { stored, held: IndexSet::default() }
+        Secrets { stored, held: IndexSet::default(), revealed: IndexSet::default(), masks: OnceCell::new() }
     }
 
     pub fn get(&self, handle: u32) -> Result<&Secret, Problem> {
@@ -57,17 +63,32 @@ impl Secrets {
         secret.ok_or_else(|| misbehaved("passed a handle that names no secret"))
     }
 
-    pub fn value(&self, secret: &Secret, budget: &Budget) -> Option<String> {
+    pub fn value(&self, secret: &Secret, budget: &Budget) -> Option<OsString> {
         match secret {
             Secret::Variable(name) => {
-                let stored = self.stored.get(name).filter(|_| is_named(budget, name)).cloned();
+                let stored = self.stored.get(name).filter(|_| is_named(budget, name)).map(OsString::from);
                 // The C library would take `KEY=start` for the rest of KEY's value, under a name that no grant binds.
-                stored.or_else(|| {
-                    Some(env::var_os(name).filter(|_| !name.contains('='))?.to_string_lossy().into_owned())
-                })
+                stored.or_else(|| env::var_os(name).filter(|_| !name.contains('=')))
             }
-            Secret::File { text, .. } | Secret::Result { text, .. } => Some(text.clone()),
+            Secret::File { text, .. } | Secret::Result { text, .. } => Some(text.into()),
         }
+    }
+
+    /// One of our own messages, without the secrets that the script has seen. It cannot have put any other
+    /// there but by guessing, and a mask would tell it that the guess was right.
+    pub fn mask(&self, message: String, budget: &Budget) -> String {
+        if self.revealed.is_empty() {
+            return message;
+        }
+        let masks = self.masks.get_or_init(|| {
+            let named = |&handle: &u32| {
+                let secret = self.get(handle).ok()?;
+                Some((secret.name(), self.value(secret, budget)?.into_string().ok()?))
+            };
+            let values: Vec<_> = self.revealed.iter().filter_map(named).collect();
+            Redactor::of_revealed(values.iter().map(|(name, value)| (name.as_str(), value.as_str())))
+        });
+        masks.message(&message)
     }
 
     /// The last file read that a grant's name stands for.
@@ -141,13 +162,25 @@ pub fn reveal(host: &mut Host, handle: u32) -> Answer<String> {
     let (budget, secret) = (&host.budget, host.secrets.get(handle)?);
     let is_bound = budget.layers().flat_map(Budget::bindings).any(|binding| secret.is(&binding.secret));
     let reveals = |grant: &Grant| match (grant, secret) {
-        (Grant::Reveal(granted), Secret::Variable(name)) => granted == name && budget.may_reveal(name),
+        (Grant::Reveal(granted, _), Secret::Variable(name)) => granted == name && budget.may_reveal(name),
         (_, Secret::Variable(name)) => grant.is_whole(Effect::Declassify) && budget.may_reveal(name),
-        _ => grant.is_whole(Effect::Declassify) && !is_bound,
+        (_, Secret::File { path, .. }) => grant.reveals_file(path, is_bound),
+        (_, Secret::Result { .. }) => grant.is_whole(Effect::Declassify),
     };
     if let Some(item) = budget.permitting(reveals) {
         host.recorder.revealed(item);
-        return host.secrets.value(secret, budget).ok_or_else(|| "it is not set".to_owned().into());
+        let value = host.secrets.value(secret, budget).ok_or_else(|| "it is not set".to_owned())?;
+        let not_text = |_| {
+            Problem::new(
+                Code::CannotContinue,
+                format!("the value of {} is not UTF-8", quoted(&secret.name())),
+            )
+        };
+        let value = value.into_string().map_err(not_text)?;
+        if host.secrets.revealed.insert(handle) {
+            host.secrets.masks.take();
+        }
+        return Ok(value);
     }
     let what = format!(
         "`declassify` for {}{}",
@@ -155,12 +188,9 @@ pub fn reveal(host: &mut Host, handle: u32) -> Answer<String> {
         if is_bound { ", which a `secret:` grant binds" } else { "" }
     );
     Err(match secret {
-        Secret::Variable(_) => ungranted(budget, &what, &format!("declassify:{}", secret.name())),
-        Secret::File { .. } if is_bound => {
-            Problem::new(Code::UngrantedEffect, format!("this run does not grant {what}"))
-                .fix("grant the file with `fs:secret:` instead")
-                .into()
+        Secret::Variable(_) | Secret::File { .. } => {
+            ungranted(budget, &what, &format!("declassify:{}", secret.name()))
         }
-        Secret::File { .. } | Secret::Result { .. } => ungranted(budget, &what, "declassify"),
+        Secret::Result { .. } => ungranted(budget, &what, "declassify"),
     })
 }

@@ -4,24 +4,10 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use globset::{GlobBuilder, GlobSet};
-
-use super::resolve::scope;
-
-/// In lower case, and matched wherever they are. A name that ends in `/` is a folder, with all in it.
-const CREDENTIALS: &str = "
-    .env *.env .envrc *.pem *.key *.p12 *.pfx *.tfstate *.tfstate.backup credentials.json .credentials.json
-    .npmrc .pypirc .netrc _netrc .pgpass .git-credentials .config/git/credentials
-    id_rsa id_dsa id_ecdsa id_ecdsa_sk id_ed25519 id_ed25519_sk id_xmss
-    ssh_host_rsa_key ssh_host_dsa_key ssh_host_ecdsa_key ssh_host_ed25519_key
-    .aws/ .ssh/ .gnupg/ .azure/ .config/gcloud/ .docker/config.json .kube/config
-    .config/gh/hosts.yml .cargo/credentials .cargo/credentials.toml
-    .claude.json .codex/auth.json .gemini/oauth_creds.json .config/github-copilot/ .config/cursor/auth.json
-    .local/share/opencode/auth.json sabline/secrets/identity.txt
-";
-
-/// `.env.production` holds credentials, and `.env.example` only shows their names.
-const SAMPLE_ENDINGS: [&str; 4] = [".example", ".sample", ".template", ".list"];
+pub use super::credentials::{is_among_credentials, is_credential};
+use super::names::Names;
+pub use super::names::fold;
+use super::resolve::{find_program, scope};
 
 /// Writing one of these would run code later, or widen a later run.
 const LAUNCHERS: &str = "
@@ -35,64 +21,20 @@ const LAUNCHERS: &str = "
 
 pub const CACHE_NAME: &str = "sabline/machine-code";
 
-struct Names {
-    patterns: GlobSet,
-    /// For each pattern.
-    is_folder: Vec<bool>,
-}
-
-static CREDENTIAL_NAMES: LazyLock<Names> = LazyLock::new(|| Names::new(CREDENTIALS));
 static LAUNCHER_NAMES: LazyLock<Names> = LazyLock::new(|| Names::new(LAUNCHERS));
 
-impl Names {
-    /// These shapes of glob are all served by hash tables, so no regex is compiled at start-up.
-    fn new(list: &str) -> Names {
-        let glob = |name: &str| {
-            GlobBuilder::new(&format!("**/{}", name.trim_end_matches('/')))
-                .build()
-                .expect("the list holds valid globs")
-        };
-        Names {
-            patterns: GlobSet::new(list.split_whitespace().map(glob)).expect("the list holds valid globs"),
-            is_folder: list.split_whitespace().map(|name| name.ends_with('/')).collect(),
-        }
-    }
-
-    fn has(&self, folded: &Path) -> bool {
-        self.patterns.is_match(folded) || folded.parent().is_some_and(|parent| self.has_folder(parent))
-    }
-
-    fn has_folder(&self, folded: &Path) -> bool {
-        folded
-            .ancestors()
-            .any(|folder| self.patterns.matches(folder).into_iter().any(|index| self.is_folder[index]))
-    }
-}
-
-/// As a file system that ignores case compares it.
-pub fn fold(path: &Path) -> PathBuf {
-    let text = path.to_string_lossy();
-    if text.is_ascii() { text.to_ascii_lowercase() } else { text.to_uppercase().to_lowercase() }.into()
-}
-
-pub fn is_credential(path: &Path) -> bool {
-    let folded = fold(path);
-    let name = folded.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    name.starts_with(".env.") && !SAMPLE_ENDINGS.iter().any(|ending| name.ends_with(ending))
-        || CREDENTIAL_NAMES.has(&folded)
-}
-
-/// Whether it is a folder of credentials, or lies in one.
-pub fn is_among_credentials(folder: &Path) -> bool {
-    CREDENTIAL_NAMES.has_folder(&fold(folder))
-}
-
 pub fn is_launcher(path: &Path) -> bool {
-    static OWN_BINARY: LazyLock<Option<PathBuf>> = LazyLock::new(|| Some(fold(&env::current_exe().ok()?)));
+    static OWN_BINARY: LazyLock<Option<PathBuf>> = LazyLock::new(|| Some(fold(&own_binary()?)));
     let folded = fold(path);
     LAUNCHER_NAMES.has(&folded)
         || Some(&folded) == OWN_BINARY.as_ref()
         || folded.parent().is_some_and(is_on_path)
+}
+
+/// The program that is running. Linux tells it through `/proc`, which a container may lack.
+pub fn own_binary() -> Option<PathBuf> {
+    let as_started = || Some(find_program(env::args_os().next()?.to_str()?, Path::new(""))?.resolved);
+    env::current_exe().ok().or_else(as_started)
 }
 
 pub fn has_launcher_name(path: &Path) -> bool {
@@ -145,23 +87,4 @@ fn both_spellings(paths: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
         .filter_map(|path| scope(&path).ok())
         .flat_map(|scope| [fold(&scope.written), fold(&scope.resolved)])
         .collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn credentials_are_known_in_any_case_and_any_folder() {
-        let credentials = ".env a/.ENV a/.env.local prod.env .envrc tls/server.PEM a.key a.p12 terraform.tfstate id_ed25519 \
-            a/.ssh a/.ssh/config a/.aws/sso/cache/x .config/gcloud/x .config/gh/hosts.yml .docker/config.json .ſsh/config";
-        for path in credentials.split_whitespace() {
-            assert!(is_credential(&Path::new("/p").join(path)), "{path}");
-        }
-        let others = ".env.example .env.local.sample .env.list .env/bin/python environment a.key/notes.txt keys.txt \
-            id_rsa.pub ssh/config config.json .config/gh/config.yml";
-        for path in others.split_whitespace() {
-            assert!(!is_credential(&Path::new("/p").join(path)), "{path}");
-        }
-    }
 }

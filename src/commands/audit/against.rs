@@ -5,10 +5,11 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use sabline_abi::{Effect, printable};
+use sabline_runtime::Claims;
 use serde_json::json;
 
 use crate::commands::{print, status};
-use crate::covering::{Covering, exceeds, shown_count};
+use crate::counts::{exceeds, shown_count};
 use crate::findings::Findings;
 use crate::report::Problems;
 use crate::script;
@@ -26,8 +27,11 @@ pub fn main(new_file: &str, old_file: &str, json: bool) -> Result<ExitCode> {
     };
     let imports: Vec<_> = kinds(&new).difference(&kinds(&old)).map(|&kind| kind.to_owned()).collect();
     let (new, old) = (new.audit, old.audit);
-    let claimed = Covering::new(&old.every_grant());
+    let claimed = Claims::new(&old.every_grant());
     let mut claims: Vec<_> = new.every_grant().into_iter().filter(|grant| !claimed.covers(grant)).collect();
+    claims.extend(
+        new.databases.named.difference(&old.databases.named).map(|file| format!("the database {file}")),
+    );
     for (effect, new_count, old_count) in
         [(Effect::Fs, new.fs_count, old.fs_count), (Effect::Net, new.net_count, old.net_count)]
     {

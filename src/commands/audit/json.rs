@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use sabline_abi::Effect;
 use sabline_abi::audit::Function;
 use sabline_compiler::{ClaimKind, Verdict};
-use sabline_runtime::Confinement;
+use sabline_runtime::{Advice, Confinement};
 use serde_json::{Value, json};
 
 use super::safe_command;
@@ -51,6 +51,7 @@ pub fn audit(findings: &Findings, file: &str) -> Value {
             "never_checked": function.unchecked,
         })
     };
+    let advice = Advice::of(audit);
     let mut reads = audit.reads.clone();
     reads.extend(&audit.secret_reads);
     let wasm_only = json!({ "level": "none", "reason": "the WebAssembly host holds the budget; the operating system is not asked to" });
@@ -69,7 +70,7 @@ pub fn audit(findings: &Findings, file: &str) -> Value {
         "effects": audit.effects,
         "functions": audit.functions.iter().map(function).collect::<Value>(),
         "proven_share": (promising > 0).then(|| (1000.0 * proven as f64 / promising as f64).round() / 10.0),
-        "safe_command": safe_command(audit, "<file>"),
+        "safe_command": safe_command(&advice, "<file>"),
         "warnings": warnings.chain(findings.time_outs()).collect::<Value>(),
         "ffi_modules": audit.modules.named,
         "loops_unshown": audit.functions.iter().map(|function| u64::from(function.loops_unshown)).sum::<u64>(),
@@ -90,6 +91,8 @@ pub fn audit(findings: &Findings, file: &str) -> Value {
         "confinement": { "widened_by": [], "systems": { "linux": linux, "macos": wasm_only, "windows": wasm_only } },
         "tools": { "names": audit.tools.named, "any": audit.tools.any },
         "programs": { "names": audit.programs.named, "any": audit.programs.any },
+        "allow": advice.grants,
+        "advice": advice.notes,
         "artifact": imports.as_ref().map(|imports| json!({
             "imports": imports.iter().map(|import| format!("{}#{}", import.module, import.name)).collect::<Value>(),
             "effects": audit.reached,

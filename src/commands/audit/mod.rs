@@ -8,8 +8,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use sabline_abi::Effect;
-use sabline_abi::audit::{Audit, Need};
+use sabline_abi::audit::Need;
 use sabline_abi::grant_text::shell_word;
+use sabline_runtime::Advice;
 
 use super::{print, status};
 use crate::findings::Findings;
@@ -57,7 +58,7 @@ pub fn main(Args { file, json, sarif, against, proofs }: Args) -> Result<ExitCod
 }
 
 fn as_sarif(findings: &Findings, file: &str) -> Sarif {
-    let mut sarif = Sarif::default();
+    let mut sarif = Sarif::new();
     findings.reports().for_each(|report| sarif.report(report, file));
     let mut note = |grant: &str, message: String, position| {
         let effect = Effect::named(grant.split(':').next().unwrap_or(grant)).unwrap_or(Effect::Net);
@@ -80,6 +81,6 @@ fn as_sarif(findings: &Findings, file: &str) -> Sarif {
     sarif
 }
 
-fn safe_command(audit: &Audit, file: &str) -> String {
-    format!("sabline {file} --allow {}", shell_word(&audit.narrowest_grants().join(",")))
+fn safe_command(advice: &Advice, file: &str) -> String {
+    format!("sabline {file} --allow {}", shell_word(&advice.grants.join(",")))
 }

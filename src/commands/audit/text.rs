@@ -6,6 +6,7 @@ use sabline_abi::audit::{Audit, Targets};
 use sabline_abi::grant_text::shell_word;
 use sabline_abi::{Effect, printable};
 use sabline_compiler::{Claim, Verdict};
+use sabline_runtime::Advice;
 
 use super::safe_command;
 use crate::findings::Findings;
@@ -21,11 +22,14 @@ pub fn audit(Findings { audit, imports, claims, .. }: &Findings, file: &str) -> 
         ));
         lines.push("  Everything else here is claimed by the artifact, and is not verified.".to_owned());
     }
+    let advice = Advice::of(audit);
+    let notes = advice.notes.iter().map(|note| format!("note: {note}"));
+    let how = [safe_command(&advice, &shell_word(file))].into_iter().chain(notes).collect();
     let sections = [
         ("WHAT IT CAN TOUCH", touches(audit), "nothing: it only computes"),
         ("WHAT IT PROMISES", promises(audit, claims), "nothing: it has no `requires` or `ensures`"),
         ("WHAT IT KEEPS SECRET", secrets(audit), "nothing: it reads no secret"),
-        ("HOW TO RUN IT SAFELY", vec![safe_command(audit, &shell_word(file))], ""),
+        ("HOW TO RUN IT SAFELY", how, ""),
     ];
     for (title, body, if_empty) in sections {
         lines.extend([String::new(), title.to_owned()]);
@@ -71,7 +75,10 @@ fn touches(audit: &Audit) -> Vec<String> {
             Effect::Net => details.push(("contacts", targets(&audit.hosts, "host"))),
             Effect::Env => details.push(("reads", targets(&audit.variables, "name"))),
             Effect::Proc => details.push(("starts", targets(&audit.programs, "name"))),
-            Effect::Ffi => details.push(("imports", targets(&audit.modules, "module"))),
+            Effect::Ffi => details.extend([
+                ("imports", targets(&audit.modules, "module")),
+                ("opens", targets(&audit.databases, "path")),
+            ]),
             Effect::Tool => details.push(("calls", targets(&audit.tools, "tool"))),
             _ => {}
         }

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sabline_abi::Effect;
 use sabline_abi::audit::Needs;
-use sabline_runtime::Budget;
+use sabline_runtime::Claims;
 use serde::{Deserialize, Serialize};
 
-use crate::covering::exceeds;
+use crate::counts::exceeds;
 
 pub const SCHEMA: &str = "sabline.capabilities/1";
 
@@ -32,6 +32,9 @@ pub struct Surface {
     /// implementations pass over this field, and do not write it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub named: Option<Vec<String>>,
+    /// The files that Python writes for `db.open`, as grants. It is as much our own as `named`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub databases: Option<Vec<String>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -81,9 +84,10 @@ impl Baseline {
 impl Surface {
     pub fn of<'a>(programs: impl IntoIterator<Item = &'a Needs>) -> Surface {
         const LARGEST_EXACT: u64 = 1 << 53;
-        let (mut grants, mut counts) = (BTreeSet::new(), BTreeMap::new());
+        let (mut grants, mut databases, mut counts) = (BTreeSet::new(), BTreeSet::new(), BTreeMap::new());
         for needs in programs {
             grants.extend(needs.grants.iter().map(|need| need.grant.clone()));
+            databases.extend(needs.databases.iter().map(|need| need.grant.clone()));
             for (effect, count) in [(Effect::Fs, needs.fs_count), (Effect::Net, needs.net_count)] {
                 let count = count.filter(|&count| count <= LARGEST_EXACT);
                 if needs.functions.iter().any(|(_, effects, _)| effects.contains(effect))
@@ -93,24 +97,12 @@ impl Surface {
                 }
             }
         }
-        let (named, grants) = grants.into_iter().partition(|grant| is_named(grant));
-        Surface { grants: reduced(grants), counts, named: Some(named) }
+        let databases = (!databases.is_empty()).then(|| Vec::from_iter(databases));
+        let (named, grants): (_, Vec<_>) = grants.into_iter().partition(|grant| is_named(grant));
+        Surface { grants: Claims::new(&grants).reduced(), counts, named: Some(named), databases }
     }
 
     pub fn all_grants(&self) -> Vec<String> {
         self.grants.iter().chain(self.named.iter().flatten()).cloned().collect()
     }
-}
-
-/// Without the grants that another covers. Of two spellings of one, the first stays.
-fn reduced(sorted: Vec<String>) -> Vec<String> {
-    let budgets: Vec<_> = sorted.iter().map(|grant| Budget::of_claims(grant).ok()).collect();
-    let covers = |a: usize, b: usize| {
-        budgets[a].as_ref().zip(budgets[b].as_ref()).is_some_and(|(a, b)| b.beyond(a).is_empty())
-    };
-    let is_needless = |own| {
-        (0..sorted.len())
-            .any(|other| other != own && covers(other, own) && (other < own || !covers(own, other)))
-    };
-    (0..sorted.len()).filter(|&index| !is_needless(index)).map(|index| sorted[index].clone()).collect()
 }

@@ -101,7 +101,7 @@ fn check(folder: &Path, json: bool, sarif: bool) -> Result<ExitCode> {
             json!({ "ok": widenings.is_empty(), "findings": widenings, "notes": notes })
         ))?;
     } else if sarif {
-        let mut sarif = Sarif::default();
+        let mut sarif = Sarif::new();
         for Widening { program, message, position, .. } in &widenings {
             let rule = Rule {
                 id: "capability-widened",

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sabline_abi::audit::{Need, Needs};
 use sabline_abi::{Effect, Position};
-use sabline_runtime::{Budget, BudgetError};
+use sabline_runtime::{Budget, BudgetError, Claims};
 use serde::Serialize;
 
 use super::baseline::{Baseline, Program, Surface, is_named};
-use crate::covering::{Covering, exceeds, shown_count};
+use crate::counts::{exceeds, shown_count};
 
 #[derive(Serialize)]
 pub struct Widening {
@@ -23,19 +23,23 @@ pub struct Widening {
 /// A surface, with the rules that it is for: that of its grants, and that of its counts.
 struct Limit<'a> {
     surface: &'a Surface,
-    grants: Covering,
+    grants: Claims,
+    named: Option<BTreeSet<&'a str>>,
+    databases: Option<Claims>,
     rules: [&'static str; 2],
 }
 
 impl<'a> Limit<'a> {
     fn new(surface: &'a Surface, rules: [&'static str; 2]) -> Result<Limit<'a>, BudgetError> {
         Budget::of_claims(&surface.grants.join(","))?;
-        Ok(Limit { surface, grants: Covering::new(&surface.all_grants()), rules })
+        let named = surface.named.as_ref().map(|named| named.iter().map(String::as_str).collect());
+        let databases = surface.databases.as_deref().map(Claims::new);
+        Ok(Limit { surface, grants: Claims::new(&surface.all_grants()), named, databases, rules })
     }
 
     fn lacks(&self, grant: &str) -> bool {
         if is_named(grant) && !grant.starts_with("proc") {
-            self.surface.named.as_ref().is_some_and(|named| !named.iter().any(|recorded| recorded == grant))
+            self.named.as_ref().is_some_and(|named| !named.contains(grant))
         } else {
             !self.grants.covers(grant)
         }
@@ -72,6 +76,12 @@ pub fn widenings(
             let rules =
                 limits.iter().filter(|limit| limit.lacks(grant)).map(|limit| limit.rules[0]).collect();
             widen(grant, format!("needs `{grant}`, in `{function}`"), position, rules);
+        }
+        for Need { grant, function, position } in &needs.databases {
+            let lacks =
+                |limit: &&&Limit| limit.databases.as_ref().is_some_and(|recorded| !recorded.covers(grant));
+            let rules = limits.iter().filter(lacks).map(|limit| limit.rules[0]).collect();
+            widen(grant, format!("needs `{grant}` for a database, in `{function}`"), position, rules);
         }
         for (effect, count) in Surface::of([needs]).counts {
             let most = |limit: &Limit| limit.surface.counts.get(&effect).copied().flatten();
@@ -110,7 +120,7 @@ pub fn notes(baseline: &Baseline, tree: &BTreeMap<String, Option<Needs>>) -> Vec
     let gone = recorded
         .filter(|&file| !tree.contains_key(file))
         .map(|file| format!("{file} is recorded, and is gone"));
-    let needed = Covering::new(&Surface::of(tree.values().flatten()).all_grants());
+    let needed = Claims::new(&Surface::of(tree.values().flatten()).all_grants());
     let spare = baseline.surface.all_grants().into_iter().filter(|grant| !needed.covers(grant));
     let spare = spare.map(|grant| format!("`{grant}` is recorded, and is more than any script needs"));
     let unnamed = baseline

@@ -12,9 +12,10 @@ use rmcp::model::{
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
-use tokio::io::AsyncWriteExt;
-use tokio::process::Command;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::process::{Child, Command};
 use tokio::sync::Semaphore;
 
 use super::Ceiling;
@@ -36,7 +37,7 @@ pub fn main(ceiling: Ceiling) -> Result<()> {
     let server = Server {
         tools: tools::list(&ceiling),
         ceiling,
-        binary: env::current_exe()?,
+        binary: sabline_runtime::own_binary().context("cannot find this program, to start its workers")?,
         workers: Semaphore::new(MOST_WORKERS),
     };
     let executor = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -46,7 +47,7 @@ pub fn main(ceiling: Ceiling) -> Result<()> {
             running => Ok(running?.waiting().await.map(drop)?),
         }
     });
-    // Dropping the calls kills their workers. The thread that reads standard input cannot be waited for.
+    // Dropping the calls ends their workers. The thread that reads standard input cannot be waited for.
     executor.shutdown_background();
     served
 }
@@ -115,24 +116,40 @@ impl Server {
         })
     }
 
-    /// Dropping this kills the worker.
+    /// Dropping this ends the worker.
     async fn work(&self, call: &Call) -> Result<Value> {
         let mut command = Command::new(&self.binary);
-        command.args(env::args_os().skip(1)).arg("--worker").kill_on_drop(true);
-        sabline_runtime::tie_to_run(command.as_std_mut(), None);
+        command.args(env::args_os().skip(1)).arg("--worker");
+        sabline_runtime::tie_worker(command.as_std_mut());
         let worker = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        let mut worker = worker.context("cannot start a worker")?;
+        let Worker(worker) = &mut Worker(worker.context("cannot start a worker")?);
         if let Some(mut stdin) = worker.stdin.take() {
             // If it has gone, its status says more than the broken pipe does.
             let _ = stdin.write_all(&serde_json::to_vec(call)?).await;
         }
-        let output = worker.wait_with_output().await?;
-        serde_json::from_slice(&output.stdout).or_else(|_| {
-            bail!(
-                "the worker ended with {}: {}",
-                output.status,
-                String::from_utf8_lossy(&output.stderr).trim_end()
-            )
+        let (stdout, stderr) =
+            tokio::try_join!(read_all(worker.stdout.take()), read_all(worker.stderr.take()))?;
+        let status = worker.wait().await?;
+        serde_json::from_slice(&stdout).or_else(|_| {
+            bail!("the worker ended with {status}: {}", String::from_utf8_lossy(&stderr).trim_end())
         })
     }
+}
+
+/// It is asked to end, and not killed, so that it can set aside what its script's children left.
+struct Worker(Child);
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        let pid = self.0.id().and_then(|id| Pid::from_raw(id.cast_signed()));
+        pid.map(|pid| kill_process(pid, Signal::TERM));
+    }
+}
+
+async fn read_all(pipe: Option<impl AsyncRead + Unpin>) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if let Some(mut pipe) = pipe {
+        pipe.read_to_end(&mut bytes).await?;
+    }
+    Ok(bytes)
 }

@@ -71,13 +71,15 @@ fn shortened(text: &str) -> String {
 
 fn audited(ceiling: &Ceiling, disk: &mut Disk, entry: &Entry) -> Value {
     let findings = Findings::audit(disk, entry, &mut ProofFlags::default().prover(false));
-    let allow = findings.audit.narrowest_grants();
-    let is_beyond = |grant: &&String| {
-        Budget::parse(grant).ok().is_none_or(|asked| !asked.beyond(&ceiling.budget).is_empty())
-    };
     let mut audit = audit::json::audit(&findings, entry.name());
-    audit["beyond_ceiling"] = allow.iter().filter(is_beyond).cloned().collect();
-    audit["allow"] = allow.into();
+    let is_beyond = |grant: &&Value| {
+        grant
+            .as_str()
+            .and_then(|grant| Budget::parse(grant).ok())
+            .is_none_or(|asked| !asked.beyond(&ceiling.budget).is_empty())
+    };
+    audit["beyond_ceiling"] =
+        audit["allow"].as_array().into_iter().flatten().filter(is_beyond).cloned().collect();
     audit
 }
 
@@ -95,6 +97,7 @@ fn run(
         stdout: Box::new(stdout.clone()),
         stderr: Box::new(stderr.clone()),
         timeout: Some(allowance.timeout),
+        ends_process: true,
         ..machine.run(allowance.budget, "sabline_run")?.with_memory_limit(Some(allowance.memory))
     };
     let (warn, warnings) = mpsc::channel();

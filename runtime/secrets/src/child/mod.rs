@@ -13,7 +13,7 @@ use std::thread;
 
 use self::channel::{Channel, is_same_file};
 use self::signals::Relay;
-pub use self::signals::die_by;
+pub use self::signals::{die_by, is_ignored};
 use crate::redact::LazyRedactor;
 
 /// Returns when the command does, whatever it has left running in the background.

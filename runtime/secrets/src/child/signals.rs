@@ -62,8 +62,9 @@ impl Relay {
     }
 }
 
+/// Whether this process was started with the signal ignored, as `nohup` and `&` do.
 #[expect(unsafe_code)]
-fn is_ignored(signal: i32) -> bool {
+pub fn is_ignored(signal: i32) -> bool {
     // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it in.
     unsafe {
         let mut current: libc::sigaction = std::mem::zeroed();

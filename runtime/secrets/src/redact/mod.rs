@@ -51,6 +51,14 @@ impl Redactor {
         Redactor::new(keys, forms::whole)
     }
 
+    /// For messages about a script that has seen the values: each of them, and the secrets inside it.
+    pub fn of_revealed<'a>(values: impl IntoIterator<Item = (&'a str, &'a str)>) -> Redactor {
+        let secrets = values.into_iter().filter(|(name, value)| is_worth_masking(name, value));
+        Redactor::new(secrets, |value| {
+            parts::secrets_in(value).iter().flat_map(|part| forms::whole(part)).collect()
+        })
+    }
+
     fn new<'a>(
         secrets: impl IntoIterator<Item = (&'a str, &'a str)>,
         forms: fn(&str) -> Vec<Vec<u8>>,
@@ -83,9 +91,25 @@ impl Redactor {
     }
 
     pub fn text(&self, text: &str) -> String {
-        let mut masked = Vec::with_capacity(text.len());
-        self.stream().scan(text.as_bytes(), true, &mut masked);
-        String::from_utf8_lossy(&masked).into_owned()
+        String::from_utf8_lossy(&self.bytes(text.as_bytes())).into_owned()
+    }
+
+    pub fn bytes(&self, bytes: &[u8]) -> Vec<u8> {
+        let mut masked = Vec::with_capacity(bytes.len());
+        self.stream().scan(bytes, true, &mut masked);
+        masked
+    }
+
+    /// For a text in which `…` marks where something long was cut, perhaps inside a secret.
+    pub fn message(&self, text: &str) -> String {
+        let part = |part: &str| {
+            let Some(part) = part.strip_suffix('…') else { return self.text(part) };
+            let (mut stream, mut masked) = (self.stream(), Vec::new());
+            stream.feed(part.as_bytes(), &mut masked);
+            stream.finish(&mut masked);
+            format!("{}…", String::from_utf8_lossy(&masked))
+        };
+        self.text(text).split_inclusive('…').map(part).collect()
     }
 
     pub fn stream(&self) -> Redacting<'_> {

@@ -52,10 +52,17 @@ const OF_PROGRAMS: &[c_long] = &[
     SYS_rt_sigsuspend, SYS_rt_sigtimedwait, SYS_rt_sigpending, SYS_wait4, SYS_waitid,
 ];
 
+/// They give a new file what the one that it replaces had.
+#[rustfmt::skip]
+const OF_WRITERS: &[c_long] = &[
+    SYS_fchmod, SYS_fchown, SYS_fallocate, SYS_flistxattr, SYS_fgetxattr, SYS_fsetxattr, SYS_fremovexattr,
+];
+
+/// musl's resolver binds its socket. With no `listen`, that lets nobody in.
 #[rustfmt::skip]
 const OF_SOCKETS: &[c_long] = &[
     SYS_connect, SYS_shutdown, SYS_sendto, SYS_sendmsg, SYS_sendmmsg, SYS_recvmsg, SYS_getsockopt, SYS_setsockopt,
-    SYS_getsockname, SYS_getpeername,
+    SYS_getsockname, SYS_getpeername, SYS_bind,
 ];
 
 const OF_SIGNALS: &[c_long] = &[SYS_kill, SYS_tkill, SYS_tgkill];
@@ -71,6 +78,8 @@ const OF_ATTRIBUTES: &[c_long] = &[
     SYS_getxattr, SYS_lgetxattr, SYS_fgetxattr, SYS_listxattr, SYS_llistxattr, SYS_flistxattr, SYS_setxattr, SYS_fsetxattr,
 ];
 
+/// `libc` has no name for it yet.
+const PR_GET_AUXV: c_int = 0x4155_5856;
 const SET_ID: u64 = (S_ISUID | S_ISGID) as u64;
 
 const CONFINING: &[c_long] =
@@ -87,7 +96,11 @@ struct Calls(BTreeMap<c_long, Vec<Vec<Condition>>>);
 pub fn for_run(policy: &Policy) -> Result<BpfProgram, Error> {
     let mut calls = Calls::common();
     calls.allow(CONFINING);
-    calls.allow(&[SYS_mmap, SYS_fchmod, SYS_recvfrom]);
+    calls.allow(&[SYS_mmap, SYS_recvfrom]);
+    if policy.writes_files {
+        calls.allow(OF_WRITERS);
+        calls.allow_if(SYS_utimensat, [(1, Eq, 0)]);
+    }
     calls.allow_if(SYS_prctl, [(0, Eq, PR_SET_NO_NEW_PRIVS as u64)]);
     calls.allow_if(SYS_tgkill, [(0, Eq, std::process::id().into())]);
     // A connected pair leads nowhere else, but one of datagrams could be pointed at any socket.
@@ -97,7 +110,9 @@ pub fn for_run(policy: &Policy) -> Result<BpfProgram, Error> {
     if !matches!(policy.network, Network::None) {
         calls.allow(OF_SOCKETS);
         for family in [AF_INET, AF_INET6] {
-            for (kind, protocol) in [(SOCK_STREAM, 0), (SOCK_STREAM, IPPROTO_TCP), (SOCK_DGRAM, 0)] {
+            for (kind, protocol) in
+                [(SOCK_STREAM, 0), (SOCK_STREAM, IPPROTO_TCP), (SOCK_DGRAM, 0), (SOCK_DGRAM, IPPROTO_UDP)]
+            {
                 let conditions =
                     [(0, Eq, family as u64), (1, MaskedEq(0xf), kind as u64), (2, Eq, protocol as u64)];
                 calls.allow_if(SYS_socket, conditions);
@@ -119,6 +134,10 @@ pub fn for_child(
     let mut calls = Calls::common();
     calls.allow(OF_PROGRAMS);
     calls.allow(if are_signals_scoped { OF_SIGNALS } else { &[] });
+    // These only ask about the caller.
+    for option in [PR_CAPBSET_READ, PR_GET_DUMPABLE, PR_GET_NO_NEW_PRIVS, PR_GET_SECCOMP, PR_GET_SECUREBITS] {
+        calls.allow_if(SYS_prctl, [(0, Eq, option as u64)]);
+    }
     calls.allow_if(SYS_execve, [(3, Eq, pass)]);
     calls.allow_if(SYS_utimensat, [(1, Eq, 0)]);
     calls.allow_if(SYS_prlimit64, [(0, Eq, 0), (1, Eq, RLIMIT_NOFILE as u64)]);
@@ -159,7 +178,7 @@ impl Calls {
         calls.allow(OLDER);
         calls.allow_if(SYS_clone, [(0, MaskedEq(CLONE_THREAD as u64), CLONE_THREAD as u64)]);
         calls.allow_if(SYS_prlimit64, [(0, Eq, 0), (2, Eq, 0)]);
-        for option in [PR_SET_NAME, PR_GET_NAME, PR_SET_VMA] {
+        for option in [PR_SET_NAME, PR_GET_NAME, PR_SET_VMA, PR_GET_AUXV] {
             calls.allow_if(SYS_prctl, [(0, Eq, option as u64)]);
         }
         // Not TIOCSTI, which types into the user's shell.

@@ -24,11 +24,22 @@ pub fn why_not_children() -> Option<String> {
 }
 
 /// The child is killed when the thread that starts it ends, and has the run's limit on memory.
-#[expect(unsafe_code)]
 pub fn tie_to_run(command: &mut Command, max_memory: Option<usize>) {
+    tie(command, Signal::KILL, max_memory);
+}
+
+/// For a process that makes a run of its own: it is sent SIGTERM instead, so that it can tidy up.
+pub fn tie_worker(command: &mut Command) {
+    tie(command, Signal::TERM, None);
+}
+
+#[expect(unsafe_code)]
+fn tie(command: &mut Command, signal: Signal, max_memory: Option<usize>) {
     let parent = process::getpid();
     let tie = move || {
-        process::set_parent_process_death_signal(Some(Signal::KILL))?;
+        // SAFETY: the default action is no code of ours. The child would inherit a signal that we ignore.
+        unsafe { libc::signal(libc::SIGTERM, libc::SIG_DFL) };
+        process::set_parent_process_death_signal(Some(signal))?;
         if process::getppid() != Some(parent) {
             return Err(io::ErrorKind::Interrupted.into());
         }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use landlock::ABI;
 
-pub use self::child::{hold_child, tie_to_run, why_not_children};
+pub use self::child::{hold_child, tie_to_run, tie_worker, why_not_children};
 use super::policy::Network;
 use super::{Confinement, Policy, Reach, Rights};
 
@@ -16,10 +16,6 @@ pub fn hold_all_but_reads(policy: &Policy, cache: Option<&PathBuf>) -> Confineme
     let mut held = Confinement::default();
     let mut reach = policy.reach.clone();
     cache.inspect(|cache| reach.allow_found(cache, Rights::Write));
-    if policy.reach.0.iter().any(|&(_, rights)| rights == Rights::Write) {
-        // Replacing a file goes through this folder, which is opened once and then remembered.
-        let _ = rustix_linux_procfs::proc_self_fd();
-    }
     match paths::for_compiling(&reach, &policy.network).and_then(paths::enforce) {
         Ok(()) => {
             let version = paths::kernel_version();

@@ -1,10 +1,14 @@
 //! Landlock rulesets. A kernel that is older than a right leaves that right alone.
 
+use std::os::fd::OwnedFd;
+use std::path::Path;
+
 use landlock::{
     ABI, Access, AccessFs, AccessNet, BitFlags, NetPort, PathBeneath, Ruleset, RulesetAttr, RulesetCreated,
     RulesetCreatedAttr, RulesetError, RulesetStatus, Scope, make_bitflags,
 };
-use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat, openat2};
+use rustix::io::Errno;
 
 use crate::confine::policy::Network;
 use crate::confine::{Reach, Rights};
@@ -68,11 +72,22 @@ fn with_paths(
 ) -> Result<RulesetCreated, RulesetError> {
     let rules = reach.0.iter().filter_map(|(path, rights)| {
         let access = Some(access(*rights) & handled).filter(|access| !access.is_empty())?;
-        let file =
-            openat2(CWD, path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS);
-        Some(Ok(PathBeneath::new(file.ok()?, access)))
+        Some(Ok(PathBeneath::new(open_without_links(path).ok()?, access)))
     });
     ruleset.add_rules(rules)
+}
+
+/// Service managers and container runtimes switch `openat2` off, and then it takes a call for each name.
+fn open_without_links(path: &Path) -> Result<OwnedFd, Errno> {
+    let flags = OFlags::PATH | OFlags::CLOEXEC;
+    match openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
+        // A link before the end is no folder, and a rule for one at the end gives nothing.
+        Err(Errno::NOSYS | Errno::PERM) => {
+            let step = |folder: OwnedFd, name| openat(folder, name, flags | OFlags::NOFOLLOW, Mode::empty());
+            path.iter().try_fold(openat(CWD, "/", flags, Mode::empty())?, step)
+        }
+        opened => opened,
+    }
 }
 
 /// Nobody may make a link, a device, a socket or a FIFO.
@@ -80,6 +95,7 @@ fn access(rights: Rights) -> BitFlags<AccessFs> {
     match rights {
         Rights::Read => AccessFs::ReadFile.into(),
         Rights::List => AccessFs::ReadDir.into(),
+        Rights::Prune => AccessFs::RemoveDir.into(),
         Rights::Load => AccessFs::from_read(KNOWN),
         Rights::Write => {
             make_bitflags!(AccessFs::{WriteFile | Truncate | MakeReg | MakeDir | RemoveFile | RemoveDir | Refer})

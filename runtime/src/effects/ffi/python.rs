@@ -7,12 +7,12 @@ use std::time::Duration;
 use sabline_abi::{Code, Effect, Problem};
 use serde::Deserialize;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{Child, ChildStdout};
+use tokio::process::ChildStdout;
 use tokio::runtime::Runtime;
 use tokio::time::timeout;
 
 use crate::budget::{Budget, Grant};
-use crate::child;
+use crate::child::{self, Child};
 use crate::effects::admit;
 use crate::host::Host;
 use crate::stop::{Answer, Trouble, quoted};
@@ -65,7 +65,8 @@ impl Python {
                 Trouble::Failure(reason) => no_python(reason).into(),
                 refusal => refusal,
             })?;
-        let replies = BufReader::new(child.stdout.take().ok_or_else(|| no_python("it has no output"))?);
+        let replies =
+            BufReader::new(child.process.stdout.take().ok_or_else(|| no_python("it has no output"))?);
         Ok(Python { child, replies, executor: host.executor.clone(), progress: host.progress.clone() })
     }
 
@@ -74,7 +75,7 @@ impl Python {
         let mut line = Vec::new();
         // A pipe that breaks leaves the reply short, which is explained below.
         let _ = host.wait(async {
-            if let Some(requests) = &mut self.child.stdin {
+            if let Some(requests) = &mut self.child.process.stdin {
                 requests.write_all(request.as_bytes()).await?;
             }
             let most = host.max_read.min(host.allowance.room()) as u64 + 1;
@@ -84,9 +85,9 @@ impl Python {
         if let Ok(reply) = serde_json::from_slice(&line) {
             return Ok(reply);
         }
-        let _ = self.child.start_kill();
+        let _ = self.child.process.start_kill();
         let mut complaint = Vec::new();
-        if let Some(stderr) = self.child.stderr.take() {
+        if let Some(stderr) = self.child.process.stderr.take() {
             let _ = host.wait(stderr.take(64 << 10).read_to_end(&mut complaint))?;
         }
         Err(match String::from_utf8_lossy(&complaint).lines().rfind(|line| !line.is_empty()) {
@@ -108,9 +109,8 @@ impl Drop for Python {
     fn drop(&mut self) {
         self.executor.block_on(async {
             // Waiting closes its input, on which it ends by itself.
-            if timeout(self.progress.time_left().min(FAREWELL), self.child.wait()).await.is_err() {
-                let _ = self.child.kill().await;
-            }
+            let _ = timeout(self.progress.time_left().min(FAREWELL), self.child.process.wait()).await;
+            self.child.end().await;
         });
     }
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import importlib
 import io
 import json
@@ -72,7 +73,10 @@ def look_up(handle: object) -> object:
 
 
 def decoded(value: object) -> object:
-    return value.decode(errors="replace") if isinstance(value, (bytes, bytearray)) else value
+    try:
+        return value.decode() if isinstance(value, (bytes, bytearray)) else value
+    except UnicodeDecodeError:
+        raise Failed("the result is bytes that are not UTF-8; `py_new` keeps them in Python") from None
 
 
 def as_json(value: object) -> str:
@@ -120,11 +124,14 @@ def call_with_texts(function: object, texts: list[str]) -> object:
     for form in forms:
         if form not in attempts:
             attempts.append(form)
-    errors = []
+    errors: list[Exception] = []
     for args in attempts:
         try:
             return call(function, args, {})
-        except TypeError as error:
+        except (TypeError, AttributeError, OSError) as error:
+            # A function that takes a path reads a number as a file descriptor.
+            if isinstance(error, OSError) and error.errno != errno.EBADF:
+                raise
             errors.append(error)
     raise errors[0]
 
@@ -168,11 +175,18 @@ def serve() -> None:
             reply = {"exhausted": ""}
         except (Exception, SystemExit) as error:
             reply = {"failure": f"{type(error).__name__}: {error}"}
-        for name, stream in zip(("stdout", "stderr"), streams):
-            reply[name] = stream.getvalue().decode(errors="replace")
+        try:
+            printed = {
+                name: stream.getvalue().decode() for name, stream in zip(("stdout", "stderr"), streams)
+            }
+            encoded = json.dumps({**reply, **printed}, ensure_ascii=False).encode()
+        except UnicodeError:
+            reason = "what Python returned or printed is not UTF-8"
+            encoded = json.dumps({"failure": reason, "stdout": "", "stderr": ""}).encode()
+        for stream in streams:
             stream.seek(0)
             stream.truncate()
-        replies.write(json.dumps(reply, ensure_ascii=False).encode(errors="replace") + b"\n")
+        replies.write(encoded + b"\n")
         replies.flush()
     held.clear()
 

@@ -7,15 +7,20 @@ use std::{env, io, iter};
 
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
-use sabline_abi::{Code, Effect, Problem, grant_text};
+use foldhash::{HashMap, HashSet};
+use rustix::io::Errno;
+use sabline_abi::{Effect, Problem};
 
 use super::failure;
 use super::place::Place;
+use super::refusal::Subject;
+use super::text::Style;
 use crate::budget::{Access, Budget, FileGrant, Item};
 use crate::effects::Spent;
 use crate::host::Host;
-use crate::paths::{Resolved, protected, resolve, scope};
-use crate::stop::{Answer, Trouble, quoted};
+use crate::paths::credentials::{found_in, may_hold_credential};
+use crate::paths::{Resolved, names_folder, protected, resolve, resolve_entry, scope};
+use crate::stop::{Answer, Trouble};
 
 /// What an operation will do with a path.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,25 +31,42 @@ pub enum Intent {
     Probe,
     /// Whether it is a folder, which its parent's listing could show too.
     Kind,
+    /// Whether it is itself a link.
+    OwnKind,
     /// The names in it.
     List,
     Write,
-    /// To take the name away. If it is a link, that is the link itself.
-    Unlink,
+    MakeFolder,
+    /// To give or take away the name. If it is a link, that is the link itself.
+    Relink,
 }
 
+impl Intent {
+    pub fn writes(self) -> bool {
+        matches!(self, Intent::Write | Intent::MakeFolder | Intent::Relink)
+    }
+}
+
+#[derive(Clone)]
 pub struct Files {
     pub(super) working_dir: PathBuf,
     /// Those of the budget, and then those of each ceiling.
     pub(super) layers: Vec<Vec<OpenGrant>>,
     /// Files of this run's own, such as its receipt.
     pub(super) reserved: Vec<PathBuf>,
+    /// How each file that was read as text is saved, unless that is UTF-8 with LF.
+    pub(super) styles: HashMap<PathBuf, Style>,
+    /// What a listing has already said that it left out.
+    pub(super) passed_over: HashSet<PathBuf>,
+    /// Folders that the script has removed, and that stay on disk, empty, until the run ends.
+    pub(super) removed: Vec<PathBuf>,
     spent: Spent,
     recent: Option<RecentFolder>,
 }
 
 /// The folder of the last read, which was reached through no link. The reads that follow at once
 /// are still judged one by one, but need not resolve and open it again.
+#[derive(Clone)]
 struct RecentFolder {
     written: PathBuf,
     resolved: PathBuf,
@@ -54,6 +76,7 @@ struct RecentFolder {
 
 const RECENT: Duration = Duration::from_millis(5);
 
+#[derive(Clone)]
 pub struct OpenGrant {
     pub grant: FileGrant,
     item: Item,
@@ -80,7 +103,16 @@ impl Files {
         let working_dir = if layers[0].is_empty() { PathBuf::new() } else { env::current_dir()? };
         let reserved = reserved.iter().map(|path| Ok(protected::fold(&scope(path)?.resolved)));
         let reserved = reserved.collect::<io::Result<_>>()?;
-        Ok(Files { working_dir, layers, reserved, spent: Spent::default(), recent: None })
+        Ok(Files {
+            working_dir,
+            layers,
+            reserved,
+            styles: HashMap::default(),
+            passed_over: HashSet::default(),
+            removed: Vec::new(),
+            spent: Spent::default(),
+            recent: None,
+        })
     }
 
     /// Spends one operation, if one is left.
@@ -90,6 +122,10 @@ impl Files {
 
     pub fn grants(&self) -> &[OpenGrant] {
         &self.layers[0]
+    }
+
+    pub fn can_write(&self) -> bool {
+        self.grants().iter().any(|open| open.grant.access == Access::Write)
     }
 
     /// Whether it is outside every grant.
@@ -117,6 +153,9 @@ impl Files {
 
     /// With the position of the grant that permits it.
     fn place(&mut self, budget: &Budget, written: &str, intent: Intent) -> Answer<(Place, usize)> {
+        if written.is_empty() {
+            return Err(r#"the path is empty; the working directory is ".""#.to_owned().into());
+        }
         let path = Path::new(written);
         let is_same_folder = |recent: &RecentFolder| {
             path.parent().map(Path::as_os_str) == Some(recent.written.as_os_str())
@@ -130,9 +169,15 @@ impl Files {
         let (from, rest) = recent
             .as_ref()
             .map_or((&self.working_dir, path), |(recent, name)| (&recent.resolved, Path::new(name)));
+        let resolve =
+            if matches!(intent, Intent::OwnKind | Intent::Relink) { resolve_entry } else { resolve };
         let resolved = resolve(from, rest).map_err(failure("resolve", written))?;
         let is_plain_read = intent == Intent::Read && resolved.aliases.len() == 1;
-        let (place, grant) = self.judge(budget, written, resolved, intent)?;
+        let (mut place, grant) = self.judge(budget, written, resolved, intent)?;
+        if intent == Intent::MakeFolder {
+            self.removed.retain(|folder| !place.resolved.path.starts_with(folder));
+        }
+        (place.names_folder, place.obstacle) = (names_folder(path), self.obstacle(budget, &place.resolved));
 
         let Some(name) =
             path.file_name().filter(|&name| is_plain_read && place.relative.file_name() == Some(name))
@@ -140,7 +185,7 @@ impl Files {
             return Ok((place, grant));
         };
         self.recent = recent.map(|(recent, _)| recent).or_else(|| {
-            let (written, resolved) = (path.parent()?.to_owned(), place.resolved.parent()?.to_owned());
+            let (written, resolved) = (path.parent()?.to_owned(), place.resolved.path.parent()?.to_owned());
             Some(RecentFolder { written, resolved, handle: place.entry().ok()?.0, opened: Instant::now() })
         });
         Ok(match &self.recent {
@@ -149,59 +194,82 @@ impl Files {
         })
     }
 
-    fn judge(
+    /// A detour outside the grants is not looked at, or it would tell which folders exist there.
+    fn obstacle(&self, budget: &Budget, resolved: &Resolved) -> Option<Errno> {
+        if self.is_removed(&resolved.path) {
+            return Some(Errno::NOENT);
+        }
+        resolved.detours.iter().find_map(|detour| {
+            let (place, _) = self.judge(budget, "", Resolved::of(detour.clone()), Intent::Kind).ok()?;
+            match place.metadata() {
+                Ok(found) => (!found.is_dir()).then_some(Errno::NOTDIR),
+                Err(error) => Errno::from_io_error(&error),
+            }
+        })
+    }
+
+    pub(super) fn is_removed(&self, path: &Path) -> bool {
+        self.removed.iter().any(|folder| path.starts_with(folder))
+    }
+
+    pub(super) fn judge(
         &self,
         budget: &Budget,
         written: &str,
-        Resolved { path, aliases, link }: Resolved,
+        resolved: Resolved,
         intent: Intent,
-    ) -> Answer<(Place, usize)> {
-        let names = || aliases.iter().filter(|&alias| *alias != path).chain([&path]);
-        let subject = Subject { budget, written, resolved: &path };
-        if names().any(|name| self.is_forbidden(name)) {
-            return Err(subject.forbidden().into());
+    ) -> Result<(Place, usize), Problem> {
+        let path = &resolved.path;
+        let subject = Subject { budget, written, resolved: path };
+        if resolved.names().any(|name| self.is_forbidden(name)) {
+            return Err(subject.forbidden());
         }
-        let is_secret =
-            !matches!(intent, Intent::List | Intent::Kind) && names().any(|name| self.is_secret(name));
-        if is_secret && intent == Intent::Read {
-            return Err(subject.plain_read().into());
-        }
-        let writes = matches!(intent, Intent::Write | Intent::Unlink);
-        let is_launcher = writes && names().any(|name| protected::is_launcher(name));
-
-        let target = link.as_ref().filter(|_| intent == Intent::Unlink).unwrap_or(&path);
-        let permits = |open: &OpenGrant| {
-            let FileGrant { access, scope } = &open.grant;
-            let suits = match intent {
-                Intent::Read | Intent::List => *access == Access::Read,
-                Intent::ReadSecret => *access != Access::Write,
-                Intent::Write | Intent::Unlink => *access == Access::Write,
-                Intent::Probe | Intent::Kind => true,
+        let is_launcher = intent.writes() && resolved.names().any(protected::is_launcher);
+        let permitting = |is_secret: bool| {
+            let permits = |open: &OpenGrant| {
+                let FileGrant { access, scope } = &open.grant;
+                let suits = match intent {
+                    Intent::Read | Intent::List => *access == Access::Read,
+                    Intent::ReadSecret => *access != Access::Write,
+                    Intent::Write | Intent::MakeFolder | Intent::Relink => *access == Access::Write,
+                    Intent::Probe | Intent::Kind | Intent::OwnKind => true,
+                };
+                let is_named_secret = || {
+                    *access == Access::Secret
+                        || open.grant.names(path, |folder| {
+                            protected::is_among_credentials(folder) || self.is_granted_as_secret(folder)
+                        })
+                };
+                suits
+                    && scope.as_ref().is_none_or(|scope| path.starts_with(&scope.resolved))
+                    && (!is_secret || is_named_secret())
+                    && (!is_launcher || open.grant.names_launcher(path))
             };
-            let is_named_secret = || {
-                *access == Access::Secret
-                    || open.grant.names(target, |folder| {
-                        protected::is_among_credentials(folder) || self.is_granted_as_secret(folder)
-                    })
+            let first = |grants: &[OpenGrant]| {
+                let mut grants = grants.iter().enumerate().filter(|(_, open)| permits(open));
+                grants.find_map(|(index, open)| Some((index, path.strip_prefix(&open.root).ok()?.to_owned())))
             };
-            suits
-                && scope.as_ref().is_none_or(|scope| target.starts_with(&scope.resolved))
-                && (!is_secret || is_named_secret())
-                && (!is_launcher || open.grant.names_launcher(target))
+            first(self.grants()).filter(|_| self.layers[1..].iter().all(|ceiling| first(ceiling).is_some()))
         };
-        let permitting = |grants: &[OpenGrant]| {
-            let mut grants = grants.iter().enumerate().filter(|(_, open)| permits(open));
-            grants.find_map(|(index, open)| Some((index, target.strip_prefix(&open.root).ok()?)))
-        };
-        let is_within_ceilings = self.layers[1..].iter().all(|ceiling| permitting(ceiling).is_some());
-        match permitting(self.grants()).filter(|_| is_within_ceilings) {
-            Some((index, relative)) => {
-                let root = self.grants()[index].handle.clone();
-                Ok((Place { root, relative: relative.to_owned(), resolved: target.clone() }, index))
+        let is_secret = match intent {
+            Intent::List | Intent::Kind | Intent::OwnKind => false,
+            _ if resolved.names().any(|name| self.is_secret(name)) => true,
+            // Only a file that the grants reach is looked into.
+            Intent::Read | Intent::ReadSecret => {
+                resolved.names().any(may_hold_credential)
+                    && permitting(false).is_some()
+                    && !found_in(path).is_empty()
             }
-            None if is_secret => Err(subject.unnamed("holds credentials", intent).into()),
-            None if is_launcher => Err(subject.unnamed("would run code or widen a later run", intent).into()),
-            None => Err(subject.outside(intent).into()),
+            _ => false,
+        };
+        match permitting(is_secret) {
+            _ if is_secret && intent == Intent::Read => Err(subject.plain_read()),
+            Some((index, relative)) => {
+                Ok((Place::new(self.grants()[index].handle.clone(), relative, resolved), index))
+            }
+            None if is_secret => Err(subject.unnamed("holds credentials", intent)),
+            None if is_launcher => Err(subject.unnamed("would run code or widen a later run", intent)),
+            None => Err(subject.outside(intent)),
         }
     }
 }
@@ -217,71 +285,4 @@ pub fn permit<const N: usize>(host: &mut Host, paths: [(&str, Intent); N]) -> An
     grants.dedup();
     grants.into_iter().for_each(|grant| host.recorder.used(&host.files.grants()[grant].item));
     Ok(places.try_into().unwrap_or_else(|_| unreachable!("one place for each path")))
-}
-
-/// A path that is being refused.
-struct Subject<'a> {
-    budget: &'a Budget,
-    written: &'a str,
-    resolved: &'a Path,
-}
-
-impl Subject<'_> {
-    fn both(&self) -> String {
-        both_names(self.written, self.resolved)
-    }
-
-    fn grant(&self, intent: Intent) -> String {
-        let direction = match intent {
-            Intent::Read | Intent::List | Intent::Probe | Intent::Kind => "read",
-            Intent::ReadSecret => "secret",
-            Intent::Write | Intent::Unlink => "write",
-        };
-        self.budget.widened(&format!(
-            "fs:{direction}:{}",
-            grant_text::escape(if self.written.is_empty() { "." } else { self.written })
-        ))
-    }
-
-    fn forbidden(&self) -> Problem {
-        let problem = Problem::new(Code::PathDenied, format!("{} is outside every grant", self.both()));
-        problem.fix(
-            "/proc, /sys, /dev and Sabline's own files are never reached; use `env`, `read_stdin` or `print`",
-        )
-    }
-
-    fn plain_read(&self) -> Problem {
-        Problem::new(
-            Code::Credential,
-            format!("{} holds credentials, and no grant allows a plain read of it", self.both()),
-        )
-        .fix(format!("read it with `read_file_secret`, under {}", self.grant(Intent::ReadSecret)))
-        .fix("or read one variable with `env(\"NAME\", \"\")`, under `env:NAME`")
-    }
-
-    fn unnamed(&self, why: &str, intent: Intent) -> Problem {
-        Problem::new(Code::Credential, format!("{} {why}, so it needs a grant that names it", self.both()))
-            .fix(format!("if that is meant: {}", self.grant(intent)))
-    }
-
-    fn outside(&self, intent: Intent) -> Problem {
-        let action = if matches!(intent, Intent::Write | Intent::Unlink) { "write" } else { "read" };
-        let message =
-            format!("{} is outside what this run may {action} (it allows {})", self.both(), self.budget);
-        let problem =
-            Problem::new(Code::PathDenied, message).fix(format!("grant it: {}", self.grant(intent)));
-        let expects_a_shell =
-            |grant: &str| grant.starts_with("fs:") && (grant.contains(":~") || grant.contains('*'));
-        match self.budget.to_string().split(',').any(expects_a_shell) {
-            true => problem.fix("a grant expands neither `~` nor `*`: use `$HOME`, or name the folder"),
-            false => problem,
-        }
-    }
-}
-
-pub fn both_names(written: &str, resolved: &Path) -> String {
-    if Path::new(written) == resolved {
-        return quoted(written);
-    }
-    format!("{} (which is {})", quoted(written), quoted(&resolved.to_string_lossy()))
 }

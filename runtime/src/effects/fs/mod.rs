@@ -5,13 +5,19 @@ mod judge;
 pub mod list;
 mod place;
 pub mod read;
+mod refusal;
+pub mod remove;
+mod replace;
 pub mod share;
 mod source;
+mod text;
+pub mod walk;
 pub mod write;
 
 pub use self::judge::Files;
-pub use self::read::decoded;
+pub use self::refusal::ways_to_read_credential;
 pub use self::source::{SourceError, read_source};
+pub use self::text::decoded;
 use crate::stop::{Trouble, quoted};
 
 /// The catchable failure of an operation that was allowed.

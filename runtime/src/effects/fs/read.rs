@@ -4,12 +4,13 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::fs::FileExt;
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::Encoding;
 use sha2::{Digest, Sha256};
 
 use super::failure;
 use super::judge::{Intent, permit};
 use super::place::{Place, regular};
+use super::text::{Style, decoded_with_style, unmarked, utf8};
 use crate::canonical::Returned;
 use crate::effects::{admit, secrets};
 use crate::host::Host;
@@ -21,9 +22,28 @@ pub fn text(host: &mut Host, path: &str) -> Answer<Returned> {
     let (file, size) = open(host, &place, path)?;
     // Reading a large file twice costs less than holding it twice.
     if size > LARGE && needs_no_decoding(&file, size) {
+        remember(host, &place, Style::PLAIN);
         return Ok(Returned::File(file, size));
     }
-    Ok(decoded(bytes(host, (file, size), path)?).map_err(failure("read", path))?.into())
+    let (text, style) =
+        decoded_with_style(bytes(host, (file, size), path)?).map_err(failure("read", path))?;
+    remember(host, &place, style);
+    Ok(text.into())
+}
+
+/// The last read of a file decides how it is written back.
+fn remember(host: &mut Host, place: &Place, style: Style) {
+    let files = &mut host.files;
+    if style == Style::PLAIN {
+        files.styles.remove(&place.resolved.path);
+    } else if files.can_write() {
+        files.styles.insert(place.resolved.path.clone(), style);
+    }
+}
+
+/// The text of a file that is about to be replaced, with its line ends as they are.
+pub(super) fn as_saved(host: &Host, place: &Place) -> Option<String> {
+    Some(unmarked(bytes(host, open(host, place, "").ok()?, "").ok()?).ok()?.0)
 }
 
 /// Whether it is UTF-8 with no byte-order mark and no CR.
@@ -48,16 +68,18 @@ fn needs_no_decoding(file: &File, size: usize) -> bool {
 
 pub fn exact(host: &mut Host, path: &str) -> Answer<String> {
     let [place] = permit(host, [(path, Intent::Read)])?;
+    remember(host, &place, Style::PLAIN);
     utf8(bytes(host, open(host, &place, path)?, path)?).map_err(failure("read", path))
 }
 
 pub fn secret(host: &mut Host, path: &str) -> Answer<u32> {
     let [place] = permit(host, [(path, Intent::ReadSecret)])?;
     // The usual reason would say where in the secret the trouble is.
-    let text = decoded(bytes(host, open(host, &place, path)?, path)?)
+    let (text, style) = decoded_with_style(bytes(host, open(host, &place, path)?, path)?)
         .map_err(|_| io::Error::other("it is not UTF-8"))
         .map_err(failure("read", path))?;
-    secrets::hold_file(host, place.resolved, text)
+    remember(host, &place, style);
+    secrets::hold_file(host, place.resolved.path, text)
 }
 
 pub fn sha256(host: &mut Host, path: &str) -> Answer<String> {
@@ -92,34 +114,4 @@ fn bytes(host: &Host, (file, size): (File, usize), path: &str) -> Answer<Vec<u8>
         .map_err(failure("read", path))?;
     admit(host, path, bytes.len() as u64)?;
     Ok(bytes)
-}
-
-/// By its byte-order mark, with CRLF and a lone CR as LF.
-pub fn decoded(mut bytes: Vec<u8>) -> io::Result<String> {
-    let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or((UTF_8, 0));
-    bytes.drain(..mark);
-    let text = if encoding == UTF_8 {
-        utf8(bytes)?
-    } else {
-        let decoded = encoding.decode_without_bom_handling_and_without_replacement(&bytes);
-        decoded
-            .ok_or_else(|| io::Error::other(format!("it starts as {} does, but is not", encoding.name())))?
-            .into_owned()
-    };
-    Ok(if memchr::memchr(b'\r', text.as_bytes()).is_some() {
-        text.replace("\r\n", "\n").replace('\r', "\n")
-    } else {
-        text
-    })
-}
-
-fn utf8(bytes: Vec<u8>) -> io::Result<String> {
-    String::from_utf8(bytes).map_err(|error| {
-        let (valid, rest) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
-        let line = memchr::memchr_iter(b'\n', valid).count() + 1;
-        io::Error::other(format!(
-            "it is not UTF-8 (byte 0x{:02X} on line {line}); it is binary, or needs saving as UTF-8",
-            rest[0]
-        ))
-    })
 }

@@ -17,7 +17,8 @@ use super::judge::{Files, OpenGrant};
 use super::place::Place;
 use crate::budget::Access;
 use crate::confine::{Reach, Rights};
-use crate::paths::{LONGEST_PATH, protected};
+use crate::paths::credentials::{found_in, is_git_setting, may_hold_credential};
+use crate::paths::{LONGEST_PATH, Resolved, protected};
 use crate::stop::quoted;
 use crate::watchdog::Progress;
 
@@ -28,14 +29,29 @@ pub struct Shared {
     pub writable: Vec<PathBuf>,
     /// Why it cannot write somewhere that the script can.
     pub withheld: Vec<String>,
+    /// The credentials in the settings that git may read, which are to be masked in what it prints.
+    pub of_git: Vec<String>,
 }
 
-/// `libraries` are folders that the child needs, and that could hold a credential as any grant could.
-pub fn share(files: &Files, progress: &Progress, libraries: &[PathBuf], has_grants: bool) -> Shared {
+/// What a child is to be given.
+pub struct Request<'a> {
+    /// Folders that it needs, and that could hold a credential as any grant could.
+    pub libraries: &'a [PathBuf],
+    pub has_grants: bool,
+    /// Git cannot start without its repository's settings, even if they hold a credential.
+    pub is_git: bool,
+}
+
+pub fn share(
+    files: &Files,
+    progress: &Progress,
+    Request { libraries, has_grants, is_git }: Request,
+) -> Shared {
     let mut walk = Walk {
         files,
         progress,
         writes: false,
+        of_git: is_git.then(Vec::new),
         clean: Vec::new(),
         first_protected: None,
         aliased: HashSet::new(),
@@ -50,7 +66,7 @@ pub fn share(files: &Files, progress: &Progress, libraries: &[PathBuf], has_gran
         }
         // A credential's other name may have been passed before the credential was met.
         if walk.aliased.len() == known {
-            return shared;
+            return Shared { of_git: walk.of_git.unwrap_or_default(), ..shared };
         }
     }
 }
@@ -59,6 +75,8 @@ struct Walk<'a> {
     files: &'a Files,
     progress: &'a Progress,
     writes: bool,
+    /// `None` for any other program.
+    of_git: Option<Vec<String>>,
     /// Files, and folders with nothing protected beneath them.
     clean: Vec<PathBuf>,
     first_protected: Option<PathBuf>,
@@ -89,8 +107,7 @@ impl Walk<'_> {
         if access == Access::Secret || !files.layers.iter().all(|layer| gives(layer, access)) {
             return;
         }
-        let place =
-            Place { root: open.handle.clone(), relative: relative.to_owned(), resolved: path.clone() };
+        let place = Place::new(open.handle.clone(), relative.to_owned(), Resolved::of(path.clone()));
         let (folder, found) =
             (place.folder().ok(), place.metadata().ok().filter(|found| found.is_file() || found.is_dir()));
         self.writes = access == Access::Write;
@@ -163,8 +180,11 @@ impl Walk<'_> {
 
     fn admits(&mut self, path: &Path, is_folder: bool, inode: u64) -> bool {
         // A folder called `.env` is somebody's Python environment, and what is in it is judged by its own name.
-        let is_secret =
-            if is_folder { self.files.is_secret(&path.join("_")) } else { self.files.is_secret(path) };
+        let is_secret = if is_folder {
+            self.files.is_secret(&path.join("_"))
+        } else {
+            self.files.is_secret(path) || self.holds_credential(path)
+        };
         if is_secret && !is_folder {
             let target = fs::metadata(path).ok().filter(|found| found.nlink() > 1 || path.is_symlink());
             self.aliased.extend(target.map(|found| found.ino()));
@@ -177,31 +197,19 @@ impl Walk<'_> {
             || self.refuse(path)
     }
 
+    fn holds_credential(&mut self, path: &Path) -> bool {
+        let found = if may_hold_credential(path) { found_in(path) } else { Vec::new() };
+        match &mut self.of_git {
+            Some(of_git) if !found.is_empty() && !self.writes && is_git_setting(&protected::fold(path)) => {
+                of_git.extend(found);
+                false
+            }
+            _ => !found.is_empty(),
+        }
+    }
+
     fn refuse(&mut self, path: &Path) -> bool {
         self.first_protected.get_or_insert_with(|| path.to_owned());
         false
     }
-}
-
-/// The kernel cannot keep a child from creating a file that would run code or widen a later run.
-/// So where it could write, whatever now has such a name, and no grant that names it, is renamed.
-pub fn set_aside_launchers(files: &Files, folder: &Path) -> Vec<PathBuf> {
-    let (mut renamed, mut unvisited) = (Vec::new(), vec![folder.to_owned()]);
-    while let Some(folder) = unvisited.pop() {
-        for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
-            let is_named = files
-                .grants()
-                .iter()
-                .any(|open| open.grant.access == Access::Write && open.grant.reaches(&path));
-            if files.is_forbidden(&path) || protected::is_launcher(&path) && !is_named {
-                let aside = (0..)
-                    .map(|count| path.with_added_extension(format!("refused{count}")))
-                    .find(|aside| !aside.exists());
-                renamed.extend(aside.filter(|aside| fs::rename(&path, aside).is_ok()));
-            } else if path.is_dir() && !path.is_symlink() {
-                unvisited.push(path);
-            }
-        }
-    }
-    renamed
 }

@@ -8,7 +8,8 @@ use std::{env, fs};
 use sabline_abi::{Code, Problem};
 
 use super::cause;
-use super::judge::both_names;
+use super::refusal::both_names;
+use crate::paths::credentials::{found_in, may_hold_credential};
 use crate::paths::{protected, resolve};
 
 /// Why a program's file was not read.
@@ -35,11 +36,8 @@ impl From<io::Error> for SourceError {
 /// The resolved path and the bytes of an entry file or an import, which may have at most `largest` bytes.
 pub fn read_source(path: &Path, largest: usize) -> Result<(PathBuf, Vec<u8>), SourceError> {
     let resolved = resolve(&env::current_dir()?, path)?;
-    if resolved
-        .aliases
-        .iter()
-        .chain([&resolved.path])
-        .any(|name| protected::is_credential(name) || protected::is_forbidden(name))
+    if resolved.names().any(|name| protected::is_credential(name) || protected::is_forbidden(name))
+        || resolved.names().any(may_hold_credential) && !found_in(&resolved.path).is_empty()
     {
         let message = format!(
             "{} is a protected file, and cannot be part of a program",

@@ -1,37 +1,63 @@
-//! Changing files. What is replaced is replaced whole or not at all.
+//! Writing, copying and moving files, and making folders.
 
+use std::fs::{File, FileTimes, Permissions};
 use std::io::{self, Seek, Write};
+use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
+use std::path::Path;
 use std::sync::Arc;
 
 use cap_fs_ext::DirExt;
-use cap_std::fs::{File, OpenOptions, Permissions, PermissionsExt};
-use cap_tempfile::TempFile;
+use cap_std::fs::{DirBuilder, DirBuilderExt, OpenOptions, OpenOptionsExt};
+use encoding_rs::Encoding;
 use sabline_abi::{Code, Problem};
 
-use super::failure;
-use super::judge::{Intent, permit};
+use super::judge::{Files, Intent, permit};
 use super::place::{Place, regular};
+use super::replace::{self, Contents, Draft, clear_set_id, copy_attributes, rename_to_new};
+use super::text::Style;
+use super::{cause, failure, read};
 use crate::host::Host;
-use crate::stop::{Answer, Trouble};
+use crate::paths::protected;
+use crate::stop::{Answer, Trouble, quoted};
 
 pub fn replace(host: &mut Host, path: &str, text: &str) -> Answer<()> {
-    let written = permit(host, [(path, Intent::Write)]).and_then(|[place]| {
-        replace_with(&place, None, |file| file.write_all(text.as_bytes())).map_err(failure("write", path))
-    });
-    written.map_err(|trouble| match trouble {
-        Trouble::Failure(reason) => Problem::new(Code::WriteFailed, reason)
-            .fix("its folder must exist and be writable; `make_dir` makes one")
-            .into(),
+    let unwritten = |reason| Problem::new(Code::WriteFailed, reason);
+    let [place] = permit(host, [(path, Intent::Write)]).map_err(|trouble| match trouble {
+        Trouble::Failure(reason) => unwritten(reason).into(),
         refusal => refusal,
+    })?;
+    let style = style_of(&host.files, &place);
+    let old = style.is_mixed.then(|| read::as_saved(host, &place)).flatten();
+    let contents = Contents { file: None, bytes: &style.encode(text, old.as_deref()) };
+    replace::replace(&place, contents, new_mode(&host.files, &place, 0o666)).map_err(|error| {
+        let problem = unwritten(format!("cannot write {}: {}", quoted(path), cause(&error)));
+        match error.kind() {
+            io::ErrorKind::NotFound => problem.fix("its folder must exist; `make_dir` makes one").into(),
+            _ => problem.into(),
+        }
     })
 }
 
 pub fn append(host: &mut Host, path: &str, text: &str) -> Answer<()> {
     let [place] = permit(host, [(path, Intent::Write)])?;
-    place
-        .open(OpenOptions::new().append(true).create(true))
-        .and_then(|(mut file, _)| append_whole(&mut file, text.as_bytes()))
-        .map_err(failure("append to", path))
+    let appended = || {
+        let mode = new_mode(&host.files, &place, 0o666);
+        let open = |reads| place.open(OpenOptions::new().read(reads).append(true).create(true).mode(mode));
+        let mut file = open(true).or_else(|_| open(false))?.0.into_std();
+        // UTF-8 at the end of a UTF-16 file would spoil it, whether or not the run has read it.
+        let mut start = [0; 3];
+        let length = file.read_at(&mut start, 0).unwrap_or(0);
+        let mut style = style_of(&host.files, &place);
+        style.mark = Encoding::for_bom(&start[..length]).map(|(encoding, _)| encoding);
+        let (bytes, found) = (style.encode_more(text), file.metadata()?);
+        if found.nlink() > 1 {
+            // Its other name may lie outside the grant.
+            return replace::replace(&place, Contents { file: Some(&file), bytes: &bytes }, mode);
+        }
+        clear_set_id(&file, found.mode());
+        append_whole(&mut file, &bytes)
+    };
+    appended().map_err(failure("append to", path))
 }
 
 /// What a full disk lets through is taken back, since half a line would spoil the next one too.
@@ -45,67 +71,96 @@ fn append_whole(file: &mut File, bytes: &[u8]) -> io::Result<()> {
 }
 
 pub fn make_dir(host: &mut Host, path: &str) -> Answer<()> {
-    let [place] = permit(host, [(path, Intent::Write)])?;
-    let made =
-        place.relative.iter().try_fold(place.root.clone(), |folder, name| match folder.create_dir(name) {
-            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
-            _ => folder.open_dir_nofollow(name).map(Arc::new),
-        });
-    made.map(drop).map_err(failure("make", path))
+    let [place] = permit(host, [(path, Intent::MakeFolder)])?;
+    let made = || {
+        // A link to a disk that is not mounted must not become a folder on this one.
+        if place.resolved.names().flat_map(Path::ancestors).any(|path| path.is_symlink() && !path.exists()) {
+            return Err(io::Error::other("it goes through a link that leads nowhere"));
+        }
+        let (mut folder, depth) = (place.start()?, place.relative.iter().count());
+        for (index, name) in place.relative.iter().enumerate() {
+            let resolved = place.resolved.path.ancestors().nth(depth - index - 1);
+            let mode = if resolved.is_some_and(protected::is_among_credentials) { 0o700 } else { 0o777 };
+            folder = match folder.create_dir_with(name, DirBuilder::new().mode(mode)) {
+                Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
+                _ => Arc::new(folder.open_dir_nofollow(name)?),
+            };
+        }
+        Ok(())
+    };
+    made().map_err(failure("make", path))
 }
 
 /// Moving a file somewhere that the script can read is a read of it.
 pub fn rename(host: &mut Host, source: &str, target: &str) -> Answer<()> {
     let [_, from, to] =
-        permit(host, [(source, Intent::Read), (source, Intent::Unlink), (target, Intent::Write)])?;
+        permit(host, [(source, Intent::Read), (source, Intent::Relink), (target, Intent::Relink)])?;
+    let (to_folder, to_name) = to.file_entry().map_err(failure("rename to", target))?;
     let moved = || {
-        let ((from_folder, from_name), (to_folder, to_name)) = (from.entry()?, to.entry()?);
+        let (from_folder, from_name) = from.file_entry()?;
         regular(from_folder.symlink_metadata(from_name)?)?;
-        if from.resolved != to.resolved && to_folder.symlink_metadata(to_name).is_ok() {
-            return Err(io::Error::other(format!("`{target}` exists")));
+        if from.resolved.path == to.resolved.path {
+            return Ok(());
         }
-        from_folder.rename(from_name, &to_folder, to_name)
+        match rename_to_new(&from_folder, from_name, &to_folder, to_name) {
+            Err(error) if error.kind() == io::ErrorKind::CrossesDevices => move_by_copying(&from, &to)?,
+            renamed => renamed?,
+        }
+        if is_secret(&host.files, &to) {
+            let file = to.open_to_read()?.0.into_std();
+            file.set_permissions(Permissions::from_mode(file.metadata()?.mode() & 0o700))?;
+        }
+        Ok(())
     };
-    moved().map_err(failure("rename", source))
+    moved().map_err(|error: io::Error| match error.kind() {
+        io::ErrorKind::AlreadyExists => {
+            format!("cannot rename {}: {} exists", quoted(source), quoted(target)).into()
+        }
+        _ => failure("rename", source)(error),
+    })
+}
+
+/// The copy is on the disk before the original goes, and goes itself if the original cannot.
+fn move_by_copying(from: &Place, to: &Place) -> io::Result<()> {
+    let ((from_folder, from_name), (to_folder, to_name)) = (from.entry()?, to.entry()?);
+    if to.metadata().is_ok() {
+        return Err(io::ErrorKind::AlreadyExists.into());
+    }
+    let (original, draft) = (from.open_to_read()?.0.into_std(), Draft::new(&to_folder, 0o600)?);
+    let found = original.metadata()?;
+    io::copy(&mut &original, &mut &draft.file)?;
+    draft.file.set_times(FileTimes::new().set_accessed(found.accessed()?).set_modified(found.modified()?))?;
+    // As with `mv`, an owner or an attribute that cannot go there does not stop the move.
+    let _ = copy_attributes(&original, &draft.file);
+    draft.file.sync_all()?;
+    draft.add(to_name)?;
+    // Not every file system can do this for a folder.
+    let _ = to_folder.open(".").and_then(|folder| folder.sync_all());
+    from_folder.remove_file(from_name).inspect_err(|_| drop(to_folder.remove_file(to_name)))
 }
 
 pub fn copy(host: &mut Host, source: &str, target: &str) -> Answer<()> {
     let [from, to] = permit(host, [(source, Intent::Read), (target, Intent::Write)])?;
-    let (mut original, metadata) = from.open_to_read().map_err(failure("copy", source))?;
-    replace_with(&to, Some(metadata.permissions()), |file| io::copy(&mut original, file).map(drop))
+    let (original, found) = from.open_to_read().map_err(failure("copy", source))?;
+    let identity = |found: &_| (cap_std::fs::MetadataExt::dev(found), cap_std::fs::MetadataExt::ino(found));
+    // A script that goes on to remove the original would lose its only copy.
+    if to.metadata().is_ok_and(|there| identity(&there) == identity(&found)) {
+        return Err(format!("cannot copy {}: {} is the same file", quoted(source), quoted(target)).into());
+    }
+    let mode = new_mode(&host.files, &to, cap_std::fs::MetadataExt::mode(&found));
+    replace::replace(&to, Contents { file: Some(&original.into_std()), bytes: &[] }, mode)
         .map_err(failure("write", target))
 }
 
-pub fn remove(host: &mut Host, path: &str) -> Answer<()> {
-    let [place] = permit(host, [(path, Intent::Unlink)])?;
-    let removed = place.entry().and_then(|(folder, name)| {
-        if folder.symlink_metadata(name)?.is_dir() {
-            folder.remove_dir(name)
-        } else {
-            folder.remove_file(name)
-        }
-    });
-    removed.map_err(failure("remove", path))
+fn style_of(files: &Files, place: &Place) -> Style {
+    files.styles.get(&place.resolved.path).copied().unwrap_or(Style::PLAIN)
 }
 
-/// The old file's permissions are kept; a new file gets `permissions`, if there are any.
-fn replace_with(
-    place: &Place,
-    permissions: Option<Permissions>,
-    fill: impl FnOnce(&mut File) -> io::Result<()>,
-) -> io::Result<()> {
-    // Opening the old file shows that it may be written, which renaming over it would not ask.
-    let permissions = match place.open(OpenOptions::new().write(true)) {
-        Ok((_, old)) => Some(old.permissions()),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => permissions,
-        Err(error) => return Err(error),
-    };
-    let (folder, name) = place.entry()?;
-    let mut replacement = TempFile::new(&folder)?;
-    if let Some(permissions) = permissions {
-        // A script's bytes must not become set-user-ID.
-        replacement.as_file().set_permissions(Permissions::from_mode(permissions.mode() & 0o777))?;
-    }
-    fill(replacement.as_file_mut())?;
-    replacement.replace(name)
+fn is_secret(files: &Files, place: &Place) -> bool {
+    place.resolved.names().any(|name| files.is_secret(name))
+}
+
+/// A new credential is for its owner alone.
+fn new_mode(files: &Files, place: &Place, usual: u32) -> u32 {
+    usual & if is_secret(files, place) { 0o700 } else { 0o777 }
 }

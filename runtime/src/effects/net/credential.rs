@@ -113,7 +113,10 @@ impl<'a> Credential<'a> {
     pub fn attach(&self, host: &Host, place: &Place, url: &mut Url, headers: &mut HeaderMap) -> Answer<()> {
         let secret = host.secrets.get(self.handle)?;
         let key = key(host, secret).ok_or_else(|| {
-            format!("the secret {} is not set, in the store or in the environment", quoted(&secret.name()))
+            format!(
+                "the secret {} is not set, in the store or in the environment, or is not UTF-8",
+                quoted(&secret.name())
+            )
         })?;
         let value = match self.is_basic {
             true => format!("Basic {}", BASE64_STANDARD.encode(format!("{}:{key}", self.prefix))),
@@ -138,7 +141,7 @@ impl<'a> Credential<'a> {
 
 /// The line end that closes a key's file is not part of the key.
 fn key(host: &Host, secret: &Secret) -> Option<String> {
-    Some(host.secrets.value(secret, &host.budget)?.trim().to_owned()).filter(|key| !key.is_empty())
+    Some(host.secrets.value(secret, &host.budget)?.to_str()?.trim().to_owned()).filter(|key| !key.is_empty())
 }
 
 /// Masks the secrets that are bound to any of these hosts, and no others: a mask in the answer of

@@ -1,18 +1,19 @@
 //! One request, through its redirects to its answer.
 
 use std::error::Error;
-use std::time::Duration;
 
 use indexmap::IndexMap;
-use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderMap, LOCATION};
+use percent_encoding::{CONTROLS, percent_encode};
+use reqwest::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, LOCATION, SET_COOKIE};
 use reqwest::{Method, StatusCode};
 use sabline_abi::{Code, Effect, Problem, grant_text};
+use sabline_secrets::Redactor;
 use tokio::time::timeout;
 use url::Url;
 
 use super::credential::{Credential, masks};
-use super::transport::PATIENCE;
-use super::{address, judge};
+use super::transport::LONGEST_SILENCE;
+use super::{address, body, judge};
 use crate::budget::Place;
 use crate::effects::admit;
 use crate::host::Host;
@@ -26,7 +27,6 @@ pub struct Request<'a> {
     pub body: &'a str,
     pub credential: Option<Credential<'a>>,
     pub wants_body: bool,
-    pub patience: Duration,
 }
 
 impl Default for Request<'_> {
@@ -37,16 +37,18 @@ impl Default for Request<'_> {
             body: "",
             credential: None,
             wants_body: true,
-            patience: PATIENCE,
         }
     }
 }
 
 pub struct Response {
     pub status: StatusCode,
-    /// In lower case. Of two with one name, the last.
+    /// In lower case. Those of one name are joined.
     pub headers: IndexMap<String, String>,
-    pub body: String,
+    /// Or else why it is not text.
+    pub body: Result<String, String>,
+    /// Where redirects led, if there were any.
+    pub final_url: Option<String>,
 }
 
 /// A request that could not be put together is still judged and counted before it fails.
@@ -67,9 +69,11 @@ pub fn exchange(host: &mut Host, written: &str, request: Result<Request, String>
     });
     let after_host =
         written.splitn(4, '/').nth(if written.contains("://") { 3 } else { 1 }).unwrap_or_default();
-    if !after_host.split('#').next().unwrap_or_default().bytes().all(|byte| byte.is_ascii_graphic()) {
+    if !after_host.split('#').next().unwrap_or_default().bytes().all(|byte| byte.is_ascii_graphic())
+        || written.split(['?', '#']).next().is_some_and(|start| start.contains('\\'))
+    {
         return Err(format!(
-            "{} holds a space or a character outside ASCII; pass that part through `url_encode`",
+            "{} holds a space, a backslash or a character outside ASCII; pass that part through `url_encode`",
             quoted(written)
         )
         .into());
@@ -77,28 +81,60 @@ pub fn exchange(host: &mut Host, written: &str, request: Result<Request, String>
 
     let mut visited = vec![url];
     let answer = follow(host, &mut visited, request);
-    let Some(masks) = masks(host, &visited) else { return answer };
-    match answer {
-        Ok(response)
-            if response
-                .headers
-                .get(CONTENT_ENCODING.as_str())
-                .is_some_and(|encoding| encoding != "identity")
-                && !response.body.is_empty() =>
-        {
-            Err(format!(
-                "{} answered with an encoded body, in which a key could not be masked",
-                quoted(written)
-            )
-            .into())
-        }
-        Ok(Response { status, headers, body }) => {
-            let headers = headers.iter().map(|(name, value)| (masks.text(name), masks.text(value))).collect();
-            Ok(Response { status, headers, body: masks.text(&body) })
-        }
-        Err(Trouble::Failure(reason)) => Err(masks.text(&reason).into()),
+    let masks = masks(host, &visited);
+    let masks = masks.as_deref();
+    let final_url = visited[1..].last().map(|url| masked(masks, url.to_string()));
+    let response =
+        answer.and_then(|(response, bytes)| read(host, &response, bytes, &visited[visited.len() - 1], masks));
+    match response {
+        Ok(response) => Ok(Response { final_url, ..response }),
+        Err(Trouble::Failure(reason)) => Err(masked(masks, reason).into()),
         Err(stop) => Err(stop),
     }
+}
+
+fn masked(masks: Option<&Redactor>, text: String) -> String {
+    masks.map(|masks| masks.text(&text)).unwrap_or(text)
+}
+
+/// A key is masked in the bytes and again in the text, since decoding can hide it from either.
+fn read(
+    host: &Host,
+    response: &reqwest::Response,
+    mut bytes: Vec<u8>,
+    url: &Url,
+    masks: Option<&Redactor>,
+) -> Answer<Response> {
+    let masked_bytes = |bytes: Vec<u8>| masks.map(|masks| masks.bytes(&bytes)).unwrap_or(bytes);
+    let mut headers: IndexMap<String, String> = IndexMap::new();
+    for (name, value) in response.headers() {
+        let value = masked(masks, body::header_text(masked_bytes(value.as_bytes().to_vec())));
+        // A cookie's date holds a comma.
+        let joint = if name == SET_COOKIE { "\n" } else { ", " };
+        headers
+            .entry(masked(masks, name.to_string()))
+            .and_modify(|all| all.extend([joint, &value]))
+            .or_insert(value);
+    }
+    let answered = format!("{} answered {} with", shown(url), response.status().as_u16());
+    let codings = headers
+        .get(CONTENT_ENCODING.as_str())
+        .filter(|_| !bytes.is_empty())
+        .map(|header| body::codings(header));
+    for coding in codings.iter().flatten().rev() {
+        let most = host.max_read.min(host.allowance.room()) as u64 + 1;
+        bytes = body::unpack(coding, &bytes, most).map_err(|error| {
+            format!("{answered} a body in {} that cannot be unpacked: {error}", quoted(coding))
+        })?;
+        admit(host, &url.origin().ascii_serialization(), bytes.len() as u64)?;
+        host.progress.continue_in_time()?;
+        // They are no longer true, and the packed length would tell how well a guess matches an echoed key.
+        headers.retain(|name, _| name != CONTENT_ENCODING.as_str() && name != CONTENT_LENGTH.as_str());
+    }
+    let content_type = headers.get(CONTENT_TYPE.as_str()).map_or("", String::as_str);
+    let body = body::text(masked_bytes(bytes), content_type);
+    let body = body.map(|text| masked(masks, text)).map_err(|what| format!("{answered} {what}"));
+    Ok(Response { status: response.status(), headers, body, final_url: None })
 }
 
 fn parse(written: &str) -> Result<Url, String> {
@@ -120,44 +156,63 @@ fn route(host: &mut Host, url: &Url) -> Result<Option<Url>, Problem> {
     Ok(proxy)
 }
 
-fn follow(host: &mut Host, visited: &mut Vec<Url>, mut request: Request) -> Answer<Response> {
+fn follow(
+    host: &mut Host,
+    visited: &mut Vec<Url>,
+    mut request: Request,
+) -> Answer<(reqwest::Response, Vec<u8>)> {
     let mut url = visited[0].clone();
     loop {
-        let response = match send(host, &url, &request) {
+        let mut response = match send(host, &url, &request) {
             // The script asked for one host and was sent to another, so this is no fault of its own.
             Err(Trouble::Stop(stop))
                 if visited.len() > 1
-                    && matches!(&*stop, Stop::Problem(refusal) if refusal.code != Code::OutOfTime) =>
+                    && matches!(&*stop, Stop::Problem(refusal) if refusal.code.is_refusal()) =>
             {
                 let Stop::Problem(refusal) = *stop else { unreachable!("matched above") };
                 host.recorder.refused(&refusal, false);
                 return Err(format!("a redirect was not followed: {}", refusal.message).into());
             }
+            Err(Trouble::Failure(reason)) if visited.len() > 1 => {
+                return Err(format!("after a redirect, {reason}").into());
+            }
             response => response?,
         };
+        // Bytes outside ASCII are passed on as they came, whatever their encoding.
+        let location = response
+            .headers()
+            .get(LOCATION)
+            .map(|location| percent_encode(location.as_bytes(), CONTROLS).to_string());
+        let next = location.as_ref().and_then(|location| url.join(location).ok()).filter(is_http);
+        let keeps_request = matches!(response.status().as_u16(), 307 | 308);
+        let only_asks = [Method::GET, Method::HEAD].contains(&request.method);
         let is_followed = match response.status().as_u16() {
-            301..=303 => [Method::GET, Method::HEAD, Method::POST].contains(&request.method),
-            307 | 308 => [Method::GET, Method::HEAD].contains(&request.method),
+            301..=303 => only_asks || request.method == Method::POST,
+            307 | 308 => {
+                only_asks && request.body.is_empty()
+                    || next.as_ref().is_some_and(|next| next.origin() == url.origin())
+            }
             _ => false,
         };
-        let Some(location) = response.headers().get(LOCATION).filter(|_| is_followed) else {
-            return receive(host, response, &url, &request);
+        let Some(location) = location.filter(|_| is_followed) else {
+            return receive(host, &mut response, &url, &request).map(|bytes| (response, bytes));
         };
-        let next = url.join(&String::from_utf8_lossy(location.as_bytes())).ok().filter(is_http);
         let next = next.ok_or_else(|| {
             format!("{} redirects to something that is not an http or https URL", shown(&url))
         })?;
         if visited.len() > MOST_REDIRECTS {
             return Err(format!("{} redirects more than {MOST_REDIRECTS} times", shown(&visited[0])).into());
         }
+        if url.scheme() == "https" && next.scheme() != "https" {
+            return Err(
+                format!("{} redirects from HTTPS to plain HTTP, which is not followed", shown(&url)).into()
+            );
+        }
         if next.origin() != url.origin() {
             let may_carry_key =
                 request.credential.as_ref().is_some_and(|credential| credential.place(host, &next).is_some());
-            let holds_key = |masks: &sabline_secrets::Redactor| {
-                masks.text(next.as_str()) != next.as_str()
-                    || masks.text(&String::from_utf8_lossy(location.as_bytes())).as_bytes()
-                        != location.as_bytes()
-            };
+            let holds_key =
+                |masks: &Redactor| [next.as_str(), &location].iter().any(|&text| masks.text(text) != text);
             if !may_carry_key && masks(host, visited).is_some_and(|masks| holds_key(&masks)) {
                 return Err(
                     format!("{} redirects to another host with the key in the address", shown(&url)).into()
@@ -165,9 +220,10 @@ fn follow(host: &mut Host, visited: &mut Vec<Url>, mut request: Request) -> Answ
             }
             request.headers.clear();
         }
-        if request.method == Method::POST {
+        if !keeps_request {
             request.headers.remove(CONTENT_TYPE);
-            (request.method, request.body) = (Method::GET, "");
+            request.body = "";
+            request.method = if request.method == Method::HEAD { Method::HEAD } else { Method::GET };
         }
         visited.push(next.clone());
         url = next;
@@ -191,75 +247,78 @@ fn send(host: &mut Host, url: &Url, request: &Request) -> Answer<reqwest::Respon
         }
         credential.attach(host, &place, &mut target, &mut headers)?;
     }
-    host.progress.continue_in_time()?;
-    let client =
-        host.network.client(url, proxy.as_ref(), addresses).map_err(|error| unreachable(url, &error))?;
-    // The client runs only while a request waits. This lets it see which idle connections were closed.
-    for _ in 0..2 {
-        host.executor.block_on(tokio::task::yield_now());
-    }
-    let mut builder = client.request(request.method.clone(), target);
     if request.body.is_empty() && [Method::POST, Method::PUT, Method::PATCH].contains(&request.method) {
-        headers.insert(reqwest::header::CONTENT_LENGTH, 0.into());
+        headers.insert(CONTENT_LENGTH, 0.into());
     }
-    builder = builder.headers(headers).body(request.body.to_owned());
-    // A long upload gets a second more for each 100 kB.
-    wait(host, url, request.patience + Duration::from_millis(request.body.len() as u64 / 100), builder.send())
+    // What must not be sent twice does not risk a connection that the server may be closing.
+    let is_repeatable = request.method.is_idempotent();
+    let mut is_pooled = is_repeatable || !host.network.may_be_closing(url);
+    loop {
+        host.progress.continue_in_time()?;
+        let client = host.network.client(url, proxy.as_ref(), addresses.clone(), is_pooled);
+        let client = client.map_err(|error| unreachable(url, &error))?;
+        // The client runs only while a request waits. This lets it see which idle connections were closed.
+        for _ in 0..2 {
+            host.executor.block_on(tokio::task::yield_now());
+        }
+        let builder = client.request(request.method.clone(), target.clone()).headers(headers.clone());
+        match wait(host, url, builder.body(request.body.to_owned()).send())? {
+            Ok(response) => {
+                is_pooled.then(|| host.network.answered(url, &response));
+                return Ok(response);
+            }
+            Err(error) if error.is_connect() || error.is_builder() => return Err(unreachable(url, &error)),
+            Err(_) if is_pooled && host.network.lost(url) && is_repeatable => is_pooled = false,
+            Err(error) => return Err(unanswered(url, &error)),
+        }
+    }
 }
 
 fn receive(
     host: &mut Host,
-    mut response: reqwest::Response,
+    response: &mut reqwest::Response,
     url: &Url,
     request: &Request,
-) -> Answer<Response> {
-    let headers = response
-        .headers()
-        .iter()
-        .map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned()))
-        .collect();
-    let (status, origin) = (response.status(), url.origin().ascii_serialization());
-    let mut body = Vec::new();
+) -> Answer<Vec<u8>> {
+    let (mut body, origin) = (Vec::new(), url.origin().ascii_serialization());
     // A short body is read even if it is not wanted, which keeps the connection for the next request.
     if request.wants_body || response.content_length().is_some_and(|length| length < 64 << 10) {
         admit(host, &origin, response.content_length().unwrap_or(0))?;
-        while let Some(chunk) = wait(host, url, request.patience, response.chunk())? {
+        while let Some(chunk) = wait(host, url, response.chunk())?.map_err(|error| unanswered(url, &error))? {
             admit(host, &origin, (body.len() + chunk.len()) as u64)?;
-            host.progress.continue_in_time()?;
             body.extend_from_slice(&chunk);
         }
+        host.network.finished(url, response);
     }
-    let is_encoded = response.headers().get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity");
-    let body = match String::from_utf8(body) {
-        Ok(text) => text,
-        Err(_) if is_encoded && request.wants_body => {
-            return Err(format!(
-                "{} answered with a compressed body, which Sabline never unpacks",
-                shown(url)
-            )
-            .into());
-        }
-        Err(error) => String::from_utf8_lossy(error.as_bytes()).into_owned(),
-    };
-    Ok(Response { status, headers, body })
+    Ok(if request.wants_body { body } else { Vec::new() })
 }
 
 fn wait<T>(
     host: &Host,
     url: &Url,
-    patience: Duration,
     work: impl Future<Output = reqwest::Result<T>>,
-) -> Answer<T> {
-    match host.wait(timeout(patience, work))? {
-        // The client's own copy of the URL may hold a key.
-        Ok(done) => done.map_err(|error| unreachable(url, &error.without_url())),
-        Err(_) => Err(format!("{} was silent for {} s", shown(url), patience.as_secs()).into()),
-    }
+) -> Answer<reqwest::Result<T>> {
+    let done = host.wait(timeout(LONGEST_SILENCE, work))?;
+    let done = done.map_err(|_| format!("{} was silent for {} s", shown(url), LONGEST_SILENCE.as_secs()))?;
+    // The client's own copy of the URL may hold a key.
+    Ok(done.map_err(reqwest::Error::without_url))
 }
 
+/// Nothing was sent. `rest.vel` knows that by these first words, and may then send any request again.
 fn unreachable(url: &Url, error: &(dyn Error + 'static)) -> Trouble {
-    let cause = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
-    Trouble::Failure(format!("cannot reach {}: {cause}", shown(url)))
+    Trouble::Failure(format!("cannot reach {}: {}", shown(url), root_cause(error)))
+}
+
+fn unanswered(url: &Url, error: &(dyn Error + 'static)) -> Trouble {
+    Trouble::Failure(format!(
+        "{} gave no whole answer, and may have acted on the request: {}",
+        shown(url),
+        root_cause(error)
+    ))
+}
+
+fn root_cause<'e>(error: &'e (dyn Error + 'static)) -> &'e (dyn Error + 'static) {
+    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error)
 }
 
 /// The origin only: a redirect's path is the server's text, and cutting it short could split a key.

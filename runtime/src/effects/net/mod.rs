@@ -2,6 +2,7 @@
 //! redirect is judged again.
 
 mod address;
+mod body;
 mod credential;
 mod exchange;
 mod judge;
@@ -40,7 +41,7 @@ pub fn post(host: &mut Host, url: &str, body: &str) -> Answer<String> {
 }
 
 pub fn request(host: &mut Host, method: &str, url: &str, body: &str, headers: &str) -> Answer<String> {
-    Ok(envelope(exchange(host, url, general(method, body, headers))?))
+    envelope(exchange(host, url, general(method, body, headers))?)
 }
 
 #[expect(clippy::too_many_arguments, reason = "they are the import's")]
@@ -57,7 +58,7 @@ pub fn request_auth(
     let credential = Credential::new(host, secret, prefix, is_basic)?;
     let request =
         general(method, body, headers).map(|request| Request { credential: Some(credential), ..request });
-    Ok(envelope(exchange(host, url, request)?))
+    envelope(exchange(host, url, request)?)
 }
 
 fn general<'a>(method: &str, body: &'a str, headers: &str) -> Result<Request<'a>, String> {
@@ -71,7 +72,7 @@ fn general<'a>(method: &str, body: &'a str, headers: &str) -> Result<Request<'a>
     if !body.is_empty() {
         headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static("application/x-www-form-urlencoded"));
     }
-    Ok(Request { method, headers, body, patience: transport::LONG_PATIENCE, ..Request::default() })
+    Ok(Request { method, headers, body, ..Request::default() })
 }
 
 fn header_map(json: &str) -> Result<HeaderMap, String> {
@@ -97,22 +98,23 @@ fn header_map(json: &str) -> Result<HeaderMap, String> {
 
 fn successful(response: Response, url: &str) -> Answer<String> {
     if response.status.is_success() {
-        Ok(response.body)
+        Ok(response.body?)
     } else {
         Err(format!("{} answered with status {}", quoted(url), response.status).into())
     }
 }
 
-fn envelope(response: Response) -> String {
+fn envelope(response: Response) -> Answer<String> {
     let headers: Vec<_> = response
         .headers
         .iter()
         .map(|(name, value)| format!("{}: {}", json::string(name), json::string(value)))
         .collect();
-    format!(
-        r#"{{"status": {}, "body": {}, "headers": {{{}}}}}"#,
+    let url = response.final_url.map(|url| format!(r#", "url": {}"#, json::string(&url))).unwrap_or_default();
+    Ok(format!(
+        r#"{{"status": {}, "body": {}, "headers": {{{}}}{url}}}"#,
         response.status.as_u16(),
-        json::string(&response.body),
+        json::string(&response.body?),
         headers.join(", ")
-    )
+    ))
 }

@@ -85,7 +85,11 @@ impl Write for Events {
         for part in bytes.split_inclusive(|&byte| byte == b'\n') {
             let text = part.strip_suffix(b"\n");
             sink.unfinished_line.extend_from_slice(text.unwrap_or(part));
-            if text.is_some() || sink.unfinished_line.len() > LONGEST_LINE {
+            // A long line is cut between two characters.
+            let is_whole =
+                |line: &[u8]| str::from_utf8(line).err().is_none_or(|error| error.error_len().is_some());
+            if text.is_some() || sink.unfinished_line.len() > LONGEST_LINE && is_whole(&sink.unfinished_line)
+            {
                 sink.end_line()?;
             }
         }

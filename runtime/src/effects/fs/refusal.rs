@@ -1,0 +1,88 @@
+//! The wording of a refused file operation.
+
+use std::path::Path;
+
+use sabline_abi::{Code, Problem, grant_text};
+
+use super::judge::Intent;
+use crate::budget::{Budget, folder_of};
+use crate::stop::quoted;
+
+/// A path that is being refused.
+pub struct Subject<'a> {
+    pub budget: &'a Budget,
+    pub written: &'a str,
+    pub resolved: &'a Path,
+}
+
+impl Subject<'_> {
+    fn both(&self) -> String {
+        both_names(self.written, self.resolved)
+    }
+
+    fn grant(&self, intent: Intent) -> String {
+        // A grant follows its links, so one that names a link would not reach the link itself.
+        let is_link = matches!(intent, Intent::Relink | Intent::OwnKind) && self.resolved.is_symlink();
+        let path = if is_link { folder_of(self.written) } else { self.written };
+        let direction = match intent {
+            Intent::ReadSecret => "secret",
+            _ if intent.writes() => "write",
+            _ => "read",
+        };
+        self.budget.widened(&format!("fs:{direction}:{}", grant_text::escape(path)))
+    }
+
+    pub fn forbidden(&self) -> Problem {
+        let problem = Problem::new(Code::PathDenied, format!("{} is outside every grant", self.both()));
+        problem.fix(
+            "/proc, /sys, /dev and Sabline's own files are never reached; use `env`, `read_stdin` or `print`",
+        )
+    }
+
+    pub fn plain_read(&self) -> Problem {
+        let message = format!("{} holds credentials, and no grant allows a plain read of it", self.both());
+        let mut problem = Problem::new(Code::Credential, message);
+        problem.fixes = ways_to_read_credential(self.budget, self.written);
+        problem
+    }
+
+    pub fn unnamed(&self, why: &str, intent: Intent) -> Problem {
+        Problem::new(Code::Credential, format!("{} {why}, so it needs a grant that names it", self.both()))
+            .fix(format!("if that is meant: {}", self.grant(intent)))
+    }
+
+    pub fn outside(&self, intent: Intent) -> Problem {
+        let action = if intent.writes() { "write" } else { "read" };
+        let message =
+            format!("{} is outside what this run may {action} (it allows {})", self.both(), self.budget);
+        let problem =
+            Problem::new(Code::PathDenied, message).fix(format!("grant it: {}", self.grant(intent)));
+        let mut scopes = self.budget.grants().flat_map(|grant| grant.files()).filter_map(|files| files.scope);
+        match scopes.any(|scope| {
+            scope.written.iter().any(|name| name == "~" || name.as_encoded_bytes().contains(&b'*'))
+        }) {
+            true => problem.fix("a grant expands neither `~` nor `*`: use `$HOME`, or name the folder"),
+            false => problem,
+        }
+    }
+}
+
+/// What to do about a plain read of a credential, which no grant allows.
+pub fn ways_to_read_credential(budget: &Budget, path: &str) -> Vec<String> {
+    let (file, shown) = (grant_text::escape(&grant_text::secret_file(path)), quoted(path));
+    let grants = budget.widened(&format!("fs:secret:{},declassify:{file}", grant_text::escape(path)));
+    let mut ways = vec![format!(
+        "read {shown} with `declassify(try read_file_secret(path), \"why\")`, which `uses declassify`, and grant: {grants}"
+    )];
+    if path.contains(".env") {
+        ways.push("or, after `sabline env import`, read one variable with `env_required(\"NAME\")`, under `env:NAME`".into());
+    }
+    ways
+}
+
+pub fn both_names(written: &str, resolved: &Path) -> String {
+    if Path::new(written) == resolved {
+        return quoted(written);
+    }
+    format!("{} (which is {})", quoted(written), quoted(&resolved.to_string_lossy()))
+}
