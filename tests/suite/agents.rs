@@ -247,3 +247,20 @@ fn init_changes_nothing_if_a_file_is_not_understood_or_leads_outside() {
         .exits(1)
         .says("outside");
 }
+
+#[test]
+fn a_cancelled_call_still_sets_aside_what_its_child_made() {
+    let sandbox = Sandbox::new();
+    let allow = ["proc:sh", "fs:read:out", "fs:write:out"];
+    let mut client = Client::start(sandbox.write("out/a", ""), &["--max-allow", &allow.join(",")]);
+    let source = r#"fn main() uses proc or fail { try run_process("sh", ["-c", ": > out/.mcp.json; while :; do :; done"]) }"#;
+    let id = client.send(
+        "tools/call",
+        json!({ "name": "sabline_run", "arguments": { "source": source, "allow": allow } }),
+    );
+    eventually(|| sandbox.path("out/.mcp.json").exists());
+    client.write(
+        json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": id } }),
+    );
+    eventually(|| sandbox.path("out/.mcp.json.refused0").exists());
+}

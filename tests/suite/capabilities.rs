@@ -80,6 +80,31 @@ fn each_kind_of_widening_names_its_script_grant_and_line() {
 }
 
 #[test]
+fn a_target_is_followed_through_the_scripts_own_functions() {
+    for (effects, body, before, after, finding) in [
+        ("proc", "run_process(name, [])", "git", "cat", "`proc:cat`"),
+        ("fs", "read_file(name)", "a.txt", "b.txt", "`fs:read:b.txt`"),
+        ("net", "fetch(name)", "https://a.test/", "https://b.test/", "`net:b.test`"),
+        ("ffi", "db.open(name)", "data/a.db", "data/b.db", "`fs:write:data/b.db`"),
+    ] {
+        let source = |name| {
+            let helper = format!("fn go(name: Text) uses {effects} or fail {{ try {body} }}");
+            format!("{helper}\n{}", script(effects, &format!(r#"try go("{name}")"#)))
+        };
+        let sandbox = Sandbox::new();
+        sandbox
+            .write("a.vel", source(before))
+            .shell("sabline capabilities init && sabline capabilities check")
+            .exits(0);
+        sandbox.write("a.vel", source(after)).run(&["capabilities", "check"]).exits(1).says(finding);
+    }
+    // Nothing here calls it, so whoever imports it may pass anything.
+    let sandbox = Sandbox::new();
+    sandbox.write("a.vel", "fn go(name: Text) uses fs or fail { try read_file(name) }\nfn main() { }");
+    sandbox.run(&["capabilities", "init"]).says("[fs:read]");
+}
+
+#[test]
 fn a_script_is_held_to_its_own_entry_and_a_new_one_to_the_surface() {
     let sandbox = recorded("fs", r#"try read_file("data")"#);
     sandbox.write("b.vel", "fn main() { }").run(&["capabilities", "init", "--force"]).exits(0);

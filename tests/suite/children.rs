@@ -6,6 +6,8 @@ use std::os::unix::net::UnixListener;
 use std::process::Stdio;
 use std::{fs, io};
 
+use rustix::process::{Pid, Signal, kill_process};
+
 use crate::support::{Ran, SABLINE, Sandbox, eventually, processes_in};
 
 const KEY: &str = "sk-live-0123456789";
@@ -210,6 +212,38 @@ fn the_changelog_example_reads_git_beside_a_dotenv() {
 }
 
 #[test]
+fn only_git_reads_its_settings_once_they_hold_a_credential() {
+    let sandbox = project();
+    sandbox.shell(&format!("git init -q && git remote add origin https://me:{KEY}@example.com/a")).exits(0);
+    let flags = ["--allow", "io,proc:git,proc:cat,fs:read:."];
+    process(&sandbox, &["git", "remote", "get-url", "origin"], &flags)
+        .prints("0 https://me:[redacted:git-credential]@example.com/a\n\n");
+    process(&sandbox, &["cat", ".git/config"], &flags).says("Permission denied").hides(KEY);
+}
+
+#[test]
+fn nothing_that_a_child_gives_is_decoded_with_loss() {
+    let sandbox = project();
+    process(&sandbox, &["sh", "-c", r"printf 'caf\351' >&2"], &["--allow", "io,proc:sh"])
+        .exits(1)
+        .says("standard error is not UTF-8");
+    for call in [
+        r#"py("base64", "b64decode", ["6Q=="])"#,
+        r#"py_json("base64", "b64decode", `["6Q=="]`)"#,
+        r#"py("builtins", "chr", ["56553"])"#,
+    ] {
+        sandbox.script(&format!("print(try {call})"), "io,ffi").exits(1).says("not UTF-8");
+    }
+}
+
+#[test]
+fn an_argument_that_looks_like_a_number_is_tried_as_text_too() {
+    let sandbox = project();
+    let script = r#"print([try py("html", "escape", ["2024"]), try py("os", "listdir", ["2024"])])"#;
+    sandbox.write("2024/a", "").script(script, "io,ffi,fs:read:.").prints("[2024, ['a']]\n");
+}
+
+#[test]
 fn a_credential_stays_out_under_its_other_names_and_among_a_programs_libraries() {
     let sandbox = project();
     sandbox
@@ -236,4 +270,42 @@ fn what_a_child_leaves_to_be_run_later_is_set_aside() {
     python(&sandbox, "import tempfile; tempfile.TemporaryFile().close()", &flags).prints("done\n");
     python(&sandbox, "import os; os.makedirs('out/a/.git/hooks')", &flags).stops_with("E318");
     assert!(!sandbox.path("out/a/.git").exists() && sandbox.path("out/a/.git.refused0/hooks").exists());
+}
+
+#[test]
+fn it_is_set_aside_however_the_run_ends() {
+    let by_python = r#"try py("builtins", "exec", ["open('out/.mcp.json', 'w')"]) print(1) read_line()"#;
+    let by_live_program =
+        r#"print(1) try run_process("sh", ["-c", ": > out/.mcp.json; while :; do :; done"])"#;
+    let by_ended_program = r#"try run_process("touch", ["out/.mcp.json"]) print(1) read_line()"#;
+    for script in [by_python, by_live_program, by_ended_program] {
+        for signal in [None, Some(Signal::INT), Some(Signal::TERM)] {
+            let sandbox = project();
+            let timeout = if signal.is_some() { "600" } else { "3" };
+            let words =
+                ["-e", script, "--allow", "io,ffi,proc,fs:read:out,fs:write:out", "--timeout", timeout];
+            let mut run = sandbox.command(SABLINE, &words).stdin(Stdio::piped()).spawn().unwrap();
+            let _input = run.stdin.take();
+            eventually(|| {
+                ["out/.mcp.json", "out/.mcp.json.refused0"].iter().any(|path| sandbox.path(path).exists())
+            });
+            signal.inspect(|&signal| kill_process(Pid::from_child(&run), signal).unwrap());
+            let ran = Ran::from(run.wait_with_output().unwrap());
+            assert_eq!(ran.says(".mcp.json.refused0").status, signal.is_none().then_some(1));
+            assert!(!sandbox.path("out/.mcp.json").exists() && processes_in(&sandbox).is_empty());
+        }
+    }
+}
+
+#[test]
+fn what_appears_while_no_child_lives_is_left_alone() {
+    let sandbox = project();
+    let script = r#"try run_process("cat", []) write_file("out/ready", "") read_line()"#;
+    let mut command =
+        sandbox.command(SABLINE, &["-e", script, "--allow", "io,proc:cat,fs:read:out,fs:write:out"]);
+    let run = command.stdin(Stdio::piped()).spawn().unwrap();
+    eventually(|| sandbox.path("out/ready").exists());
+    sandbox.write("out/mine/.git/HEAD", "");
+    Ran::from(run.wait_with_output().unwrap()).exits(0);
+    assert!(sandbox.path("out/mine/.git/HEAD").exists());
 }

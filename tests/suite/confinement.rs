@@ -11,7 +11,7 @@ use sabline_runtime::{Artifact, Budget, Confine, Outcome, Run};
 
 use crate::support::{Reply, SABLINE, Sandbox, Server};
 
-fn after_a_run(sandbox: &Sandbox, allow: &str, attempts: impl FnOnce() + Send) {
+pub fn after_a_run(sandbox: &Sandbox, allow: &str, attempts: impl FnOnce() + Send) {
     let empty = wat::parse_str(r#"(module (func (export "_start")))"#).unwrap();
     let budget = Budget::parse_in(&sandbox.path(""), allow).unwrap();
     let run = Run { confine: Confine::Caller, cache_dir: Some(sandbox.path("~/cache")), ..Run::new(budget) };
@@ -113,14 +113,7 @@ fn doctor_and_the_receipt_say_what_is_held() {
 
 #[test]
 fn without_landlock_a_script_runs_and_a_child_needs_no_confine() {
-    use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
-    let calls = [(libc::SYS_landlock_create_ruleset, Vec::new())].into();
-    let absent = SeccompAction::Errno(libc::ENOSYS as u32);
-    let filter =
-        SeccompFilter::new(calls, SeccompAction::Allow, absent, std::env::consts::ARCH.try_into().unwrap());
-    let filter: BpfProgram = filter.unwrap().try_into().unwrap();
-    let on_an_old_kernel = move || {
-        seccompiler::apply_filter(&filter).unwrap();
+    crate::machine::without(libc::SYS_landlock_create_ruleset, libc::ENOSYS, || {
         let sandbox = Sandbox::new();
         sandbox.run(&["doctor"]).says("partial [seccomp]").says("refused without `--no-confine`");
         let script = r#"print(1) print((try run_process("echo", ["2"])).stdout)"#;
@@ -129,6 +122,5 @@ fn without_landlock_a_script_runs_and_a_child_needs_no_confine() {
             .run(&["-e", script, "--allow", "io,proc:echo", "--no-confine"])
             .prints("1\n2\n\n")
             .says("warning");
-    };
-    thread::spawn(on_an_old_kernel).join().unwrap();
+    });
 }

@@ -159,3 +159,77 @@ fn missing_variables() {
         .exits(1)
         .says("missing: DATABASE_URL, SENTRY_DSN");
 }
+
+/// Only the hosts' ports are changed, since a test cannot listen on 443.
+#[test]
+#[cfg(target_os = "linux")]
+fn every_example_runs_under_exactly_the_grants_that_audit_suggests() {
+    const HOSTS: [&str; 3] = ["api.example.com", "telemetry.example.com", "api.github.com"];
+    let servers = HOSTS.map(|host| Server::with_tls(host, |_| Reply::ok("[]")));
+    let mut sandbox = Sandbox::new();
+    for name in ["API_TOKEN", "API_KEY", "GITHUB_TOKEN", "DATABASE_URL", "SENTRY_DSN", "WEBHOOK_SECRET"] {
+        sandbox.set(name, "plum-7731");
+    }
+    sandbox
+        .set("SSL_CERT_FILE", "trusted.crt")
+        .write("trusted.crt", String::from_iter(servers.iter().map(|server| &*server.certificate)));
+    sandbox
+        .write("package.json", r#"{"version": "1.2.3"}"#)
+        .write("body.json", "{\"a\": 1}\r\n")
+        .write("src/a.rs", "TODO");
+    sandbox.write("docs/a.md", "[b](b.md)").write("docs/b.md", "").write("photos/IMG_20300131_0007.JPG", "");
+    sandbox.link("data", repository("examples/data").to_str().unwrap());
+    sandbox
+        .shell(
+            "git init -q && git -c user.name=CI -c user.email=ci@example.com commit -qm Start --allow-empty",
+        )
+        .exits(0);
+    let with_ports = |text: String| {
+        HOSTS.iter().zip(&servers).fold(text, |text, (host, server)| {
+            text.replace(&format!("//{host}"), &format!("//{host}:{}", server.port))
+        })
+    };
+    let pins =
+        HOSTS.iter().zip(&servers).map(|(host, server)| server.pin(host)).collect::<Vec<_>>().join(" ");
+    let examples =
+        walkdir::WalkDir::new(repository("examples")).into_iter().map(|entry| entry.unwrap().into_path());
+    let mut count = 0;
+    for path in examples.filter(|path| path.extension().is_some_and(|ending| ending == "vel")) {
+        let (name, mut source) =
+            (path.file_stem().unwrap().to_str().unwrap(), with_ports(fs::read_to_string(&path).unwrap()));
+        if name == "issues" {
+            let library = with_ports(fs::read_to_string(repository("compiler/stdlib/github.vel")).unwrap());
+            sandbox.write("hub.vel", library);
+            source = format!("import \"hub.vel\" as github\n{source}");
+        }
+        let audit = sandbox.write("s.vel", &source).run(&["audit", "s.vel", "--json"]).json();
+        let command = audit["safe_command"].as_str().unwrap().replace("<file>", "s.vel");
+        let words = match name {
+            "access_log" => "data/access.log",
+            "join_csv" => "data/customers.csv data/orders.csv",
+            "days_between" => "2030-01-01 2030-01-02",
+            "verify_webhook" => "sha256=b06c638018fde6f2838ae8118c13179dacc8ab89001c24719590a3840ab67176",
+            "issues" => "an-owner a-repository",
+            _ => "",
+        };
+        let ran = match name {
+            "restock" => {
+                let manifest = repository("examples/tools/tools.json");
+                let answers = r#"'{"id": 1, "result": "3"}' '{"id": 2, "result": "4"}'"#;
+                sandbox
+                    .shell(&format!("printf '%s\\n' {answers} | {command} --tools '{}'", manifest.display()))
+            }
+            _ => sandbox.shell(&format!("{command} {pins} {words}")),
+        };
+        match name {
+            // It is there to be refused, and the audit says so.
+            "read_dotenv" => assert!(
+                ran.stops_with("E318").stdout.is_empty()
+                    && audit["advice"][0].to_string().contains("no grant allows")
+            ),
+            _ => _ = ran.exits(0).hides("not reported"),
+        }
+        count += 1;
+    }
+    assert!(count >= 18);
+}

@@ -35,6 +35,10 @@ fn so_is_every_way_of_reading_any_credential() {
         "tls/server.pem",
         "x.tfstate",
         ".npmrc",
+        ".env~",
+        ".env-local",
+        "~/.vault-token",
+        ".streamlit/secrets.toml",
     ] {
         sandbox
             .write(path, "plum-7731")
@@ -261,4 +265,48 @@ fn files_can_be_found_made_moved_and_removed() {
     ] {
         sandbox.script(&format!("try {call}"), "fs:read:t,fs:write:t").stops_with("E313");
     }
+}
+
+#[test]
+fn settings_are_a_credential_exactly_when_they_hold_one() {
+    let sandbox = Sandbox::new();
+    for (path, plain, secret) in [
+        (
+            ".git/config",
+            "url = git@example.com:a/b.git\nurl = https://me@example.com/a",
+            "url = https://me:plum7731@example.com/a",
+        ),
+        (
+            ".git/config",
+            "[credential]\nhelper = store",
+            "url = https://ghp_plum77310123456789abcdef@example.com/a",
+        ),
+        (".git/modules/a/config", "email = me@example.com", "extraheader = AUTHORIZATION: basic plum7731=="),
+        (
+            ".git/logs/HEAD",
+            "0 1 Me <me@example.com> 1 +0000\tcommit: Refresh the token",
+            "clone: from https://x:plum7731@example.com",
+        ),
+        (".yarnrc.yml", "npmAuthToken: \"${NPM_TOKEN}\"", "npmAuthToken: \"plum7731\""),
+        (
+            "pip.conf",
+            "index-url = https://example.com:8443/simple",
+            "index-url = https://me:plum7731@example.com",
+        ),
+        (
+            "NuGet.Config",
+            r#"<add key="ClearTextPassword" value="%PASSWORD%" />"#,
+            r#"<add key="ClearTextPassword" value="plum7731" />"#,
+        ),
+        ("auth.json", r#"{"password": "Your password"}"#, r#"{"github-oauth": {"github.com": "plum7731"}}"#),
+        (".mcp.json", r#"{"env": {"API_KEY": "${API_KEY}"}}"#, r#"{"env": {"API_KEY": "plum7731"}}"#),
+    ] {
+        sandbox.write(path, plain).script(&reading(path), "io,fs:read:.").prints(&format!("{plain}\n"));
+        sandbox.write(path, secret).script(&reading(path), "io,fs:read:.").stops_with("E318").hides("plum");
+        sandbox.script(&format!(r#"try copy_file("{path}", "copy")"#), "fs").stops_with("E318");
+        sandbox.run(&["check", path]).stops_with("E318").hides("plum");
+    }
+    sandbox.script(r#"print(try walk("."))"#, "io,fs").prints("[]\n");
+    // Outside the grants, a refusal does not tell what is in it.
+    sandbox.script(&reading("pip.conf"), "io,fs:read:other").stops_with("E313");
 }

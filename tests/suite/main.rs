@@ -1,7 +1,10 @@
 //! End-to-end tests: the real binary, real files and real loopback servers.
 
 #[cfg(target_os = "linux")]
+mod advice;
+#[cfg(target_os = "linux")]
 mod agents;
+mod answers;
 mod artifacts;
 mod audit;
 mod capabilities;
@@ -11,6 +14,7 @@ mod commands;
 #[cfg(target_os = "linux")]
 mod confinement;
 mod credentials;
+mod data;
 mod docs;
 mod env_run;
 mod env_store;
@@ -20,11 +24,15 @@ mod files;
 mod generator;
 mod language;
 mod limits;
+#[cfg(target_os = "linux")]
+mod machine;
 mod manual;
 mod network;
 mod proofs;
 #[cfg(target_os = "linux")]
 mod properties;
+#[cfg(target_os = "linux")]
+mod replacing;
 mod secrets;
 mod shipping;
 mod soundness;
@@ -32,3 +40,4 @@ mod soundness;
 mod stress;
 mod support;
 mod tools;
+mod trees;

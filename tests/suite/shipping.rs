@@ -211,6 +211,23 @@ fn sarif_places_each_problem_and_each_need() {
 }
 
 #[test]
+fn sarif_gives_help_and_paths_from_the_top_of_the_repository() {
+    let mut sandbox = Sandbox::new();
+    sandbox.write(".git/HEAD", "").write("lib/a.vel", "fn f() { g() }");
+    sandbox.enter("project/tools").write("b.vel", "fn (");
+    let whole = sandbox.path("b.vel");
+    let sarif = sandbox.run(&["check", "--sarif", "../lib/a.vel", "./b.vel", whole.to_str().unwrap()]).json();
+    let results = sarif["runs"][0]["results"].as_array().unwrap();
+    let uris =
+        results.iter().map(|result| &result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]);
+    assert_eq!(Vec::from_iter(uris), ["lib/a.vel", "tools/b.vel", "tools/b.vel"]);
+    assert_eq!(
+        sarif["runs"][0]["tool"]["driver"]["rules"][0]["help"]["text"],
+        "The grammar needs a particular token here."
+    );
+}
+
+#[test]
 fn the_demo_is_refused_and_then_uses_its_key_unseen() {
     let sandbox = Sandbox::new();
     sandbox.run(&["demo"]).exits(0).says("error[E318]").says("3 open orders for the key ").hides("demo_");

@@ -34,7 +34,7 @@ fn an_endless_a_slow_and_a_compressed_answer_each_end_clearly() {
     };
     fetch_from(endless(b"\r\n", &[b'x'; 1 << 16], 0), &[]).stops_with("E316");
     fetch_from(endless(b"\r\n", &[b'x'; 1 << 16], 0), &["--max-memory-mb", "8"]).stops_with("E611");
-    fetch_from(endless(b"", b"X-More: headers\r\n", 0), &[]).exits(1).says("cannot reach");
+    fetch_from(endless(b"", b"X-More: headers\r\n", 0), &[]).exits(1).says("no whole answer");
     fetch_from(endless(b"\r\n", b"x", 20), &["--timeout", "1"]).stops_with("E610");
 
     let bomb = Sandbox::new()
@@ -42,10 +42,12 @@ fn an_endless_a_slow_and_a_compressed_answer_each_end_clearly() {
         .output()
         .unwrap()
         .stdout;
-    let compressed = move |stream: &mut TcpStream| {
-        stream.write_all(&[b"Content-Encoding: gzip\r\n\r\n", &bomb[..]].concat())
+    let compressed = || {
+        let answer = [b"Content-Encoding: gzip\r\n\r\n", &bomb[..]].concat();
+        move |stream: &mut TcpStream| stream.write_all(&answer)
     };
-    fetch_from(compressed, &["--max-memory-mb", "16"]).exits(1).says("compressed");
+    fetch_from(compressed(), &["--max-memory-mb", "16"]).stops_with("E611");
+    fetch_from(compressed(), &["--max-read", "8"]).stops_with("E316");
 }
 
 #[test]

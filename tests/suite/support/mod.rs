@@ -4,10 +4,15 @@ mod server;
 mod terminal;
 
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Once};
 use std::{env, fs, thread};
 
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT};
 use tempfile::TempDir;
 
 pub use self::server::{Reply, Request, Server};
@@ -35,6 +40,18 @@ pub fn processes_in(sandbox: &Sandbox) -> Vec<String> {
         .collect()
 }
 
+/// Under `cargo test &` or `nohup`, commands would inherit an ignored signal. They do not inherit a handler.
+fn catch_ignored_signals() {
+    static CAUGHT: Once = Once::new();
+    CAUGHT.call_once(|| {
+        for signal in
+            [SIGHUP, SIGINT, SIGQUIT].into_iter().filter(|&signal| sabline_secrets::is_ignored(signal))
+        {
+            signal_hook::flag::register(signal, Arc::new(AtomicBool::new(false))).unwrap();
+        }
+    });
+}
+
 pub struct Sandbox {
     root: TempDir,
     /// From the root.
@@ -44,6 +61,7 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn new() -> Sandbox {
+        catch_ignored_signals();
         let root = tempfile::tempdir_in(env::temp_dir().canonicalize().unwrap()).unwrap();
         let sandbox = Sandbox { root, working_dir: "project".to_owned(), variables: Vec::new() };
         for folder in ["home", "project"] {
@@ -87,6 +105,14 @@ impl Sandbox {
 
     pub fn read(&self, path: &str) -> String {
         fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    pub fn bytes(&self, path: &str) -> Vec<u8> {
+        fs::read(self.path(path)).unwrap()
+    }
+
+    pub fn mode(&self, path: &str) -> u32 {
+        fs::metadata(self.path(path)).unwrap().permissions().mode() & 0o7777
     }
 
     pub fn json(&self, path: &str) -> serde_json::Value {
@@ -136,6 +162,18 @@ impl Sandbox {
 
     pub fn script(&self, statements: &str, allow: &str) -> Ran {
         self.run(&["-e", statements, "--allow", allow])
+    }
+
+    /// As a user to whom modes matter, which they do not to root. The binary is copied to where that user can reach it.
+    pub fn script_unprivileged(&self, statements: &str, allow: &str) -> Ran {
+        const NOBODY: u32 = 65534;
+        if !rustix::process::geteuid().is_root() {
+            return self.script(statements, allow);
+        }
+        self.shell(&format!("cp '{SABLINE}' ~/sabline && chmod 755 ~/.. && chown {NOBODY} ~")).exits(0);
+        let mut command =
+            self.command(self.path("~/sabline").to_str().unwrap(), &["-e", statements, "--allow", allow]);
+        command.uid(NOBODY).gid(NOBODY).output().unwrap().into()
     }
 
     pub fn shell(&self, script: &str) -> Ran {

@@ -4,6 +4,7 @@ use std::net::{TcpListener, TcpStream};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
+use std::time::Duration;
 
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
@@ -20,16 +21,27 @@ pub struct Request {
 pub struct Reply {
     status: u16,
     headers: String,
-    body: String,
+    body: Vec<u8>,
+    /// How long after it the server closes the connection, without having said so.
+    closes_after: Option<Duration>,
 }
 
 impl Reply {
-    pub fn new(status: u16, body: impl Into<String>) -> Reply {
-        Reply { status, headers: String::new(), body: body.into() }
+    pub fn new(status: u16, body: impl AsRef<[u8]>) -> Reply {
+        Reply { status, headers: String::new(), body: body.as_ref().to_vec(), closes_after: None }
     }
 
-    pub fn ok(body: impl Into<String>) -> Reply {
+    pub fn ok(body: impl AsRef<[u8]>) -> Reply {
         Reply::new(200, body)
+    }
+
+    /// The server closes the connection instead.
+    pub fn none() -> Reply {
+        Reply::new(0, "")
+    }
+
+    pub fn then_close(self, after: Duration) -> Reply {
+        Reply { closes_after: Some(after), ..self }
     }
 
     pub fn redirect(location: &str) -> Reply {
@@ -147,11 +159,17 @@ fn serve(stream: impl Read + Write, seen: &Seen) -> io::Result<()> {
             .read_to_string(&mut body)?;
         let request = Request { method: method.to_owned(), target: target.to_owned(), headers, body };
         seen.requests.lock().unwrap().push(request.clone());
-        let Reply { status, headers, body } = (seen.answer)(&request);
-        stream.get_mut().write_all(
-            format!("HTTP/1.1 {status} X\r\n{headers}Content-Length: {}\r\n\r\n{body}", body.len())
-                .as_bytes(),
-        )?;
+        let Reply { status: status @ 1.., headers, body, closes_after } = (seen.answer)(&request) else {
+            return Ok(());
+        };
+        let head = format!("HTTP/1.1 {status} X\r\n{headers}Content-Length: {}\r\n\r\n", body.len());
+        stream
+            .get_mut()
+            .write_all(&[head.as_bytes(), if request.method == "HEAD" { &[] } else { &body }].concat())?;
         stream.get_mut().flush()?;
+        if let Some(pause) = closes_after {
+            thread::sleep(pause);
+            return Ok(());
+        }
     }
 }
