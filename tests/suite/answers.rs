@@ -29,11 +29,36 @@ fn a_body_is_decoded_by_its_charset_or_is_a_failure() {
     };
     fetch("text/plain; charset=ISO-8859-1", b"caf\xe9").prints("200\ncafé\n");
     fetch(r#"application/json;Charset="shift_jis""#, b"\x93\xfa").prints("200\n日\n");
+    fetch("application/json; charset=ISO-8859-1", "é".as_bytes()).prints("200\né\n");
     fetch("text/csv", b"\xff\xfe\xe9\0").prints("200\né\n");
     fetch("text/plain; charset=us-ascii", "é".as_bytes()).prints("200\né\n");
     for kind in ["image/png", "image/png; charset=ISO-8859-1", "text/plain", "text/plain; charset=utf-8"] {
         fetch(kind, b"\x89PNG").exits(1).says("200\n").says("not UTF-8 text").says(&kind.to_lowercase());
     }
+}
+
+#[test]
+fn an_error_page_that_is_not_text_keeps_its_status_and_a_download_is_not_repeated() {
+    let server = Server::new(|request| Reply::new(request.target[1..].parse().unwrap(), b"caf\xe9"));
+    run(
+        &server,
+        r#"let answer = try rest.call("GET", URL + "/404", "", "") print(answer.status + answer.body)"#,
+    )
+    .prints("404caf\\xe9\n");
+    run(&server, r#"try rest.call_patiently("GET", URL + "/200", "", "", 5)"#).exits(1);
+    assert_eq!(server.requests().len(), 2);
+}
+
+#[test]
+fn a_page_on_another_origin_gets_none_of_the_headers() {
+    let other = Server::new(|_| Reply::ok("2"));
+    let link = format!("<{}>; rel=next", other.url("/"));
+    let first = Server::new(move |_| Reply::ok("1").header("Link", &link));
+    run(&first, r#"print(try rest.pages(URL, `{"X-Key": "k"}`))"#).prints("[1, 2]\n");
+    assert_eq!(
+        [first, other].map(|server| server.requests()[0].headers.contains_key("x-key")),
+        [true, false]
+    );
 }
 
 #[test]

@@ -214,10 +214,11 @@ fn the_changelog_example_reads_git_beside_a_dotenv() {
 #[test]
 fn only_git_reads_its_settings_once_they_hold_a_credential() {
     let sandbox = project();
-    sandbox.shell(&format!("git init -q && git remote add origin https://me:{KEY}@example.com/a")).exits(0);
+    sandbox.shell(&format!("git init -q && git remote add origin https://me:{KEY}@example.com/a && git remote add b https://ghp_0a1b2c3d4e5f6a7b8c9d:x-oauth-basic@example.com")).exits(0);
     let flags = ["--allow", "io,proc:git,proc:cat,fs:read:."];
     process(&sandbox, &["git", "remote", "get-url", "origin"], &flags)
         .prints("0 https://me:[redacted:git-credential]@example.com/a\n\n");
+    process(&sandbox, &["git", "remote", "-v"], &flags).hides("0a1b2c3d");
     process(&sandbox, &["cat", ".git/config"], &flags).says("Permission denied").hides(KEY);
 }
 

@@ -15,7 +15,7 @@ fn the_separator_is_the_one_that_gives_even_rows() {
         ),
         (r"a;b\n1,5;2,5\n3;4", r#"[["a", "b"], ["1,5", "2,5"], ["3", "4"]]"#),
         (r#"1,\"a;b\"\n2,\"c;d\""#, r#"[["1", "a;b"], ["2", "c;d"]]"#),
-        (r"Sales, March\na\tb\n1\t2", r#"[["Sales, March"], ["a", "b"], ["1", "2"]]"#),
+        (r#"a, b\n1,\"2, 3\""#, r#"[["a", "b"], ["1", "2, 3"]]"#),
         (r"note\na;b\nc", r#"[["note"], ["a;b"], ["c"]]"#),
         (r#"a, b, c\n1,  \"2, 3\","#, r#"[["a", "b", "c"], ["1", "2, 3", ""]]"#),
         (r"a,b\n1, 2", r#"[["a", "b"], ["1", " 2"]]"#),
@@ -23,7 +23,13 @@ fn the_separator_is_the_one_that_gives_even_rows() {
         printed(&format!(r#"try csv.parse("{text}")"#)).prints(&format!("{rows}\n"));
     }
     printed(r#"try csv.parse("a,b;c\n1,2;3")"#).exits(1).says("`,` or `;`").says("parse_with");
-    for titled in [r"Sales\na;b\n1;2", r"Sales,,\na,b,c\n1,2,3", r"Sales, March\n\na,b,c\n1,2,3"] {
+    printed(r#"try csv.parse("tags\na;b\nc;d")"#).exits(1).says("one column");
+    for titled in [
+        r"Sales\na;b\n1;2",
+        r"Sales, March\na\tb\n1\t2",
+        r"Sales,,\na,b,c\n1,2,3",
+        r"Sales, March\n\na,b,c\n1,2,3",
+    ] {
         printed(&format!(r#"try csv.records("{titled}")"#)).exits(1).says("title");
     }
 }
@@ -69,6 +75,7 @@ fn no_digit_and_no_character_of_json_is_lost() {
         .says("[16, -Infinity, 1000.0]");
     printed(r#"try json_int("1.0000000000000000001", "")"#).exits(1);
     printed(r#"try json_get(`["\ud83d"]`, "0")"#).exits(1).says("surrogate");
+    printed(r#"try json_keys(`{"\ud83d": 1}`, "")"#).exits(1).says("surrogate");
     printed(r#"[try json_get(`["\ud83d"]`, ""), try json_get(`"\ud83d\ude00"`, "")]"#)
         .prints("[\"[\\\"\\\\ud83d\\\"]\", \"😀\"]\n");
 }

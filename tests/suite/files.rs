@@ -281,10 +281,18 @@ fn settings_are_a_credential_exactly_when_they_hold_one() {
             "[credential]\nhelper = store",
             "url = https://ghp_plum77310123456789abcdef@example.com/a",
         ),
+        (
+            ".git/config",
+            "url = https://contoso-engineering-eu@example.com/a",
+            "url = https://me:%40plum7731@example.com/a",
+        ),
+        (".git/config", "proxy = example.com:8080", "proxy = me:$plum@example.com:8080"),
+        (".git/config", "helper = !echo password=$TOKEN", "smtppass = plumcorrecthorse"),
+        ("prod.tfvars", r#"db_password_secret = "prod/db-password""#, r#"db_password = "plum.7731""#),
         (".git/modules/a/config", "email = me@example.com", "extraheader = AUTHORIZATION: basic plum7731=="),
         (
             ".git/logs/HEAD",
-            "0 1 Me <me@example.com> 1 +0000\tcommit: Refresh the token",
+            "0 1 Me <me@example.com> 1 +0000\tcommit: Rotate token: JIRA-1234",
             "clone: from https://x:plum7731@example.com",
         ),
         (".yarnrc.yml", "npmAuthToken: \"${NPM_TOKEN}\"", "npmAuthToken: \"plum7731\""),
@@ -298,7 +306,7 @@ fn settings_are_a_credential_exactly_when_they_hold_one() {
             r#"<add key="ClearTextPassword" value="%PASSWORD%" />"#,
             r#"<add key="ClearTextPassword" value="plum7731" />"#,
         ),
-        ("auth.json", r#"{"password": "Your password"}"#, r#"{"github-oauth": {"github.com": "plum7731"}}"#),
+        ("auth.json", r#"{"password": "Re-enter"}"#, r#"{"github-oauth": {"github.com": "plum7731"}}"#),
         (".mcp.json", r#"{"env": {"API_KEY": "${API_KEY}"}}"#, r#"{"env": {"API_KEY": "plum7731"}}"#),
     ] {
         sandbox.write(path, plain).script(&reading(path), "io,fs:read:.").prints(&format!("{plain}\n"));

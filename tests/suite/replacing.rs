@@ -34,6 +34,10 @@ fn a_file_is_written_back_as_it_was_saved() {
         .exits(0);
     assert_eq!(sandbox.bytes("f"), utf16("\u{feff}aé", u16::to_le_bytes));
 
+    let copy = r#"try read_file("f") try copy_file("g", "f") try append_file("f", "b\n")"#;
+    sandbox.write("f", "a\r\n").write("g", "a\n").script(copy, RW).exits(0);
+    assert_eq!(sandbox.read("f"), "a\nb\n");
+
     let convert = r#"try read_file("f") write_file("f", replace(try read_file_exact("f"), "\r\n", "\n"))"#;
     sandbox.write("f", "a\r\n").script(convert, RW).exits(0);
     assert_eq!(sandbox.read("f"), "a\n");

@@ -189,7 +189,17 @@ fn a_granted_folder_can_itself_be_removed_and_made_again() {
     for allow in ["io,fs:read:.,fs:write:build", "io,fs:read:build,fs:read:.,fs:write:."] {
         sandbox.write("build/a/old", "").script(again, allow).prints("[false, false]\n[new]\n");
     }
-    sandbox.script(r#"try remove_file("build")"#, "fs:write:build").exits(1).says("not empty");
+    sandbox
+        .script(
+            r#"try remove_tree("build") write_file("build", 1) try remove_file("build")"#,
+            "fs:read:build,fs:write:.",
+        )
+        .exits(0);
+    sandbox
+        .write("build/a", "")
+        .script(r#"try remove_file("build")"#, "fs:write:build")
+        .exits(1)
+        .says("not empty");
     sandbox.script(r#"try remove_tree("build")"#, "fs:write:build").exits(0);
     assert!(!sandbox.path("build").exists());
 }

@@ -102,6 +102,9 @@ impl Advice {
             self.note("a program that it starts reaches only the files that are granted: add `fs:read:PATH` and `fs:write:FOLDER` for those that it needs");
         }
         if programs.named.contains("git") {
+            self.note(
+                "git can read its repository and not change it, so a command such as `git commit` fails",
+            );
             audit.reads.named.insert(repository());
         }
         for database in &audit.databases.named {

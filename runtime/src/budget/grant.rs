@@ -143,8 +143,9 @@ impl Grant {
     /// Whether it lets a secret file be seen. One that a `secret:` grant binds must be named exactly.
     pub fn reveals_file(&self, path: &Path, is_bound: bool) -> bool {
         match self {
-            Grant::Reveal(_, Some(scope)) => {
-                scope.resolved == path || !is_bound && path.starts_with(&scope.resolved)
+            Grant::Reveal(name, Some(scope)) => {
+                // Without a `/` it may be meant as a variable's name, and so stands for no folder.
+                scope.resolved == path || !is_bound && name.contains('/') && path.starts_with(&scope.resolved)
             }
             _ => !is_bound && self.is_whole(Effect::Declassify),
         }

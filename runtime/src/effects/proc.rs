@@ -47,6 +47,7 @@ pub fn run(host: &mut Host, name: &str, args: &str) -> Answer<Vec<String>> {
         Answer::Ok((child.process.wait().await.map_err(|error| error.to_string())?, stdout, stderr))
     });
     host.executor.block_on(child.end());
+    super::fs::remove::notice_changes(&mut host.files);
     let (status, stdout, stderr) = ended??;
 
     let status = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default());

@@ -1,9 +1,10 @@
 //! Secrets stay here. The script holds handles, which are the same whatever the secrets hold.
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::env;
 use std::ffi::OsString;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use foldhash::fast::RandomState;
@@ -21,7 +22,8 @@ pub struct Secrets {
     held: IndexSet<Secret, RandomState>,
     /// The handles whose values the script has seen.
     revealed: IndexSet<u32, RandomState>,
-    masks: OnceCell<Redactor>,
+    /// Each is for a run of them, and longer than the next, so that one more secret seldom rebuilds much.
+    masks: RefCell<Vec<(Range<usize>, Redactor)>>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -55,7 +57,12 @@ impl Secret {
 
 impl Secrets {
     pub fn new(stored: HashMap<String, String>) -> Secrets {
-        Secrets { stored, held: IndexSet::default(), revealed: IndexSet::default(), masks: OnceCell::new() }
+        Secrets {
+            stored,
+            held: IndexSet::default(),
+            revealed: IndexSet::default(),
+            masks: RefCell::default(),
+        }
     }
 
     pub fn get(&self, handle: u32) -> Result<&Secret, Problem> {
@@ -77,18 +84,23 @@ impl Secrets {
     /// One of our own messages, without the secrets that the script has seen. It cannot have put any other
     /// there but by guessing, and a mask would tell it that the guess was right.
     pub fn mask(&self, message: String, budget: &Budget) -> String {
-        if self.revealed.is_empty() {
-            return message;
-        }
-        let masks = self.masks.get_or_init(|| {
+        let mut masks = self.masks.borrow_mut();
+        let mut new = masks.last().map_or(0, |(built, _)| built.end)..self.revealed.len();
+        if !new.is_empty() {
+            while let Some((built, _)) = masks.pop_if(|(built, _)| built.len() <= new.len()) {
+                new.start = built.start;
+            }
             let named = |&handle: &u32| {
                 let secret = self.get(handle).ok()?;
                 Some((secret.name(), self.value(secret, budget)?.into_string().ok()?))
             };
-            let values: Vec<_> = self.revealed.iter().filter_map(named).collect();
-            Redactor::of_revealed(values.iter().map(|(name, value)| (name.as_str(), value.as_str())))
-        });
-        masks.message(&message)
+            let values: Vec<_> = self.revealed[new.clone()].iter().filter_map(named).collect();
+            masks.push((
+                new,
+                Redactor::of_revealed(values.iter().map(|(name, value)| (name.as_str(), value.as_str()))),
+            ));
+        }
+        masks.iter().fold(message, |message, (_, masks)| masks.message(&message))
     }
 
     /// The last file read that a grant's name stands for.
@@ -177,9 +189,7 @@ pub fn reveal(host: &mut Host, handle: u32) -> Answer<String> {
             )
         };
         let value = value.into_string().map_err(not_text)?;
-        if host.secrets.revealed.insert(handle) {
-            host.secrets.masks.take();
-        }
+        host.secrets.revealed.insert(handle);
         return Ok(value);
     }
     let what = format!(

@@ -52,17 +52,33 @@ const SOMETIMES: &str = "
     .codex/config.toml .gemini/settings.json
 ";
 
-/// Each has one group, which is the credential. A value that starts with `$`, `{`, `%` or `<` stands for another.
-const SHAPES: [&str; 6] = [
-    // A password in a URL, or a token in the place of its user.
-    r"://[^\s/:@]*:([^\s/@$%{<][^\s/@]*)@",
-    r"https?://([\w.~%-]{20,}):?@",
-    r#"(?:authorization|private-token|cookie|api-key)"?\s*:\s*"?(?:\w+ +)?([\w+/=.~-]{6,})[\s";]"#,
-    // A setting with a telling name. A word alone is more likely a label or a variable's name.
-    r#"(?:token|secret|pass(?:word|wd|phrase)?|authident|(?:api|access|secret|private)[_-]?key)"?[ \t]*(?:[=:]|value=|[ \t]")[ \t]*["']?([\w!#*+/@^~=-]*[0-9!#*+@^~=-][^\s"',;(]*)[\s"',;]"#,
-    // Bundler's setting for a host, and Composer's tables of hosts.
-    r#"bundle_\w+__\w+: *"?([^\s"/:]+:[^\s"]+|\w{20,})"#,
-    r#""(?:github-oauth|gitlab-oauth|gitlab-token|bearer)"\s*:\s*\{\s*"[^"]+"\s*:\s*"([^"]+)""#,
+/// The ways in which a credential stands in a file. Each group of a pattern may be one.
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    /// The user and the password of a URL or a proxy.
+    Login,
+    Header,
+    /// The value of a setting with a telling name.
+    Setting,
+    /// What Bundler and Composer keep for a host.
+    ForHost,
+}
+
+const SHAPES: [(Shape, &str); 5] = [
+    (Shape::Login, r#"(?:://|proxy\s*=\s*"?)([^\s/:@]*)(?::([^\s/@]*))?@"#),
+    (
+        Shape::Header,
+        r#"(?:authorization|private-token|cookie|api-key)"?\s*:\s*"?(?:\w+ +)?([\w+/=.~-]{6,})[\r\n";]"#,
+    ),
+    (
+        Shape::Setting,
+        r#"(?:token|secret|(?:\b|_|smtp)pass|password|passwd|passphrase|authident|(?:api|access|secret|private)[_-]?key)"?[ \t]*(?:[=:]|value=|[ \t]")[ \t]*(?:["']([^\s"']+)["']|([^\s"',;(\[]+)[ \t]*[\r\n,;"])"#,
+    ),
+    (Shape::ForHost, r#"bundle_\w+__\w+: *"?([^\s"/:]+:[^\s"]+|\w{20,})"#),
+    (
+        Shape::ForHost,
+        r#""(?:github-oauth|gitlab-oauth|gitlab-token|bearer|http-basic)"\s*:\s*\{\s*"[^"]+"\s*:[^}]*?"([^"]+)"\s*[,}]"#,
+    ),
 ];
 
 /// `.env.production` holds credentials, and `.env.example` only shows their names.
@@ -101,8 +117,8 @@ pub fn holds_credential(path: &Path) -> bool {
 pub fn is_git_setting(folded: &Path) -> bool {
     let is_in_repository = || folded.ancestors().skip(1).any(|folder| file_name(folder).ends_with(".git"));
     file_name(folded) == ".gitmodules"
-        || matches!(file_name(folded), "config" | "config.worktree" | "fetch_head") && is_in_repository()
-        || folded.to_str().is_some_and(|path| path.contains(".git/logs/"))
+        || matches!(file_name(folded), "config" | "config.worktree") && is_in_repository()
+        || is_git_record(folded) && is_in_repository()
 }
 
 /// The credentials in a file of settings.
@@ -110,7 +126,10 @@ pub fn found_in(path: &Path) -> Vec<String> {
     const MOST_BYTES: u64 = 16 << 20;
     static SEARCH: LazyLock<Regex> = LazyLock::new(|| {
         let ascii = syntax::Config::new().case_insensitive(true).unicode(false).utf8(false);
-        Regex::builder().syntax(ascii).build_many(&SHAPES).expect("the shapes are valid patterns")
+        Regex::builder()
+            .syntax(ascii)
+            .build_many(&SHAPES.map(|(_, pattern)| pattern))
+            .expect("the shapes are valid patterns")
     });
     let mut bytes = Vec::new();
     if fs::metadata(path).is_ok_and(|found| found.is_file()) {
@@ -126,8 +145,61 @@ pub fn found_in(path: &Path) -> Vec<String> {
     if !SIGNS.iter().any(|sign| lower.contains(sign)) {
         return Vec::new();
     }
-    let found = SEARCH.captures_iter(&text).filter_map(|found| text.get(found.get_group(1)?.range()));
-    found.filter(|value| value.len() >= 4).map(str::to_owned).collect()
+    let folded = fold(path);
+    // A log quotes commits' messages, and translations are often called `auth.json`.
+    let counts = |shape| match shape {
+        _ if is_git_record(&folded) => shape == Shape::Login,
+        _ if folded.ends_with("auth.json") => shape == Shape::ForHost,
+        _ => true,
+    };
+    let mut found = Vec::new();
+    for groups in SEARCH.captures_iter(&text) {
+        let Some((shape, _)) = groups.pattern().map(|id| SHAPES[id]).filter(|&(shape, _)| counts(shape))
+        else {
+            continue;
+        };
+        let [first, second] = [1, 2].map(|group| text.get(groups.get_group(group)?.range()));
+        let values = match shape {
+            Shape::Login => {
+                [first.filter(|user| is_token(user)), second.filter(|password| !is_reference(password))]
+            }
+            Shape::Setting => {
+                [first.or(second).filter(|value| !is_reference(value) && !is_placeholder(value)), None]
+            }
+            Shape::Header | Shape::ForHost => [first, None],
+        };
+        found.extend(values.into_iter().flatten().filter(|value| !value.is_empty()).map(str::to_owned));
+    }
+    found
+}
+
+fn is_git_record(folded: &Path) -> bool {
+    folded.ends_with("fetch_head") || folded.to_str().is_some_and(|path| path.contains(".git/logs/"))
+}
+
+/// Whether what stands as a URL's user is no name.
+fn is_token(user: &str) -> bool {
+    let is_random =
+        |run: &str| run.len() >= 30 || run.len() >= 16 && !run.bytes().all(|byte| byte.is_ascii_lowercase());
+    user.starts_with("glpat-") || user.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random)
+}
+
+/// Such as `${TOKEN}`, `$TOKEN`, `%TOKEN%` or `<token>`, which stand for a value that is elsewhere.
+fn is_reference(value: &str) -> bool {
+    let is_name = |name: &str| name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+    value.starts_with(['{', '<'])
+        || value.starts_with("${")
+        || value.starts_with("$(")
+        || value.starts_with(['$', '%']) && is_name(value[1..].trim_end_matches('%'))
+}
+
+/// A switch, a variable's name, or words such as `your-token-here`.
+fn is_placeholder(value: &str) -> bool {
+    const SIGNS: [&str; 9] =
+        ["your", "example", "change", "xxx", "pass", "token", "secret", "key", "environ"];
+    let lower = value.to_ascii_lowercase();
+    value.len() < 6
+        || !value.contains(|c: char| c.is_ascii_digit()) && SIGNS.iter().any(|sign| lower.contains(sign))
 }
 
 fn file_name(path: &Path) -> &str {
@@ -140,10 +212,9 @@ fn is_variant(name: &str) -> bool {
         .iter()
         .find_map(|start| name.strip_prefix(start).filter(|rest| rest.starts_with(['.', '-', '_', ' '])));
     // After `.env.`, only an ending of its own makes a sample.
-    let is_sample = |rest: &str| {
-        let last =
-            if rest.starts_with('.') { rest.rsplit('.').next() } else { rest.rsplit(['.', '-', '_']).next() };
-        last.is_some_and(|last| SAMPLE_ENDINGS.contains(&last))
+    let is_sample = |rest: &str| match rest.starts_with('.') {
+        true => rest.rsplit('.').next().is_some_and(|last| SAMPLE_ENDINGS.contains(&last)),
+        false => rest.split(['.', '-', '_']).any(|part| SAMPLE_ENDINGS.contains(&part)),
     };
     rest.is_some_and(|rest| !is_sample(rest))
         || name.ends_with(".json")
@@ -153,14 +224,14 @@ fn is_variant(name: &str) -> bool {
 /// Tries the folded path, and then the one that it would be a backup of.
 fn is_or_was(path: &Path, is: impl Fn(&Path) -> bool) -> bool {
     let folded = fold(path);
-    let names = || folded.iter().map(|name| name.to_str().unwrap_or_default());
+    let names = || folded.to_str().unwrap_or_default().split('/');
     if is(&folded) {
         return true;
     }
     if names().all(|name| original(name).len() == name.len()) {
         return false;
     }
-    let plain: PathBuf = names().map(original).collect();
+    let plain = PathBuf::from(names().map(original).collect::<Vec<_>>().join("/"));
     // Vim hides its files behind a dot, unless the name starts with one.
     let is_vims =
         SWAP_ENDINGS.iter().any(|ending| file_name(&folded).trim_end_matches('~').ends_with(ending));
@@ -170,6 +241,10 @@ fn is_or_was(path: &Path, is: impl Fn(&Path) -> bool) -> bool {
 
 /// Without what a backup adds, as in `a~`, `#a#`, `a.~2~`, `a.bak`, `a.2030-01-31` and `a (1)`.
 fn original(mut name: &str) -> &str {
+    // Most names have nothing to take off.
+    if !name.contains(['.', '~', '#', ' ', '-', '_']) {
+        return name;
+    }
     loop {
         let bare = name.trim_matches('#').trim_end_matches('~');
         let unnumbered = bare.trim_end_matches(|c: char| c.is_ascii_digit() || "-_~()".contains(c));

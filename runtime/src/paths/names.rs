@@ -2,49 +2,55 @@
 
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-/// By the last part of each entry: its whole path, and whether it is a folder. A run builds several such
-/// lists as it starts, so none is compiled.
-pub struct Names(HashMap<&'static str, Vec<(&'static str, bool)>>);
+/// A run builds several such lists as it starts, so none is compiled.
+#[derive(Default)]
+pub struct Names {
+    /// The whole entries, by their last parts.
+    files: HashMap<&'static str, Vec<&'static str>>,
+    folders: HashMap<&'static str, Vec<&'static str>>,
+    extensions: HashSet<&'static str>,
+}
 
 impl Names {
     /// The entries are in lower case. One that ends in `/` is a folder with all in it, and `*.x` is an extension.
     pub fn new(list: &'static str) -> Names {
-        let mut names: HashMap<_, Vec<_>> = HashMap::default();
+        let mut names = Names::default();
         for entry in list.split_whitespace() {
-            let path = entry.trim_end_matches('/');
-            names.entry(last_name(path)).or_default().push((path, entry.ends_with('/')));
+            match (entry.strip_prefix("*."), entry.strip_suffix('/')) {
+                (Some(extension), _) => _ = names.extensions.insert(extension),
+                (_, Some(folder)) => names.folders.entry(last_name(folder)).or_default().push(folder),
+                _ => names.files.entry(last_name(entry)).or_default().push(entry),
+            }
         }
-        Names(names)
+        names
     }
 
     pub fn has(&self, folded: &Path) -> bool {
-        let path = folded.to_str().unwrap_or_default();
-        let name = last_name(path);
-        let has_extension = |at: usize| self.0.contains_key(format!("*{}", &name[at..]).as_str());
-        self.ending(path).next().is_some()
-            || name.rfind('.').is_some_and(has_extension)
-            || folded.parent().is_some_and(|parent| self.has_folder(parent))
+        let path = folded.to_str().unwrap_or_default().trim_end_matches('/');
+        let extension = last_name(path).rsplit_once('.').map(|(_, extension)| extension);
+        ends_with_any(path, &self.files)
+            || extension.is_some_and(|extension| self.extensions.contains(extension))
+            || self.has_folder(folded)
     }
 
     /// Whether it is one of the folders, or lies in one.
     pub fn has_folder(&self, folded: &Path) -> bool {
-        folded
-            .ancestors()
-            .filter_map(Path::to_str)
-            .any(|folder| self.ending(folder).any(|is_folder| is_folder))
-    }
-
-    /// For each entry that the path ends with, whether that is a folder.
-    fn ending(&self, path: &str) -> impl Iterator<Item = bool> {
-        let entries = self.0.get(last_name(path)).into_iter().flatten();
-        entries.filter(move |(entry, _)| Path::new(path).ends_with(entry)).map(|&(_, is_folder)| is_folder)
+        let path = folded.to_str().unwrap_or_default();
+        let mut ends = memchr::memchr_iter(b'/', path.as_bytes()).chain([path.len()]);
+        !self.folders.is_empty() && ends.any(|end| ends_with_any(&path[..end], &self.folders))
     }
 }
 
+fn ends_with_any(path: &str, entries: &HashMap<&str, Vec<&str>>) -> bool {
+    entries
+        .get(last_name(path))
+        .is_some_and(|entries| entries.iter().any(|entry| Path::new(path).ends_with(entry)))
+}
+
 fn last_name(path: &str) -> &str {
-    path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)
+    memchr::memrchr(b'/', path.as_bytes()).map_or(path, |at| &path[at + 1..])
 }
 
 /// As a file system that ignores case compares it.

@@ -96,7 +96,7 @@ fn without_padding(text: &[u8], separator: u8) -> Cow<'_, [u8]> {
     let has_padding = separator != b' ' && memchr::memmem::find(text, &[separator, b' ']).is_some();
     for Cell { written, end, .. } in cells(text, separator).take_while(|_| has_padding) {
         let spaces = written.iter().take_while(|&&byte| follows_separator && byte == b' ').count();
-        if follows_separator && spaces == 0 && !written.is_empty() {
+        if follows_separator && spaces == 0 && written.first().is_some_and(|&first| first != b'"') {
             return text.into();
         }
         is_padded |= spaces > 0;
@@ -116,6 +116,7 @@ struct Fit {
     cut_rows: usize,
     /// Those that have the usual number of cells.
     usual_rows: usize,
+    cuts_first: bool,
 }
 
 impl Fit {
@@ -141,7 +142,13 @@ impl Fit {
         widths.retain(|&width| width > 1);
         widths.sort_unstable();
         let usual_rows = widths.chunk_by(usize::eq).map(<[_]>::len).max()?;
-        let fit = Fit { is_even: usual_rows == rows, has_sound_quotes, cut_rows: widths.len(), usual_rows };
+        let fit = Fit {
+            is_even: usual_rows == rows,
+            has_sound_quotes,
+            cut_rows: widths.len(),
+            usual_rows,
+            cuts_first,
+        };
         (cuts_first || usual_rows >= 2 && usual_rows * 2 >= rows).then_some(fit)
     }
 }
@@ -159,6 +166,12 @@ fn likeliest_separator(text: &[u8]) -> Result<u8, String> {
         (Some((_, first)), Some((_, second))) => Err(format!(
             "the separator could be {first} or {second}; say which, with `csv.parse_with` or `csv.records_with`"
         )),
+        (Some((separator, name)), _) if *separator != b',' && best.is_some_and(|fit| !fit.cuts_first) => {
+            Err(format!(
+                "{name} separates the rows below the first, and not the first. If that is a title, take it off; if the \
+             text has one column, say so with `csv.parse_with` or `csv.records_with` and \",\""
+            ))
+        }
         (only, _) => Ok(only.map_or(b',', |&(separator, _)| separator)),
     }
 }

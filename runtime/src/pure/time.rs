@@ -9,12 +9,16 @@ use crate::stop::{Answer, quoted};
 /// An access log's, and `git log --date=iso`'s.
 const OTHER_FORMATS: [&str; 3] = ["%d/%b/%Y:%H:%M:%S %z", "%Y-%m-%d %H:%M:%S %z", "%Y-%m-%d %H:%M:%S %:z"];
 
+/// RFC 9110 still asks for this one to be read.
+const OLD_HTTP_FORMAT: &str = "%A, %d-%b-%y %H:%M:%S GMT";
+
 pub fn parse(text: &str) -> Answer<i64> {
     let text = text.trim();
     let in_utc = || {
         // A zone's name that could not be used must not be read as UTC.
-        let local: civil::DateTime =
-            Some(text.trim_end_matches(" UTC")).filter(|text| !text.contains('['))?.parse().ok()?;
+        let plain = Some(text.trim_end_matches(" UTC")).filter(|text| !text.contains('['))?;
+        let old = || civil::DateTime::strptime(OLD_HTTP_FORMAT, text).ok();
+        let local = plain.parse::<civil::DateTime>().ok().or_else(old)?;
         TimeZone::UTC.to_timestamp(local).ok()
     };
     let time = text

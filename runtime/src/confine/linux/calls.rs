@@ -58,7 +58,7 @@ const OF_WRITERS: &[c_long] = &[
     SYS_fchmod, SYS_fchown, SYS_fallocate, SYS_flistxattr, SYS_fgetxattr, SYS_fsetxattr, SYS_fremovexattr,
 ];
 
-/// musl's resolver binds its socket. With no `listen`, that lets nobody in.
+/// musl's resolver binds its socket. Sending on a UDP socket binds it anyway, and TCP has no `listen`.
 #[rustfmt::skip]
 const OF_SOCKETS: &[c_long] = &[
     SYS_connect, SYS_shutdown, SYS_sendto, SYS_sendmsg, SYS_sendmmsg, SYS_recvmsg, SYS_getsockopt, SYS_setsockopt,

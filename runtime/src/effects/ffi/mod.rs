@@ -84,6 +84,7 @@ fn ask(host: &mut Host, request: [&str; 5]) -> Answer<String> {
     let mut python = host.foreign.python.take().map_or_else(|| Python::start(host), Ok)?;
     let reply = python.ask(host, request)?;
     host.foreign.python = Some(python);
+    super::fs::remove::notice_changes(&mut host.files);
     if host.budget.effects().contains(Effect::Io) {
         for (stream, text) in [(Stream::Out, &reply.stdout), (Stream::Error, &reply.stderr)] {
             if !text.is_empty() {

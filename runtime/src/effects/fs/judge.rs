@@ -208,6 +208,20 @@ impl Files {
         })
     }
 
+    /// Whether every grant still works once the folder is gone. A handle and the kernel's rule are tied to the
+    /// folder itself, so a grant that starts in it takes over those of a write grant above, if there is one.
+    pub(super) fn outlives(&mut self, folder: &Path) -> bool {
+        let is_above = |open: &&OpenGrant| {
+            open.grant.access == Access::Write && open.root != folder && folder.starts_with(&open.root)
+        };
+        let above = self.grants().iter().find(is_above).map(|open| (open.root.clone(), open.handle.clone()));
+        for open in self.layers.iter_mut().flatten().filter(|open| open.root.starts_with(folder)) {
+            let Some(above) = &above else { return false };
+            (open.root, open.handle) = above.clone();
+        }
+        true
+    }
+
     pub(super) fn is_removed(&self, path: &Path) -> bool {
         self.removed.iter().any(|folder| path.starts_with(folder))
     }

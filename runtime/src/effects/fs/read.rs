@@ -32,7 +32,7 @@ pub fn text(host: &mut Host, path: &str) -> Answer<Returned> {
 }
 
 /// The last read of a file decides how it is written back.
-fn remember(host: &mut Host, place: &Place, style: Style) {
+pub(super) fn remember(host: &mut Host, place: &Place, style: Style) {
     let files = &mut host.files;
     if style == Style::PLAIN {
         files.styles.remove(&place.resolved.path);

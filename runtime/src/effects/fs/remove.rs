@@ -97,8 +97,7 @@ fn remove_entry(
             remove_entry(files, &folder, &name, &path.join(&name), inner)?;
         }
     }
-    // A grant's handle and the kernel's rule are tied to the folder, and would not reach a new one of its name.
-    if !files.layers.iter().flatten().any(|open| open.root.starts_with(path)) {
+    if files.outlives(path) {
         return parent.remove_dir(name);
     }
     for entry in parent.open_dir_nofollow(name)?.entries()? {
@@ -108,6 +107,16 @@ fn remove_entry(
     }
     files.removed.push(path.to_owned());
     Ok(())
+}
+
+/// A child may have filled a folder that the script took for removed.
+pub fn notice_changes(files: &mut Files) {
+    for folder in std::mem::take(&mut files.removed) {
+        let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
+        if entries.into_iter().all(|entry| files.is_removed(&entry.path())) {
+            files.removed.push(folder);
+        }
+    }
 }
 
 /// When the run ends, removes the granted folders that the script removed and did not make again.

@@ -92,8 +92,10 @@ pub fn decoded_with_style(bytes: Vec<u8>) -> io::Result<(String, Style)> {
         plain.extend([line, if end.is_empty() { "" } else { "\n" }]);
         counts.iter_mut().for_each(|(known, count)| *count += usize::from(*known == end));
     }
-    counts.sort_by_key(|&(_, count)| count);
-    Ok((plain, Style { mark, line_end: counts[2].0, is_mixed: counts[1].1 > 0 }))
+    let is_mixed = counts.iter().filter(|&&(_, count)| count > 0).count() > 1;
+    // Among other line ends, a lone CR is a progress bar's.
+    let usual = counts.into_iter().skip(usize::from(is_mixed)).max_by_key(|&(_, count)| count);
+    Ok((plain, Style { mark, line_end: usual.map_or("\n", |(end, _)| end), is_mixed }))
 }
 
 /// By its byte-order mark, which is taken off.

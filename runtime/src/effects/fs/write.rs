@@ -96,6 +96,7 @@ pub fn rename(host: &mut Host, source: &str, target: &str) -> Answer<()> {
     let [_, from, to] =
         permit(host, [(source, Intent::Read), (source, Intent::Relink), (target, Intent::Relink)])?;
     let (to_folder, to_name) = to.file_entry().map_err(failure("rename to", target))?;
+    let style = style_of(&host.files, &from);
     let moved = || {
         let (from_folder, from_name) = from.file_entry()?;
         regular(from_folder.symlink_metadata(from_name)?)?;
@@ -117,7 +118,9 @@ pub fn rename(host: &mut Host, source: &str, target: &str) -> Answer<()> {
             format!("cannot rename {}: {} exists", quoted(source), quoted(target)).into()
         }
         _ => failure("rename", source)(error),
-    })
+    })?;
+    read::remember(host, &to, style);
+    Ok(())
 }
 
 /// The copy is on the disk before the original goes, and goes itself if the original cannot.
@@ -149,7 +152,9 @@ pub fn copy(host: &mut Host, source: &str, target: &str) -> Answer<()> {
     }
     let mode = new_mode(&host.files, &to, cap_std::fs::MetadataExt::mode(&found));
     replace::replace(&to, Contents { file: Some(&original.into_std()), bytes: &[] }, mode)
-        .map_err(failure("write", target))
+        .map_err(failure("write", target))?;
+    read::remember(host, &to, style_of(&host.files, &from));
+    Ok(())
 }
 
 fn style_of(files: &Files, place: &Place) -> Style {

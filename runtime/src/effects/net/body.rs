@@ -1,5 +1,6 @@
 //! From the bytes of an answer to its text. Nothing is ever guessed or replaced.
 
+use std::borrow::Cow;
 use std::io::{self, Read};
 
 use encoding_rs::{Encoding, UTF_8};
@@ -30,8 +31,8 @@ pub fn unpack(coding: &str, packed: &[u8], most: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// By its byte-order mark or its charset, and otherwise as UTF-8. The error says what it is instead.
-pub fn text(bytes: Vec<u8>, content_type: &str) -> Result<String, String> {
+/// By its byte-order mark or its charset, and otherwise as UTF-8.
+pub fn text(bytes: Vec<u8>, content_type: &str) -> Result<String, NotText> {
     const TEXTUAL: [&str; 8] = ["text/", "json", "xml", "script", "csv", "yaml", "urlencoded", "sql"];
     let content_type = content_type.to_ascii_lowercase();
     let mut parts = content_type.split([';', ',']).map(str::trim);
@@ -43,6 +44,10 @@ pub fn text(bytes: Vec<u8>, content_type: &str) -> Result<String, String> {
     let declared = label
         .filter(|label| !label.contains("ascii"))
         .and_then(|label| Encoding::for_label(label.as_bytes()));
+    // JSON is UTF-8 by its own standard, whatever a server's default label says.
+    let declared = declared.filter(|declared| {
+        !(kind.contains("json") && declared.is_single_byte() && str::from_utf8(&bytes).is_ok())
+    });
     let (encoding, mark) = Encoding::for_bom(&bytes)
         .or(declared.map(|declared| (declared, 0)))
         .filter(|_| is_textual)
@@ -52,17 +57,33 @@ pub fn text(bytes: Vec<u8>, content_type: &str) -> Result<String, String> {
     } else {
         format!("`Content-Type: {content_type}`")
     };
-    let not_text = |encoding: &'static Encoding| {
-        format!(
+    let not_text = |encoding: &'static Encoding, bytes| {
+        let what = format!(
             "a body that is not {} text, with {declaration}; it is binary, or in a charset that it does not name",
             encoding.name()
-        )
+        );
+        NotText { what, bytes }
     };
     if encoding == UTF_8 {
-        return String::from_utf8(bytes).map_err(|_| not_text(UTF_8));
+        return String::from_utf8(bytes).map_err(|error| not_text(UTF_8, error.into_bytes()));
     }
     let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]);
-    Ok(text.filter(|text| !text.contains('\0')).ok_or_else(|| not_text(encoding))?.into_owned())
+    text.filter(|text| !text.contains('\0')).map(Cow::into_owned).ok_or_else(|| not_text(encoding, bytes))
+}
+
+pub struct NotText {
+    pub what: String,
+    bytes: Vec<u8>,
+}
+
+impl NotText {
+    /// With each byte that is not UTF-8 spelled out, as `\xe9`.
+    pub fn escaped(&self) -> String {
+        self.bytes
+            .utf8_chunks()
+            .map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii()))
+            .collect()
+    }
 }
 
 /// A header is UTF-8 today and was Latin-1 once, in which every byte is a character.

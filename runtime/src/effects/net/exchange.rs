@@ -132,8 +132,12 @@ fn read(
         headers.retain(|name, _| name != CONTENT_ENCODING.as_str() && name != CONTENT_LENGTH.as_str());
     }
     let content_type = headers.get(CONTENT_TYPE.as_str()).map_or("", String::as_str);
-    let body = body::text(masked_bytes(bytes), content_type);
-    let body = body.map(|text| masked(masks, text)).map_err(|what| format!("{answered} {what}"));
+    let body = match body::text(masked_bytes(bytes), content_type) {
+        Ok(text) => Ok(masked(masks, text)),
+        // What matters about an error is its status and its headers, which a failure would lose.
+        Err(page) if !response.status().is_success() => Ok(masked(masks, page.escaped())),
+        Err(other) => Err(format!("{answered} {}", other.what)),
+    };
     Ok(Response { status: response.status(), headers, body, final_url: None })
 }
 
@@ -299,12 +303,14 @@ fn wait<T>(
     work: impl Future<Output = reqwest::Result<T>>,
 ) -> Answer<reqwest::Result<T>> {
     let done = host.wait(timeout(LONGEST_SILENCE, work))?;
-    let done = done.map_err(|_| format!("{} was silent for {} s", shown(url), LONGEST_SILENCE.as_secs()))?;
+    let done = done.map_err(|_| {
+        format!("{} gave no whole answer: it was silent for {} s", shown(url), LONGEST_SILENCE.as_secs())
+    })?;
     // The client's own copy of the URL may hold a key.
     Ok(done.map_err(reqwest::Error::without_url))
 }
 
-/// Nothing was sent. `rest.vel` knows that by these first words, and may then send any request again.
+/// Nothing was sent. `rest.vel` knows that by these first words, and knows a lost answer by those of the next.
 fn unreachable(url: &Url, error: &(dyn Error + 'static)) -> Trouble {
     Trouble::Failure(format!("cannot reach {}: {}", shown(url), root_cause(error)))
 }

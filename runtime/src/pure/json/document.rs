@@ -187,6 +187,10 @@ impl Document {
         !may_have_half || serde_json::from_str::<String>(source).is_ok()
     }
 
+    pub fn has_text_keys(&self, node: Node) -> bool {
+        !self.is_object(node) || self.keys(node).all(|key| self.is_text(key))
+    }
+
     pub fn number(&self, node: Node) -> Option<f64> {
         self.source(node).parse().ok()
     }

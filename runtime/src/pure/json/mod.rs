@@ -17,6 +17,7 @@ pub use self::write::string;
 use crate::host::Host;
 use crate::stop::{Answer, Trouble, misbehaved, quoted};
 
+const WHOLE_KEYS: &str = "one whose keys are text, since a key has half of a surrogate pair";
 const WHOLE_TEXT: &str = "text, since it has half of a surrogate pair";
 
 /// A handle is a position here, from 1.
@@ -111,6 +112,7 @@ pub fn kind(host: &mut Host, handle: u32, path: &str) -> Answer<String> {
 }
 
 pub fn keys(host: &mut Host, handle: u32, path: &str) -> Answer<Vec<String>> {
+    read(host, handle, path, WHOLE_KEYS, |document, node| document.has_text_keys(node).then_some(()))?;
     read(host, handle, path, "an object", |document, node| {
         document.is_object(node).then(|| document.entries(node).into_keys().map(String::from).collect())
     })
@@ -144,5 +146,6 @@ pub fn from_toml(host: &mut Host, text: &str) -> Answer<String> {
         });
         format!("the text is not TOML: {} at line {line}", quoted(error.message()))
     })?;
-    Ok(write::toml(&toml::de::DeValue::Table(table.into_inner())))
+    let json = write::toml(&toml::de::DeValue::Table(table.into_inner()));
+    Ok(json.ok_or_else(|| "the text is not TOML: an integer does not fit in 64 bits".to_owned())?)
 }

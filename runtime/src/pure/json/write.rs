@@ -94,7 +94,7 @@ impl Writer<'_> {
             Kind::Array => {
                 self.container(['[', ']'], document.children(node).map(|item| (None, item)), depth)?
             }
-            Kind::Object => self.container(
+            Kind::Object if document.has_text_keys(node) => self.container(
                 ['{', '}'],
                 document.entries(node).into_iter().map(|(key, value)| (Some(key), value)),
                 depth,
@@ -138,23 +138,23 @@ impl Writer<'_> {
     }
 }
 
-/// The TOML parser bounds the depth. Dates and times become strings.
-pub fn toml(value: &DeValue) -> String {
-    match value {
+/// The TOML parser bounds the depth. Dates and times become strings. `None` if an integer is too large for TOML.
+pub fn toml(value: &DeValue) -> Option<String> {
+    Some(match value {
         DeValue::String(text) => string(text),
-        DeValue::Integer(whole) => i128::from_str_radix(whole.as_str(), whole.radix())
-            .map_or_else(|_| string(whole.as_str()), |whole| whole.to_string()),
+        DeValue::Integer(whole) => i64::from_str_radix(whole.as_str(), whole.radix()).ok()?.to_string(),
         DeValue::Float(fraction) => number(fraction.as_str().trim_start_matches('+'), float).into_owned(),
         DeValue::Boolean(truth) => truth.to_string(),
         DeValue::Datetime(time) => string(&time.to_string()),
-        DeValue::Array(items) => {
-            format!("[{}]", items.iter().map(|item| toml(item.get_ref())).collect::<Vec<_>>().join(", "))
-        }
+        DeValue::Array(items) => format!(
+            "[{}]",
+            items.iter().map(|item| toml(item.get_ref())).collect::<Option<Vec<_>>>()?.join(", ")
+        ),
         DeValue::Table(table) => {
             let members = table
                 .iter()
-                .map(|(key, value)| format!("{}: {}", string(key.get_ref()), toml(value.get_ref())));
-            format!("{{{}}}", members.collect::<Vec<_>>().join(", "))
+                .map(|(key, value)| Some(format!("{}: {}", string(key.get_ref()), toml(value.get_ref())?)));
+            format!("{{{}}}", members.collect::<Option<Vec<_>>>()?.join(", "))
         }
-    }
+    })
 }
