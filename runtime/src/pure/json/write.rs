@@ -39,6 +39,8 @@ pub fn number(source: &str, float: fn(f64) -> String) -> Cow<'_, str> {
         "-0" => "0".into(),
         _ if source.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit()) => source.into(),
         _ => match float(source.parse().unwrap_or(f64::NAN)) {
+            // Any fifteen digits survive a Float.
+            written if source.len() <= 16 && !source.contains(['e', 'E']) => written.into(),
             written if significant_digits(&written).eq(significant_digits(source)) => written.into(),
             _ => source.into(),
         },
