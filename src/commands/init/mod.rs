@@ -20,6 +20,21 @@ use crate::report::Misuse;
 const PRIMER: &str = include_str!("primer.md");
 const PRIMER_MARK: &str = "<!-- sabline -->";
 const SERVER: &str = "sabline";
+/// They show a secret, stop its being masked, or store a command that will run with the user's rights.
+const DENIED_COMMANDS: [&str; 9] = [
+    "get *--reveal*",
+    "--file* --reveal*",
+    "run *--reveal*",
+    "add *--from*",
+    "--file* --from*",
+    "mark *setting*",
+    "--file* mark *setting*",
+    "mv *--restore*",
+    "--file* --restore*",
+];
+/// Codex gives a server only a few variables and those that `env_vars` names. The first finds the store.
+const FORWARDED: [&str; 6] =
+    ["XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR", "SSL_CERT_FILE", "SSL_CERT_DIR", "SABLINE_Z3"];
 
 /// Set this project up for coding agents: the MCP server, a primer, and rules that keep them from the store
 #[derive(clap::Args)]
@@ -164,8 +179,7 @@ fn deny_rules(root: &Path) -> Result<Edit> {
     });
     let stores = ["~/.config/sabline".to_owned()].into_iter().chain(configured);
     let files = stores.flat_map(|store| ["Read", "Edit"].map(|tool| format!("{tool}({store}/**)")));
-    let commands =
-        ["Bash(sabline env get *--reveal*)", "Bash(sabline env --file* --reveal*)"].map(str::to_owned);
+    let commands = DENIED_COMMANDS.map(|command| format!("Bash(sabline env {command})"));
 
     let mut edit = Edit::open(root, ".claude/settings.json")?;
     edit.change_json("permissions", |permissions| {
@@ -199,22 +213,34 @@ fn codex_server(root: &Path, max_allow: Option<&str>) -> Result<Edit> {
         .get(SERVER)
         .map(|server| Option::ok_or(texts(server), "the `args` of `sabline` are not a list of strings"));
     let registered = registered.transpose().map_err(unusable)?;
-    let Some(args) = server_args(registered, &["mcp"], max_allow) else { return Ok(edit) };
+    let args = server_args(registered, &["mcp"], max_allow);
     if !servers.contains_key(SERVER) {
         servers.insert(SERVER, Item::Table(Table::from_iter([("command", "sabline")])));
     }
     // Changed in place, so that comments stay.
     let server = servers.get_mut(SERVER).and_then(Item::as_table_like_mut);
-    let list = server.and_then(|server| server.entry("args").or_insert(value(Array::new())).as_array_mut());
-    let list = list.ok_or_else(|| unusable("its `sabline` is not a table"))?;
-    for (index, arg) in args.iter().enumerate() {
+    let server = server.ok_or_else(|| unusable("its `sabline` is not a table"))?;
+    let list = server.entry("args").or_insert(value(Array::new())).as_array_mut();
+    let list = list.ok_or_else(|| unusable("the `args` of `sabline` are not a list"))?;
+    for (index, arg) in args.iter().flatten().enumerate() {
         match list.get(index) {
             Some(old) if old.as_str() == Some(arg) => {}
             Some(_) => drop(list.replace(index, arg)),
             None => list.push(arg),
         }
     }
+    edit.added.extend(args.map(|args| format!("mcp_servers.{SERVER}: sabline {}", args.join(" "))));
+
+    let variables = server.entry("env_vars").or_insert(value(Array::new())).as_array_mut();
+    let variables = variables.ok_or_else(|| unusable("the `env_vars` of `sabline` are not a list"))?;
+    let missing: Vec<_> = FORWARDED
+        .into_iter()
+        .filter(|&name| variables.iter().all(|listed| listed.as_str() != Some(name)))
+        .collect();
+    missing.iter().for_each(|&name| variables.push(name));
+    edit.added.extend(
+        (!missing.is_empty()).then(|| format!("mcp_servers.{SERVER}.env_vars: {}", missing.join(", "))),
+    );
     edit.text = document.to_string();
-    edit.added.push(format!("mcp_servers.{SERVER}: sabline {}", args.join(" ")));
     Ok(edit)
 }
