@@ -65,9 +65,9 @@ pub struct RunFlags {
 /// What only an operator can say, whoever chooses the budget.
 #[derive(Args, Clone)]
 pub struct MachineFlags {
-    /// The env file whose stored values are meant, where a project has several
+    /// An env file to use in place of the usual ones, as `env --file` does; of several, the later wins
     #[arg(long, value_name = "PATH")]
-    pub secrets_file: Option<PathBuf>,
+    pub secrets_file: Vec<PathBuf>,
     /// Use this address for a host and port, as curl does
     #[arg(long, value_name = "HOST:PORT:ADDRESS")]
     resolve: Vec<Pin>,
@@ -95,10 +95,10 @@ impl RunFlags {
             report::say(format_args!("warning: `--allow all` lets this script use {}", budget.effects()));
         }
         let max_memory = self.max_memory_mb.or(named.as_ref().and_then(|named| named.max_memory));
-        let defaults = self.machine.run(budget, program)?.with_memory_limit(max_memory);
+        let timeout = self.timeout.or(named.as_ref().and_then(|named| named.timeout));
+        let defaults = self.machine.run(budget, program, timeout)?.with_memory_limit(max_memory);
         Ok(Run {
             require_grants: self.require_grants,
-            timeout: self.timeout.or(named.as_ref().and_then(|named| named.timeout)),
             max_read: self.max_read.unwrap_or(defaults.max_read),
             seed: self.seed.map(i64::cast_unsigned),
             frozen_time: self.freeze_time,
@@ -109,14 +109,15 @@ impl RunFlags {
 
 impl MachineFlags {
     /// A run that will confine its caller.
-    pub fn run(&self, budget: Budget, program: &str) -> Result<Run> {
+    pub fn run(&self, budget: Budget, program: &str, timeout: Option<Duration>) -> Result<Run> {
         if self.no_confine
             && [Effect::Proc, Effect::Ffi].into_iter().any(|effect| budget.effects().contains(effect))
         {
             report::say("warning: with `--no-confine`, programs and Python are not held to the budget");
         }
         let mut run = Run {
-            stored_secrets: self.stored_secrets(&budget, program)?,
+            stored_secrets: self.stored_secrets(&budget, program, timeout)?,
+            timeout,
             pins: self.resolve.clone(),
             confine: if self.no_confine { Confine::Nobody } else { Confine::Caller },
             ..Run::new(budget)
@@ -128,24 +129,21 @@ impl MachineFlags {
     }
 
     /// The store is opened only for a budget that names variables, and gives only those.
-    fn stored_secrets(&self, budget: &Budget, program: &str) -> Result<HashMap<String, String>> {
+    fn stored_secrets(
+        &self,
+        budget: &Budget,
+        program: &str,
+        timeout: Option<Duration>,
+    ) -> Result<HashMap<String, String>> {
         if budget.named_variables().next().is_none() {
             return Ok(HashMap::new());
         }
-        let secrets = match Secrets::open(Project::current()?, self.secrets_file.as_deref()) {
+        let secrets = match Secrets::open(Project::current()?, &self.secrets_file) {
             Err(Error::NoHome) => return Ok(HashMap::new()),
             opened => opened?,
         };
-        let names: Vec<_> = secrets
-            .names()
-            .into_iter()
-            .filter(|stored| budget.named_variables().any(|named| named == stored))
-            .collect();
-        if names.is_empty() {
-            return Ok(HashMap::new());
-        }
-        let reveal = names.iter().any(|name| budget.may_reveal(name));
-        let access = Access { program: Some(program.to_owned()), reveal, ..Access::now("script", names) };
-        Ok(secrets.stored(access)?.values.into_iter().collect())
+        let names = budget.named_variables().map(str::to_owned).collect();
+        let access = Access { program: Some(program.to_owned()), ..Access::now("script", names) };
+        Ok(secrets.for_script(access, |name| budget.may_reveal(name), timeout)?.into_iter().collect())
     }
 }

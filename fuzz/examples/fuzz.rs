@@ -8,7 +8,7 @@ use std::time::Duration;
 use sabline_abi::Manifest;
 use sabline_compiler::{Analysis, NoFiles, Options, ProofOptions, Solver, Source};
 use sabline_runtime::{Artifact, Budget, Tools};
-use sabline_secrets::dotenv::{self, Assignment};
+use sabline_secrets::dotenv::{self, Assignment, Reference};
 
 static TARGET: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("FUZZ_TARGET").as_deref() {
     Ok("source") => |bytes| source(&String::from_utf8_lossy(bytes)),
@@ -62,7 +62,7 @@ fn budget(text: &str) {
 
 fn env_file(text: &str) {
     match dotenv::assignment(&Assignment::of("NAME", text).written) {
-        Ok(read_back) => assert_eq!(read_back.value(|_| None).as_deref(), Some(text)),
+        Ok(read_back) => assert_eq!(read_back.value(|_| Ok(None)).as_deref(), Ok(text)),
         Err(_) => assert!(text.contains('\0')),
     }
     let text = text.replace('\r', "\n");
@@ -71,7 +71,8 @@ fn env_file(text: &str) {
     assert_eq!(written.join("\n"), text.strip_suffix('\n').unwrap_or(&text));
     for line in &lines {
         if let dotenv::Line::Assignment(assignment) = line {
-            assignment.value(|name| Some(name.repeat(2)));
+            let _ = assignment
+                .value(|(Reference::Bare(name) | Reference::Braced(name))| Ok(Some(name.repeat(2))));
         }
     }
 }

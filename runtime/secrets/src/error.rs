@@ -19,7 +19,9 @@ pub enum Error {
     Syntax { path: PathBuf, line: usize, cause: &'static str },
     #[error("`{}` is outside the project at `{}`", .0.display(), .1.display())]
     OutsideProject(PathBuf, PathBuf),
-    #[error("a name is letters, digits, `_`, `.` and `-`; the value is never an argument")]
+    #[error(
+        "a name is letters, digits, `_`, `.` and `-`, and does not look like a key; the value is never an argument"
+    )]
     BadName,
     #[error(
         "{0} has one value in the store and another in `{1}`; `--force` keeps the one that is being moved"
@@ -33,8 +35,16 @@ pub enum Error {
     NotInFile(String, String),
     #[error("`{1}` has {0} in plain text; move it with `sabline env mv {0}`")]
     InPlainText(String, String),
-    #[error("{0} has different values in {1}; choose one with `--file`")]
-    Ambiguous(String, String),
+    #[error("{0} is stored only for `{1}`; say so with `--file`")]
+    InOtherFile(String, String),
+    #[error("{0} comes from a command, and has no value of its own")]
+    FromCommand(String),
+    #[error("that command cannot be used: {0}")]
+    Provider(String),
+    #[error("cannot get {name} from `{}`: {cause}. Nothing was started", program.display())]
+    NotProvided { name: String, program: PathBuf, cause: String },
+    #[error("there is nothing to give the command: {}", nothing_to_inject(missing, others))]
+    NothingToInject { missing: Vec<String>, others: Vec<String> },
     #[error("nothing is stored or sequestered for `{0}`")]
     UnknownFile(String),
     #[error(
@@ -45,6 +55,16 @@ pub enum Error {
     Moved(PathBuf),
     #[error("{0}")]
     Relink(String),
+}
+
+fn nothing_to_inject(missing: &[String], others: &[String]) -> String {
+    match (missing, others) {
+        ([], []) => {
+            "nothing is stored for this project; `sabline env import` stores what its .env holds".to_owned()
+        }
+        ([], _) => format!("values are stored only for {}; choose with `--file`", others.join(", ")),
+        _ => Error::Missing(missing.join(", ")).to_string(),
+    }
 }
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -4,12 +4,15 @@
 //! Nothing here knows about WebAssembly. The host uses the same [`Redactor`] on servers' answers.
 
 mod child;
+mod classify;
 pub mod dotenv;
 mod durable;
 mod error;
+mod layers;
 mod log;
 pub mod private;
 mod project;
+mod provider;
 mod redact;
 mod relink;
 mod scan;
@@ -22,16 +25,18 @@ use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
 
-pub use child::{die_by, is_ignored, run_masked};
+pub use child::{Ended, die_by, is_ignored, run_masked};
 pub use durable::replace_file;
 pub use error::Error;
+pub use layers::{Source, Variable};
 pub use log::Access;
 pub use project::Project;
+pub use provider::{LONGEST_VALUE, Provider};
 pub use redact::{LazyRedactor, Redacting, Redactor, mask};
 pub use relink::relink;
 pub use scan::{Sighting, scan};
-pub use secrets::{Secrets, Taken};
-pub use sequester::{Change, Editor};
+pub use secrets::{Injection, Secrets};
+pub use sequester::{Addition, Change, Editor};
 
 /// `$XDG_CONFIG_HOME/sabline`, or `~/.config/sabline`.
 pub fn config_dir() -> Option<PathBuf> {

@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use std::time::UNIX_EPOCH;
 
 use crate::error::{Error, Result, failed};
+use crate::store::Stores;
 
 #[derive(Clone, Debug)]
 pub struct Project {
@@ -15,22 +16,66 @@ pub struct Project {
     /// The top of the checkout that we are in.
     pub checkout: PathBuf,
     pub working_dir: PathBuf,
+    /// Git's name for the checkout, if it is a linked worktree or lies in one.
+    worktree: Option<String>,
 }
 
 impl Project {
     /// The enclosing git checkout, or else the working directory itself.
     pub fn current() -> Result<Project> {
-        let working_dir = fs::canonicalize(".").map_err(failed("find", Path::new(".")))?;
+        Ok(Project::at(fs::canonicalize(".").map_err(failed("find", Path::new(".")))?))
+    }
+
+    fn at(working_dir: PathBuf) -> Project {
         let checkout = working_dir
             .ancestors()
             .find(|folder| folder.join(".git").exists())
             .unwrap_or(&working_dir)
             .to_owned();
-        Ok(Project {
-            root: main_checkout(&checkout).unwrap_or_else(|| checkout.clone()),
-            checkout,
-            working_dir,
-        })
+        let (root, worktree) =
+            main_checkout(&checkout).map_or((checkout.clone(), None), |(root, name)| (root, Some(name)));
+        // A store that was made for a submodule's worktree alone stays its store.
+        let alone = worktree_entry(&checkout)
+            .and_then(|entry| Some(entry.parent()?.to_owned()))
+            .unwrap_or(checkout.clone());
+        match worktree.is_some()
+            && alone != root
+            && Stores::locate().is_ok_and(|stores| stores.path(&alone, "age").exists())
+        {
+            true => Project { root: alone, checkout, working_dir, worktree: None },
+            false => Project { root, checkout, working_dir, worktree },
+        }
+    }
+
+    /// The name in the store of a file that this worktree keeps to itself.
+    pub(crate) fn own_name(&self, file: &str) -> Option<String> {
+        Some(format!(".git/worktrees/{}/{file}", self.worktree.as_ref()?))
+    }
+
+    /// A bare repository has only worktrees.
+    pub(crate) fn has_main_checkout(&self) -> bool {
+        self.root.join(".git").exists()
+    }
+
+    /// Whether the path is in this checkout or the main one, by its name or by where it leads.
+    pub(crate) fn holds(&self, path: &Path) -> bool {
+        let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+        [folder, path.canonicalize().ok()]
+            .iter()
+            .flatten()
+            .any(|path| path.starts_with(&self.root) || path.starts_with(&self.checkout))
+    }
+
+    /// From the top of the checkout down to a folder, each `.env` and then its `.env.local`.
+    pub(crate) fn usual_files(&self, folder: &Path) -> Vec<String> {
+        let folders = folder.ancestors().map_while(|folder| folder.strip_prefix(&self.checkout).ok());
+        let mut files: Vec<_> = folders
+            .flat_map(|folder| {
+                [".env.local", ".env"].map(|name| folder.join(name).to_string_lossy().into_owned())
+            })
+            .collect();
+        files.reverse();
+        files
     }
 
     /// Tells this folder from any other, and survives a rename. An inode alone could be used again.
@@ -89,19 +134,48 @@ impl Project {
     }
 }
 
+/// The folder that a file names, after a prefix.
+fn follow(file: &Path, prefix: &str) -> Option<PathBuf> {
+    fs::canonicalize(file.parent()?.join(fs::read_to_string(file).ok()?.strip_prefix(prefix)?.trim_end()))
+        .ok()
+}
+
 /// A worktree's `.git` is a file that names a folder inside the main repository. That is believed
 /// only if the folder names the worktree in return.
-fn main_checkout(worktree: &Path) -> Option<PathBuf> {
-    let follow = |file: &Path, prefix: &str| {
-        fs::canonicalize(file.parent()?.join(fs::read_to_string(file).ok()?.strip_prefix(prefix)?.trim_end()))
-            .ok()
-    };
-    let pointer = worktree.join(".git");
+fn worktree_entry(checkout: &Path) -> Option<PathBuf> {
+    let pointer = checkout.join(".git");
     let entry = follow(&pointer, "gitdir: ")?;
-    let worktrees = entry.parent().filter(|folder| {
-        folder.ends_with("worktrees") && follow(&entry.join("gitdir"), "") == Some(pointer)
-    })?;
-    let repository = worktrees.parent()?;
-    // A bare repository has no checkout, and its folder could be some project's own.
-    Some(if repository.ends_with(".git") { repository.parent()? } else { worktrees }.to_owned())
+    (entry.parent()?.ends_with("worktrees") && follow(&entry.join("gitdir"), "") == Some(pointer))
+        .then_some(entry)
+}
+
+/// The checkout of a submodule's repository, believed on the same terms.
+fn submodule_checkout(repository: &Path) -> Option<PathBuf> {
+    let settings = fs::read_to_string(repository.join("config")).ok()?;
+    let path = settings.lines().find_map(|line| line.trim().strip_prefix("worktree = "))?;
+    let checkout = fs::canonicalize(repository.join(path.trim_matches('"'))).ok()?;
+    (follow(&checkout.join(".git"), "gitdir: ")? == repository).then_some(checkout)
+}
+
+/// For a linked worktree, or a submodule inside one: the checkout that it is a copy of, and the worktree's name.
+fn main_checkout(checkout: &Path) -> Option<(PathBuf, String)> {
+    if let Some(entry) = worktree_entry(checkout) {
+        let (worktrees, name) = (entry.parent()?, entry.file_name()?.to_string_lossy().into_owned());
+        let repository = worktrees.parent()?;
+        // A bare repository has no checkout, and its folder could be some project's own.
+        let main = if repository.ends_with(".git") {
+            repository.parent().map(Path::to_owned)
+        } else {
+            submodule_checkout(repository)
+        };
+        return Some((main.unwrap_or_else(|| worktrees.to_owned()), name));
+    }
+    let repository = follow(&checkout.join(".git"), "gitdir: ")
+        .filter(|found| submodule_checkout(found).as_deref() == Some(checkout))?;
+    let is_outer = |outer: &&Path| {
+        worktree_entry(outer).is_some_and(|entry| repository.starts_with(entry.join("modules")))
+    };
+    let outer = checkout.ancestors().skip(1).find(is_outer)?;
+    let (main, name) = main_checkout(outer)?;
+    Some((main.join(checkout.strip_prefix(outer).ok()?), name))
 }

@@ -1,12 +1,14 @@
 //! An env file in which some values may have been replaced by markers. A marker is a comment, so
 //! that no dotenv loader blanks a value that has been injected.
 
+use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{env, io};
 
 use encoding_rs::{Encoding, UTF_8};
-use indexmap::IndexMap;
+use indexmap::IndexSet;
 
+use crate::classify::is_likely_secret;
 use crate::dotenv::{self, Assignment, Line};
 use crate::durable::{replace_file, replace_private_file};
 use crate::error::{Error, Result, failed, read_if_there};
@@ -19,6 +21,8 @@ Use a value by its name; never ask for it, print it or write it down.
       $NAME needs sh -c and single quotes: your own shell would expand it too early.
   sabline SCRIPT.vel --allow io,secret:NAME:to=HOST    lets a script send it to one host
   sabline env list    shows the names; a person adds one with: sabline env add NAME"#;
+/// Starts the header's last line. A clone learns from it which names it can run without.
+const SETTINGS: &str = "Settings, which are not secret:";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Marker {
@@ -53,6 +57,8 @@ pub struct EnvFile {
     pub path: PathBuf,
     /// Without the header.
     pub lines: Vec<Line>,
+    /// `None` if the header does not list them.
+    pub settings: Option<IndexSet<String>>,
     /// `None` if there is no such file yet.
     original: Option<Vec<u8>>,
     line_end: &'static str,
@@ -60,7 +66,8 @@ pub struct EnvFile {
 
 impl EnvFile {
     pub fn read(path: &Path) -> Result<EnvFile> {
-        let original = read_if_there(path)?;
+        // A folder called `.env` is a Python environment.
+        let original = if path.is_dir() { None } else { read_if_there(path)? };
         let bytes = original.as_deref().unwrap_or_default();
         let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
         let text = encoding
@@ -75,8 +82,15 @@ impl EnvFile {
         let parsed = dotenv::parse(&text.replace("\r\n", "\n").replace('\r', "\n"));
         let mut lines =
             parsed.map_err(|(line, cause)| Error::Syntax { path: path.to_owned(), line, cause })?;
+        let listed =
+            lines.iter().find_map(|line| line.written().strip_prefix(HEADER_PREFIX)?.strip_prefix(SETTINGS));
+        let settings = listed.map(|names| names.split_whitespace().map(str::to_owned).collect());
         lines.retain(|line| !line.written().starts_with(HEADER_PREFIX));
-        Ok(EnvFile { path: path.to_owned(), lines, original, line_end })
+        Ok(EnvFile { path: path.to_owned(), lines, settings, original, line_end })
+    }
+
+    pub fn absent(path: &Path) -> EnvFile {
+        EnvFile { path: path.to_owned(), lines: Vec::new(), settings: None, original: None, line_end: "\n" }
     }
 
     pub fn exists(&self) -> bool {
@@ -97,33 +111,24 @@ impl EnvFile {
             .filter_map(|line| if let Line::Assignment(assignment) = line { Some(assignment) } else { None })
     }
 
-    /// The values that are here in plain text. A reference looks above it, then at `stored`, then at the environment.
-    pub fn values<'s>(&self, stored: impl Fn(&str) -> Option<&'s str>) -> Result<IndexMap<String, String>> {
-        let mut values: IndexMap<String, String> = IndexMap::new();
-        for assignment in self.assignments() {
-            let value = assignment.value(|name| {
-                values
-                    .get(name)
-                    .cloned()
-                    .or_else(|| stored(name).map(str::to_owned))
-                    .or_else(|| env::var(name).ok())
-            });
-            let value = value.ok_or_else(|| {
-                failed("read", &self.path)(io::Error::other(format!(
-                    "{} expands to more than 1 MiB",
-                    assignment.name
-                )))
-            })?;
-            values.insert(assignment.name.clone(), value);
-        }
-        Ok(values)
+    pub fn marked(&self) -> HashSet<&str> {
+        self.sequestered().collect()
+    }
+
+    /// As far as the file alone can tell.
+    pub fn is_secret(&self, name: &str) -> bool {
+        self.settings.as_ref().map_or_else(|| is_likely_secret(name), |settings| !settings.contains(name))
     }
 
     /// As UTF-8. A file that has gained a value becomes the user's alone.
     pub fn save(&self, has_gained_value: bool) -> Result<()> {
+        let settings =
+            self.settings.iter().flatten().fold(SETTINGS.to_owned(), |line, name| line + " " + name);
+        let has_markers = self.lines.iter().any(|line| Marker::of(line).is_some());
         let header = HEADER
             .lines()
-            .filter(|_| self.lines.iter().any(|line| Marker::of(line).is_some()))
+            .chain([settings.as_str()])
+            .filter(|_| has_markers)
             .map(|line| format!("{HEADER_PREFIX}{line}\n"));
         let text: String =
             header.chain(self.lines.iter().map(|line| format!("{}\n", line.written()))).collect();

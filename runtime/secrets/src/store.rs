@@ -9,10 +9,12 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::classify::is_secret;
 use crate::durable::replace_private_file;
 use crate::error::{Error, Result, failed, read_if_there};
 use crate::private;
 use crate::project::Project;
+use crate::provider::Provider;
 
 const FORMAT: u64 = 1;
 
@@ -22,15 +24,20 @@ pub struct Contents {
     format: u64,
     pub root: PathBuf,
     pub fingerprint: Option<String>,
-    /// By env file, then by name.
+    /// By env file, then by name. A file that a worktree keeps to itself has that worktree's prefix.
     pub files: IndexMap<String, IndexMap<String, Entry>>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Entry {
-    /// `None` if the name only occurs in a comment.
+    /// `None` if a command gives it, or the name only occurs in a comment.
     pub value: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<Provider>,
+    /// What a person has said, which overrules how the value looks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub secret: Option<bool>,
     /// The value before it was last replaced.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub previous: Option<String>,
@@ -50,15 +57,29 @@ impl Contents {
         }
     }
 
-    pub fn value(&self, file: &str, name: &str) -> Option<&str> {
-        self.files.get(file)?.get(name)?.value.as_deref()
+    /// Every secret that any name has or last had, in any file.
+    pub fn secrets(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.files.values().flatten().flat_map(|(name, entry)| {
+            let previous =
+                entry.previous.iter().filter(|old| entry.secret == Some(true) || is_secret(name, old));
+            entry
+                .value
+                .iter()
+                .filter(|_| entry.is_secret(name))
+                .chain(previous)
+                .map(|value| (name.as_str(), value.as_str()))
+        })
+    }
+}
+
+impl Entry {
+    pub fn is_set(&self) -> bool {
+        self.value.is_some() || self.from.is_some()
     }
 
-    /// Every name with every value that it has or last had, in any file.
-    pub fn all_values(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.files.values().flatten().flat_map(|(name, entry)| {
-            entry.value.iter().chain(&entry.previous).map(|value| (name.as_str(), value.as_str()))
-        })
+    pub fn is_secret(&self, name: &str) -> bool {
+        self.from.is_some()
+            || self.secret.unwrap_or_else(|| self.value.as_ref().is_some_and(|value| is_secret(name, value)))
     }
 }
 

@@ -5,13 +5,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use sabline_abi::printable;
-use sabline_secrets::Change;
+use sabline_secrets::{Change, LONGEST_VALUE};
 
 use crate::commands::print;
 use crate::report::{Misuse, say};
-
-/// Linux gives a program no longer variable.
-const LONGEST_VALUE: usize = 120 << 10;
 
 pub fn imported(change: Change) -> Result<()> {
     let file = printable(&change.file).into_owned();
@@ -19,6 +16,9 @@ pub fn imported(change: Change) -> Result<()> {
         say(format_args!(
             "warning: git has tracked `{file}` with values in it, and they stay in its history; rotate those keys"
         ));
+    }
+    for other in &change.left {
+        say(format_args!("note: `{}` still holds plain text; import it by its path", printable(other)));
     }
     if change.names.is_empty() {
         print(format_args!("nothing to move: `{file}` holds no value"))
@@ -45,10 +45,7 @@ pub fn relinked(old: &Path) -> Result<()> {
     print(format_args!("attached to the store of `{}`", printable(&old.to_string_lossy())))
 }
 
-pub fn read_value(name: &str, from_stdin: bool, arguments: &[String]) -> Result<String> {
-    if !arguments.is_empty() {
-        bail!(Misuse("a value is never an argument, where history and other users can see it; type it at the prompt, or use `--stdin`".to_owned()));
-    }
+pub fn read_value(name: &str, from_stdin: bool) -> Result<String> {
     let value = if from_stdin {
         let mut bytes = Vec::new();
         io::stdin()

@@ -2,12 +2,12 @@
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode};
 
 use anyhow::Result;
 use sabline_abi::printable;
-use sabline_secrets::{Access, Secrets, Taken, die_by, run_masked};
+use sabline_secrets::{Access, Ended, Injection, Secrets, die_by, run_masked};
 
 use crate::report::say;
 
@@ -17,9 +17,12 @@ use crate::report::say;
     after_help = "Your own shell expands $NAME too early, so write: sabline env run -- sh -c 'curl -H \"Authorization: Bearer $NAME\" URL'"
 )]
 pub struct Args {
-    /// Give it only these, from the store or else from the environment
+    /// Give it only these, from the environment or else from the store
     #[arg(long = "var", value_name = "NAME")]
     names: Vec<String>,
+    /// Mask nothing, as for a dump that must hold a secret. The access log says so
+    #[arg(long)]
+    reveal: bool,
     /// For the access log: the model that asked
     #[arg(long)]
     model: Option<String>,
@@ -33,25 +36,45 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
-pub fn main(secrets: &Secrets, Args { names, model, provider, purpose, command }: Args) -> Result<ExitCode> {
-    let names = if names.is_empty() { secrets.expected_names()?.into_iter().collect() } else { names };
-    if names.is_empty() {
-        say(format_args!(
-            "warning: nothing is stored for `{}`; `sabline env import` stores what its .env holds",
-            printable(&secrets.project().root.to_string_lossy())
-        ));
-    }
+pub fn main(
+    secrets: &Secrets,
+    Args { names, reveal, model, provider, purpose, command }: Args,
+) -> Result<ExitCode> {
     let program = command[0].to_string_lossy().into_owned();
-    let access =
-        Access { program: Some(program.clone()), model, provider, purpose, ..Access::now("run", names) };
-    let Taken { values, redactor } = secrets.stored_or_live(access)?;
-
     let mut child = Command::new(&command[0]);
     // An enclosing `env run` may have set the ones that `--var` leaves out.
-    secrets.names().iter().for_each(|name| _ = child.env_remove(name));
+    for name in secrets.all_names().iter().filter(|name| !names.is_empty() && !names.contains(name)) {
+        child.env_remove(name);
+    }
+    let access = Access {
+        program: Some(program.clone()),
+        model,
+        provider,
+        purpose,
+        reveal,
+        ..Access::now("run", names)
+    };
+    let Injection { values, overridden, missing, redactor } = secrets.for_command(access)?;
+    if !overridden.is_empty() {
+        say(format_args!("note: the environment's {} wins over the stored value", overridden.join(", ")));
+    }
+    if !missing.is_empty() {
+        say(format_args!(
+            "note: running without {}, which the silhouette names and the store lacks",
+            missing.join(", ")
+        ));
+    }
+
     child.args(&command[1..]).envs(values);
-    match run_masked(child, &redactor) {
-        Ok(status) => Ok(ExitCode::from(status.signal().map_or(status.code().unwrap_or(1), die_by) as u8)),
+    match if reveal { Err(child.exec()) } else { run_masked(child, &redactor) } {
+        Ok(Ended { status, has_changed_data }) => {
+            if has_changed_data {
+                say(
+                    "note: a secret in the output was masked, so that is not what the command wrote; `--reveal` passes it through",
+                );
+            }
+            Ok(ExitCode::from(status.signal().map_or(status.code().unwrap_or(1), die_by) as u8))
+        }
         Err(error) => {
             say(format_args!("error: cannot run `{}`: {error}", printable(&redactor.text(&program))));
             // As a shell has them.

@@ -2,27 +2,48 @@
 
 use std::collections::BTreeSet;
 use std::env;
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use sabline_abi::printable;
-use sabline_secrets::{Access, Project, Secrets, Sighting, mask, replace_file};
+use sabline_secrets::{Access, Project, Secrets, Sighting, Source, Variable, replace_file};
 
 use crate::commands::{print, status};
 use crate::report::say;
 
+/// A program that reads the list gets bare names.
 pub fn list(secrets: &Secrets) -> Result<()> {
-    let (stored, expected) = (secrets.names(), secrets.expected_names()?);
-    let missing: Vec<_> = expected.difference(&stored).map(String::as_str).collect();
-    if !missing.is_empty() {
-        say(format_args!("note: the silhouette also names {}, which the store lacks", missing.join(", ")));
+    let (missing, present): (Vec<_>, Vec<_>) =
+        secrets.variables()?.into_iter().partition(|(_, found)| matches!(found.source, Source::Missing));
+    let note = |what: &str, names: Vec<&str>| {
+        if !names.is_empty() {
+            say(format_args!("note: {what}: {}", printable(&names.join(", "))));
+        }
+    };
+    let width = present.iter().map(|(name, _)| name.len()).max().unwrap_or_default();
+    for (name, Variable { file, source, is_secret }) in &present {
+        let origin = match source {
+            Source::Command(provider) => format!(", from {}", provider.program.display()),
+            Source::Plain(_) | Source::Unreadable(..) => ", in plain text".to_owned(),
+            Source::Stored(_) | Source::Missing => String::new(),
+        };
+        let described =
+            format!("{name:<width$}  {:<7}  {file}{origin}", if *is_secret { "secret" } else { "setting" });
+        print(printable(if io::stdout().is_terminal() { &described } else { name }))?;
     }
-    stored.iter().try_for_each(print)
+    let settings = present.iter().filter(|(_, found)| !found.is_secret && !io::stdout().is_terminal());
+    note("these are settings, and are not masked", settings.map(|(name, _)| name.as_str()).collect());
+    note(
+        "the silhouette also names these, which the store lacks",
+        missing.iter().map(|(name, _)| name.as_str()).collect(),
+    );
+    note("these files are stored too, for `--file` or their own folders", secrets.other_files());
+    Ok(())
 }
 
 pub fn get(secrets: &Secrets, name: String, reveal: bool) -> Result<()> {
-    let taken = secrets.stored(Access { reveal, ..Access::now("get", vec![name]) })?;
-    taken.values.into_iter().try_for_each(|(name, value)| print(if reveal { value } else { mask(&name) }))
+    print(secrets.get(&name, Access { reveal, ..Access::now("get", vec![name.clone()]) })?)
 }
 
 pub fn log(project: &Project, json: bool) -> Result<()> {
@@ -45,9 +66,9 @@ pub fn log(project: &Project, json: bool) -> Result<()> {
 
 pub fn scan(secrets: &Secrets) -> Result<ExitCode> {
     let tree = &secrets.project().checkout;
-    let redactor = secrets.redactor_only(Access::now("scan", secrets.names().into_iter().collect()))?;
+    let redactor = secrets.redactor(Access::now("scan", secrets.all_names().into_iter().collect()))?;
     let live = env::vars_os().map(|(name, _)| printable(&name.to_string_lossy()).into_owned());
-    let names: BTreeSet<_> = live.chain(secrets.names()).collect();
+    let names: BTreeSet<_> = live.chain(secrets.all_names()).collect();
     let list = tree.join(".env.list");
     anyhow::ensure!(!list.is_symlink(), "`.env.list` is a link, and is not written through");
     replace_file(&list, names.iter().flat_map(|name| [name, "\n"]).collect::<String>().as_bytes())
@@ -65,7 +86,7 @@ pub fn scan(secrets: &Secrets) -> Result<ExitCode> {
         }
     }
     if sightings == 0 {
-        print("no stored value is in the working tree")?;
+        print("no stored secret is in the working tree")?;
     }
     Ok(status(sightings == 0))
 }

@@ -1,10 +1,14 @@
 //! `sabline mcp`. The server only speaks the protocol, and each call has a process of its own.
 
+mod arguments;
+mod output;
+mod root;
 mod server;
 mod tools;
+mod transport;
 mod worker;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -27,9 +31,10 @@ pub struct Args {
     /// The most memory that a script may use
     #[arg(long = "max-memory-mb", value_name = "MB", default_value = "512", value_parser = mebibytes)]
     max_memory: usize,
-    /// The project: where scripts run, relative grants start, and imports must lie
-    #[arg(long, value_name = "FOLDER", default_value = ".")]
-    root: PathBuf,
+    /// The project: where scripts run, relative grants start, and imports must lie [default: CLAUDE_PROJECT_DIR, or
+    /// the top of the project that the server is started in]
+    #[arg(long, value_name = "FOLDER")]
+    root: Option<PathBuf>,
     #[command(flatten)]
     machine: MachineFlags,
     /// Answer the one call that is on standard input.
@@ -37,19 +42,30 @@ pub struct Args {
     worker: bool,
 }
 
+/// No file lies beneath it.
+const NO_PROJECT: &str = "/dev/null";
+
 /// What the operator allows.
 struct Ceiling {
     budget: Budget,
     timeout: Duration,
     memory: usize,
-    /// Resolved.
+    /// Resolved, or else [`NO_PROJECT`].
     root: PathBuf,
 }
 
 pub fn main(args: Args) -> Result<ExitCode> {
-    let root = args.root.canonicalize().ok().filter(|root| root.is_dir());
-    let root = root.ok_or_else(|| Misuse(format!("the root `{}` is not a folder", args.root.display())))?;
+    let root = root::find(args.root.as_deref())?.unwrap_or_else(|| NO_PROJECT.into());
     let budget = Budget::parse_in(&root, &args.max_allow).map_err(|error| Misuse(error.to_string()))?;
+    let is_relative =
+        || Budget::parse(&args.max_allow).is_ok_and(|here| here.canonical() != budget.canonical());
+    if root == Path::new(NO_PROJECT) && is_relative() {
+        let advice = "start it in a project, or say which folder `--max-allow` means with `--root FOLDER`";
+        return Err(Misuse(format!(
+            "the server was started in the home folder or above it, which is no project; {advice}"
+        ))
+        .into());
+    }
     let ceiling = Ceiling { budget, timeout: args.max_timeout, memory: args.max_memory, root };
     if args.worker { worker::main(&ceiling, &args.machine) } else { server::main(ceiling) }?;
     Ok(ExitCode::SUCCESS)

@@ -13,18 +13,21 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use rustix::process::{Pid, Signal, kill_process};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
-use tokio::sync::Semaphore;
+use tokio::sync::{Mutex, Semaphore};
 
-use super::Ceiling;
 use super::tools::{self, Call};
+use super::transport::{relay_answers, relay_requests};
+use super::{Ceiling, arguments};
 
 /// Further calls wait their turn.
 const MOST_WORKERS: usize = 16;
 /// A run stops itself at its timeout and says where it was. This is for a worker that cannot.
 const GRACE: Duration = Duration::from_secs(1);
+/// A client that has closed the input may still read the answer to a quick call.
+const LAST_CALLS: Duration = Duration::from_millis(500);
 
 struct Server {
     ceiling: Ceiling,
@@ -42,9 +45,22 @@ pub fn main(ceiling: Ceiling) -> Result<()> {
     };
     let executor = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = executor.block_on(async {
-        match server.serve(rmcp::transport::stdio()).await {
-            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            running => Ok(running?.waiting().await.map(drop)?),
+        let ((ours, theirs), stdout) = (tokio::io::duplex(64 << 10), Mutex::new(tokio::io::stdout()));
+        let (answers, requests) = tokio::io::split(ours);
+        let serve = async {
+            match server.serve(theirs).await {
+                Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+                running => anyhow::Ok(running?.waiting().await.map(drop)?),
+            }
+        };
+        let input = async {
+            // An error means that the library has gone, and `serve` says why.
+            let _ = relay_requests(requests, &stdout).await;
+            tokio::time::sleep(LAST_CALLS).await;
+        };
+        tokio::select! {
+            (served, _) = async { tokio::join!(serve, relay_answers(answers, &stdout)) } => served,
+            () = input => Ok(()),
         }
     });
     // Dropping the calls ends their workers. The thread that reads standard input cannot be waited for.
@@ -78,8 +94,10 @@ impl ServerHandler for Server {
         if self.tools.iter().all(|tool| tool.name != request.name) {
             return Err(ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None));
         }
-        let call = json!({ "name": request.name, "arguments": request.arguments.unwrap_or_default() });
-        let answer = context.ct.run_until_cancelled(self.answer(call)).await;
+        let answer = context
+            .ct
+            .run_until_cancelled(self.answer(&request.name, request.arguments.unwrap_or_default()))
+            .await;
         let answer = answer.ok_or_else(|| ErrorData::internal_error("the call was cancelled", None))?;
         Ok(answer
             .unwrap_or_else(|error| {
@@ -90,8 +108,10 @@ impl ServerHandler for Server {
 }
 
 impl Server {
-    async fn answer(&self, call: Value) -> Result<CallToolResult> {
-        let call: Call = serde_json::from_value(call).context("the arguments do not fit the tool")?;
+    async fn answer(&self, name: &str, mut given: Map<String, Value>) -> Result<CallToolResult> {
+        arguments::normalise(&mut given)?;
+        let call: Call = serde_json::from_value(json!({ "name": name, "arguments": given }))
+            .context("the arguments do not fit the tool")?;
         // The worker judges this too, but by now a granted folder may have become a link.
         if let Call::Run(script) = &call
             && let Err(refusal) = script.allowance(&self.ceiling)
@@ -112,6 +132,7 @@ impl Server {
                 result
             }
             (Call::Run(_), _) if answer["ok"] != true => CallToolResult::structured_error(answer),
+            _ if answer["error"].is_string() => CallToolResult::structured_error(answer),
             _ => CallToolResult::structured(answer),
         })
     }

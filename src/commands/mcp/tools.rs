@@ -11,11 +11,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Ceiling;
+use super::output::MOST_OUTPUT_BYTES;
 use crate::report::Report;
 use crate::units::{mebibytes, seconds};
-
-/// Of each stream. More would only crowd a model's context.
-pub const MOST_OUTPUT_BYTES: usize = 32 << 10;
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "name", content = "arguments")]
@@ -41,7 +39,9 @@ pub struct Nothing {}
 #[serde(deny_unknown_fields)]
 pub struct Source {
     /// The text of a Sabline program.
-    pub source: String,
+    pub source: Option<String>,
+    /// In place of `source`: a saved script, from the project's root.
+    pub path: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -49,7 +49,9 @@ pub struct Source {
 #[serde(deny_unknown_fields)]
 pub struct Script {
     /// The text of a Sabline program, with `fn main()`.
-    pub source: String,
+    pub source: Option<String>,
+    /// In place of `source`: a saved script or artifact, from the project's root.
+    pub path: Option<String>,
     /// Grants, one each, such as ["io", "fs:read:./data"]. The default is ["io"].
     allow: Option<Vec<String>>,
     /// What `args()` gives.

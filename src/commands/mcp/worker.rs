@@ -1,16 +1,18 @@
 //! The process that answers one call: JSON on its standard input, and JSON on its standard output.
 
 use std::env;
-use std::io::{self, Cursor, Write};
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::io::{self, Cursor};
+use std::path::Path;
+use std::sync::mpsc;
 
-use anyhow::Result;
-use sabline_runtime::{Budget, Run};
-use sabline_secrets::{Project, Secrets};
+use anyhow::{Result, bail, ensure};
+use sabline_runtime::{Artifact, Budget, Confine, Outcome, Run, lies_within};
+use sabline_secrets::{Project, Redactor, Secrets, Source as Origin};
 use serde_json::{Value, json};
 
-use super::Ceiling;
-use super::tools::{Allowance, Call, MOST_OUTPUT_BYTES, Script, Source};
+use super::output::{Capped, message};
+use super::tools::{Allowance, Call, Script, Source};
+use super::{Ceiling, NO_PROJECT};
 use crate::commands::{audit, card, print};
 use crate::findings::Findings;
 use crate::flags::MachineFlags;
@@ -21,136 +23,171 @@ use crate::sources::{Disk, Entry};
 
 const MOST_PROBLEMS: usize = 30;
 
-pub fn main(ceiling: &Ceiling, machine: &MachineFlags) -> Result<()> {
-    let call = serde_json::from_str(&io::read_to_string(io::stdin())?)?;
-    env::set_current_dir(&ceiling.root)?;
-    let mut disk = Disk::default();
-    disk.root = Some(ceiling.root.clone());
-    print(match call {
-        Call::Card(_) => json!({ "ok": true, "card": card::text() }),
-        Call::Secrets(_) => {
-            json!({ "ok": true, "names": Secrets::open(Project::current()?, machine.secrets_file.as_deref())?.names() })
-        }
-        Call::Check(Source { source }) => {
-            let mut prover = ProofFlags::default().prover(false);
-            let findings = Findings::check(&mut disk, &Entry::Text(source), &mut prover);
-            json!({
-                "ok": findings.errors.is_empty(),
-                "problems": diagnostics(&findings.errors),
-                "warnings": diagnostics(&findings.warnings),
-                "notes": findings.time_outs().chain(prover.note()).collect::<Value>(),
-            })
-        }
-        Call::Audit(Source { source }) => audited(ceiling, &mut disk, &Entry::Text(source)),
-        Call::Run(script) => match script.allowance(ceiling) {
-            Ok(allowance) => run(script, allowance, ceiling, machine, &disk)?,
-            Err(refusal) => refusal,
-        },
-    })
+struct Worker<'a> {
+    ceiling: &'a Ceiling,
+    machine: &'a MachineFlags,
+    disk: Disk,
 }
 
-fn diagnostics(reports: &[Report]) -> Value {
+pub fn main(ceiling: &Ceiling, machine: &MachineFlags) -> Result<()> {
+    let call = serde_json::from_str(&io::read_to_string(io::stdin())?)?;
+    if ceiling.root != Path::new(NO_PROJECT) {
+        env::set_current_dir(&ceiling.root)?;
+    }
+    let mut disk = Disk::default();
+    disk.root = Some(ceiling.root.clone());
+    let answer = Worker { ceiling, machine, disk }.answer(call);
+    print(answer.unwrap_or_else(|error| json!({ "ok": false, "error": format!("{error:#}") })))
+}
+
+impl Worker<'_> {
+    fn answer(&self, call: Call) -> Result<Value> {
+        Ok(match call {
+            Call::Card(_) => json!({ "ok": true, "card": card::text() }),
+            Call::Secrets(_) => {
+                let mut variables = self.secrets()?.variables()?;
+                variables.retain(|_, found| !matches!(found.source, Origin::Missing));
+                json!({ "ok": true, "names": Vec::from_iter(variables.keys()) })
+            }
+            Call::Check(source) => self.examine(source, checked)?,
+            Call::Audit(source) => {
+                let ceiling = self.ceiling.budget.clone();
+                self.examine(source, move |disk, entry, masks| audited(&ceiling, disk, entry, masks))?
+            }
+            Call::Run(script) => match script.allowance(self.ceiling) {
+                Ok(allowance) => self.run(script, allowance)?,
+                Err(refusal) => refusal,
+            },
+        })
+    }
+
+    fn secrets(&self) -> Result<Secrets> {
+        Ok(Secrets::open(Project::current()?, &self.machine.secrets_file)?)
+    }
+
+    /// A worker makes one run, so they are kept for good. A store that cannot be opened has nothing to mask with.
+    fn masks(&self, run: &Run) -> &'static Redactor {
+        let masks = self.secrets().map_or_else(
+            |_| Redactor::of_keys([]),
+            |secrets| secrets.redactor_for_script(&run.stored_secrets),
+        );
+        Box::leak(Box::new(masks))
+    }
+
+    fn entry(&self, Source { source, path }: Source) -> Result<Entry> {
+        match (source, path) {
+            (Some(source), None) => Ok(Entry::Text(source)),
+            (None, Some(path)) => {
+                ensure!(
+                    lies_within(Path::new(&path), &self.ceiling.root),
+                    "`path` must lie inside the project"
+                );
+                // A diagnostic quotes its line, so this must not be a way to see some other file.
+                let file = Path::new(&path).canonicalize().unwrap_or_else(|_| path.clone().into());
+                ensure!(
+                    file.extension().is_some_and(|ending| ending == "vel" || ending == "wasm"),
+                    "`path` must name a `.vel` or a `.wasm` file"
+                );
+                Ok(Entry::File(path))
+            }
+            _ => bail!("give either `source` or `path`"),
+        }
+    }
+
+    /// Under the limits of a run, as one whose preparation is all there is to it.
+    fn examine(
+        &self,
+        source: Source,
+        work: impl FnOnce(&mut Disk, &Entry, &Redactor) -> Value + Send + 'static,
+    ) -> Result<Value> {
+        let run = Run {
+            confine: Confine::Nobody,
+            cache_dir: None,
+            timeout: Some(self.ceiling.timeout),
+            ..Run::new(Budget::default())
+        };
+        let (entry, mut disk, masks) = (self.entry(source)?, self.disk.clone(), self.masks(&run));
+        let prepare = move || Err::<Artifact, _>(work(&mut disk, &entry, masks));
+        Ok(match run.with_memory_limit(Some(self.ceiling.memory)).prepare_and_execute(prepare) {
+            Err(answer) => answer,
+            Ok(Outcome::Stopped(limit)) => {
+                json!({ "ok": false, "problems": diagnostics(&[limit.into()], masks) })
+            }
+            Ok(_) => unreachable!("nothing is prepared, so nothing runs"),
+        })
+    }
+
+    fn run(&self, script: Script, allowance: Allowance) -> Result<Value> {
+        let entry = self.entry(Source { source: script.source, path: script.path })?;
+        let run = self.machine.run(allowance.budget, "sabline_run", Some(allowance.timeout))?;
+        let masks = self.masks(&run);
+        let (stdout, stderr) = (Capped::new(masks), Capped::new(masks));
+        let run = Run {
+            args: script.args.unwrap_or_default(),
+            stdin: Box::new(Cursor::new(script.stdin.unwrap_or_default())),
+            stdout: Box::new(stdout.clone()),
+            stderr: Box::new(stderr.clone()),
+            ends_process: true,
+            ..run.with_memory_limit(Some(allowance.memory))
+        };
+        let (warn, warnings) = mpsc::channel();
+        let ending = script::run(run, entry, &self.disk, move |warning| drop(warn.send(warning)));
+
+        let mut answer = json!({ "ok": ending.status() == 0, "status": ending.status() });
+        let (stdout, stderr) = (stdout.take(), stderr.take());
+        answer["truncated"] = (stdout.1 || stderr.1).into();
+        (answer["stdout"], answer["stderr"]) = (stdout.0.into(), stderr.0.into());
+        answer["problems"] = json!([]);
+        answer["warnings"] = diagnostics(&Vec::from_iter(warnings.try_iter()), masks);
+        match ending {
+            Ending::Exited(_) => {}
+            Ending::Failed(reason) => answer["failure"] = message(masks, &reason).into(),
+            Ending::Stopped(problems) => {
+                let mut reports = problems.reports().to_vec();
+                for Report { problem, .. } in &mut reports {
+                    if problem.fixes.iter().any(|fix| fix.contains(" --") || fix.contains("`--")) {
+                        problem.fixes.push(format!("here grants go in `allow`, and {}", self.ceiling));
+                    }
+                }
+                answer["problems"] = diagnostics(&reports, masks);
+            }
+        }
+        Ok(answer)
+    }
+}
+
+fn diagnostics(reports: &[Report], masks: &Redactor) -> Value {
     let with_excerpt = |report: &Report| {
+        let report = Report { line: report.line.as_ref().map(|line| masks.text(line)), ..report.clone() };
         let mut json = report.json("");
-        json["message"] = shortened(&report.problem.message).into();
-        json["fixes"] = report.problem.fixes.iter().map(|fix| shortened(fix)).collect();
+        json["message"] = message(masks, &report.problem.message).into();
+        json["fixes"] = report.problem.fixes.iter().map(|fix| message(masks, fix)).collect();
         json["excerpt"] = report.excerpt().map(|(before, after)| before + &after).into();
         json
     };
     reports.iter().take(MOST_PROBLEMS).map(with_excerpt).collect()
 }
 
-fn shortened(text: &str) -> String {
-    const LONGEST: usize = 2_000;
-    if text.len() > LONGEST {
-        format!("{} [truncated]", &text[..text.floor_char_boundary(LONGEST)])
-    } else {
-        text.to_owned()
-    }
+fn checked(disk: &mut Disk, entry: &Entry, masks: &Redactor) -> Value {
+    let mut prover = ProofFlags::default().prover(false);
+    let findings = Findings::check(disk, entry, &mut prover);
+    json!({
+        "ok": findings.errors.is_empty(),
+        "problems": diagnostics(&findings.errors, masks),
+        "warnings": diagnostics(&findings.warnings, masks),
+        "notes": findings.time_outs().chain(prover.note()).collect::<Value>(),
+    })
 }
 
-fn audited(ceiling: &Ceiling, disk: &mut Disk, entry: &Entry) -> Value {
+fn audited(ceiling: &Budget, disk: &mut Disk, entry: &Entry, masks: &Redactor) -> Value {
     let findings = Findings::audit(disk, entry, &mut ProofFlags::default().prover(false));
     let mut audit = audit::json::audit(&findings, entry.name());
     let is_beyond = |grant: &&Value| {
-        grant
-            .as_str()
-            .and_then(|grant| Budget::parse(grant).ok())
-            .is_none_or(|asked| !asked.beyond(&ceiling.budget).is_empty())
+        let asked = grant.as_str().and_then(|grant| Budget::parse(grant).ok());
+        asked.is_none_or(|asked| !asked.beyond(ceiling).is_empty())
     };
     audit["beyond_ceiling"] =
         audit["allow"].as_array().into_iter().flatten().filter(is_beyond).cloned().collect();
+    audit["problems"] = diagnostics(&findings.errors, masks);
     audit
-}
-
-fn run(
-    script: Script,
-    allowance: Allowance,
-    ceiling: &Ceiling,
-    machine: &MachineFlags,
-    disk: &Disk,
-) -> Result<Value> {
-    let (stdout, stderr) = (Capped::default(), Capped::default());
-    let run = Run {
-        args: script.args.unwrap_or_default(),
-        stdin: Box::new(Cursor::new(script.stdin.unwrap_or_default())),
-        stdout: Box::new(stdout.clone()),
-        stderr: Box::new(stderr.clone()),
-        timeout: Some(allowance.timeout),
-        ends_process: true,
-        ..machine.run(allowance.budget, "sabline_run")?.with_memory_limit(Some(allowance.memory))
-    };
-    let (warn, warnings) = mpsc::channel();
-    let ending = script::run(run, Entry::Text(script.source), disk, move |warning| drop(warn.send(warning)));
-
-    let mut answer = json!({ "ok": ending.status() == 0, "status": ending.status() });
-    let (stdout, stderr) = (stdout.take(), stderr.take());
-    answer["truncated"] = (stdout.1 || stderr.1).into();
-    (answer["stdout"], answer["stderr"]) = (stdout.0.into(), stderr.0.into());
-    answer["problems"] = json!([]);
-    answer["warnings"] = diagnostics(&Vec::from_iter(warnings.try_iter()));
-    match ending {
-        Ending::Exited(_) => {}
-        Ending::Failed(reason) => answer["failure"] = shortened(&reason).into(),
-        Ending::Stopped(problems) => {
-            let mut reports = problems.reports().to_vec();
-            for Report { problem, .. } in &mut reports {
-                if problem.fixes.iter().any(|fix| fix.contains(" --") || fix.contains("`--")) {
-                    problem.fixes.push(format!("here grants go in `allow`, and {ceiling}"));
-                }
-            }
-            answer["problems"] = diagnostics(&reports);
-        }
-    }
-    Ok(answer)
-}
-
-/// Keeps the start of a stream, and counts the rest.
-#[derive(Clone, Default)]
-struct Capped(Arc<Mutex<(Vec<u8>, usize)>>);
-
-impl Capped {
-    /// The text, and whether it was cut.
-    fn take(self) -> (String, bool) {
-        let (kept, total) = &*self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let text = String::from_utf8_lossy(kept);
-        if *total == kept.len() {
-            return (text.into_owned(), false);
-        }
-        let whole_characters = text.trim_end_matches(char::REPLACEMENT_CHARACTER);
-        (format!("{whole_characters}\n[truncated: the first {} of {total} bytes]", kept.len()), true)
-    }
-}
-
-impl Write for Capped {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let (kept, total) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        kept.extend_from_slice(&bytes[..bytes.len().min(MOST_OUTPUT_BYTES - kept.len())]);
-        *total += bytes.len();
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }

@@ -7,8 +7,10 @@
 
 mod forms;
 mod parts;
+mod pieces;
 
-pub(crate) use self::parts::{is_inner_secret, is_worth_masking};
+pub(crate) use self::pieces::Pieces;
+use crate::classify::is_secret;
 
 /// Bits in the table of how patterns start.
 const TABLE_BITS: u32 = 20;
@@ -37,9 +39,7 @@ pub struct Redactor {
 
 impl Redactor {
     /// For a command's output: each value, the secrets inside it, and pieces of their encodings.
-    /// Mere settings, such as `DEBUG=true`, are left alone.
-    pub fn of_variables<'a>(variables: impl IntoIterator<Item = (&'a str, &'a str)>) -> Redactor {
-        let secrets = variables.into_iter().filter(|(name, value)| is_worth_masking(name, value));
+    pub fn of_variables<'a>(secrets: impl IntoIterator<Item = (&'a str, &'a str)>) -> Redactor {
         Redactor::new(secrets, |value| {
             parts::secrets_in(value).iter().flat_map(|part| forms::with_pieces(part)).collect()
         })
@@ -53,9 +53,21 @@ impl Redactor {
 
     /// For messages about a script that has seen the values: each of them, and the secrets inside it.
     pub fn of_revealed<'a>(values: impl IntoIterator<Item = (&'a str, &'a str)>) -> Redactor {
-        let secrets = values.into_iter().filter(|(name, value)| is_worth_masking(name, value));
+        let secrets = values.into_iter().filter(|(name, value)| is_secret(name, value));
         Redactor::new(secrets, |value| {
             parts::secrets_in(value).iter().flat_map(|part| forms::whole(part)).collect()
+        })
+    }
+
+    /// For what a script prints: the values, and secrets inside them, that are too long to guess. A mask on
+    /// any other would let the script find it by printing guesses.
+    pub fn of_unguessable<'a>(secrets: impl IntoIterator<Item = (&'a str, &'a str)>) -> Redactor {
+        const SHORTEST: usize = 16;
+        Redactor::new(secrets, |value| {
+            let mut cores = parts::cores_of(value);
+            cores.retain(|core| core.len() >= SHORTEST);
+            cores.extend((!cores.is_empty()).then(|| value.to_owned()));
+            cores.iter().flat_map(|core| forms::whole(core)).collect()
         })
     }
 
@@ -113,7 +125,7 @@ impl Redactor {
     }
 
     pub fn stream(&self) -> Redacting<'_> {
-        Redacting { redactor: self, held: Vec::new(), covered: 0 }
+        Redacting { redactor: self, held: Vec::new(), covered: 0, shown: 0, has_masked: false }
     }
 
     /// The offset of each secret in some bytes, and its name.
@@ -160,10 +172,10 @@ impl Redactor {
         }
     }
 
-    /// The secret that more input could make of the bytes.
-    fn unfinished(&self, bytes: &[u8]) -> Option<usize> {
+    /// The pattern that more input could make of the bytes.
+    fn unfinished(&self, bytes: &[u8]) -> Option<&(Vec<u8>, usize)> {
         let next = self.patterns.get(self.patterns.partition_point(|(pattern, _)| **pattern <= *bytes));
-        next.filter(|(pattern, _)| pattern.starts_with(bytes)).map(|&(_, secret)| secret)
+        next.filter(|(pattern, _)| pattern.starts_with(bytes))
     }
 }
 
@@ -174,6 +186,9 @@ pub struct Redacting<'r> {
     held: Vec<u8>,
     /// How much of `held` the last marker already stands for.
     covered: usize,
+    /// How much of `held` has been shown all the same.
+    shown: usize,
+    has_masked: bool,
 }
 
 impl Redacting<'_> {
@@ -187,35 +202,69 @@ impl Redacting<'_> {
         self.scan(&joined, false, masked);
     }
 
-    /// A stream that stops well inside a secret was cut short, so that part is masked too.
-    pub fn finish(mut self, masked: &mut Vec<u8>) {
-        const SHORTEST_CUT: usize = 8;
-        let held = std::mem::take(&mut self.held);
-        match self.redactor.unfinished(&held).filter(|_| held.len() >= SHORTEST_CUT) {
-            Some(_) if self.covered > 0 => {}
-            Some(secret) => masked.extend_from_slice(mask(&self.redactor.names[secret]).as_bytes()),
-            None => self.scan(&held, true, masked),
+    /// For a terminal that has gone quiet, where a prompt or a typed letter must appear. It shows what is held
+    /// if that is only a few more bytes, and gives little away. The rest of a secret would still be masked.
+    pub fn show_start(&mut self, masked: &mut Vec<u8>) {
+        const MOST_AT_ONCE: usize = 4;
+        const MOST: usize = 7;
+        let Some((pattern, _)) = self.redactor.unfinished(&self.held).filter(|_| self.covered == 0) else {
+            return;
+        };
+        let scheme = memchr::memmem::find(pattern, b"://").filter(|&at| at < 16).map_or(0, |at| at + 3);
+        let is_little = self.held.len() - self.shown <= MOST_AT_ONCE
+            && self.held.len() <= scheme + MOST.min((pattern.len() - scheme) / 2);
+        if (is_little || self.held.len() <= scheme) && self.redactor.find(&self.held).next().is_none() {
+            masked.extend_from_slice(&self.held[self.shown..]);
+            self.shown = self.held.len();
         }
+    }
+
+    /// A stream that stops well inside a secret was cut short, so that part is masked too. It tells whether
+    /// anything in the stream was masked.
+    pub fn finish(mut self, masked: &mut Vec<u8>) -> bool {
+        const SHORTEST_CUT: usize = 8;
+        match self
+            .redactor
+            .unfinished(&self.held)
+            .filter(|_| self.held.len() >= SHORTEST_CUT && self.held.len() > self.shown)
+        {
+            Some(_) if self.covered > 0 => {}
+            Some(&(_, secret)) => self.mark(secret, masked),
+            None => return self.finish_whole(masked),
+        }
+        true
+    }
+
+    /// As [`Redacting::finish`], for a script, which could learn a secret from how its starts are masked.
+    pub fn finish_whole(mut self, masked: &mut Vec<u8>) -> bool {
+        let held = std::mem::take(&mut self.held);
+        self.scan(&held, true, masked);
+        self.has_masked
+    }
+
+    fn mark(&mut self, secret: usize, masked: &mut Vec<u8>) {
+        masked.extend_from_slice(mask(&self.redactor.names[secret]).as_bytes());
+        self.has_masked = true;
     }
 
     fn scan(&mut self, bytes: &[u8], is_last: bool, masked: &mut Vec<u8>) {
         let redactor = self.redactor;
-        // Everything before `done` has been shown or masked. Secrets that overlap share a marker.
-        let mut done = self.covered;
+        // Everything before `done` has been masked, or shown. Secrets that overlap share a marker.
+        let (mut done, shown) = (self.covered, self.shown);
         let mut at = redactor.next_candidate(bytes, 0);
         while at < bytes.len() && (is_last || redactor.unfinished(&bytes[at..]).is_none()) {
             if let Some((pattern, secret)) = redactor.longest_at(&bytes[at..]) {
                 if at >= done {
-                    masked.extend_from_slice(&bytes[done..at]);
-                    masked.extend_from_slice(mask(&redactor.names[*secret]).as_bytes());
+                    masked.extend_from_slice(&bytes[done.max(shown).min(at)..at]);
+                    self.mark(*secret, masked);
                 }
                 done = done.max(at + pattern.len());
             }
             at = redactor.next_candidate(bytes, at + 1);
         }
         let at = at.min(bytes.len());
-        masked.extend_from_slice(&bytes[done.min(at)..at]);
+        masked.extend_from_slice(&bytes[done.max(shown).min(at)..at]);
         self.held = bytes[at..].to_vec();
-        self.covered = done.saturating_sub(at);
+        (self.covered, self.shown) = (done.saturating_sub(at), shown.saturating_sub(at));
     }
 }

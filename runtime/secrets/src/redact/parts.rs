@@ -1,32 +1,9 @@
-//! Which values are secrets, and which secrets a value holds inside it.
+//! The secrets that a value holds inside it.
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-const SECRET_WORDS: [&str; 12] =
-    ["pass", "pw", "secret", "token", "key", "auth", "cred", "private", "salt", "pin", "sig", "cookie"];
-const SWITCHES: [&str; 10] =
-    ["true", "false", "yes", "no", "on", "off", "null", "none", "enabled", "disabled"];
-const SETTINGS: &str = "development production staging testing test local debug trace info warn warning error verbose default \
-    localhost 127.0.0.1 0.0.0.0 http https json text utf-8 utf8 auto main master";
-
-/// Everything is masked but what would garble ordinary output and give nothing away.
-pub fn is_worth_masking(name: &str, value: &str) -> bool {
-    let value = value.trim().to_lowercase();
-    if SWITCHES.contains(&value.as_str()) {
-        return false;
-    }
-    if is_secret_name(name) {
-        return value.len() >= 3;
-    }
-    let is_small_number = value.len() <= 5 && value.parse::<f64>().is_ok();
-    value.len() >= 4 && !is_small_number && !SETTINGS.split_whitespace().any(|setting| setting == value)
-}
-
-fn is_secret_name(name: &str) -> bool {
-    let name = name.to_lowercase();
-    SECRET_WORDS.iter().any(|word| name.contains(word))
-}
+use crate::classify::{has_random_part, is_secret, is_secret_name, login};
 
 /// The value, and each part of it that would be a leak if it were printed alone.
 pub fn secrets_in(value: &str) -> Vec<String> {
@@ -52,8 +29,7 @@ fn collect(value: &str, parts: &mut Vec<String>) {
                 .map(str::to_owned),
         );
     }
-    // Many databases' addresses are no valid URL, so `user:password@` is cut out by hand.
-    if let Some((login, _)) = value.split_once("://").map_or(value, |(_, rest)| rest).rsplit_once('@') {
+    if let Some(login) = login(value) {
         // With no password, a long user is a token, as in a DSN.
         let password = login
             .split_once(':')
@@ -67,7 +43,7 @@ fn collect(value: &str, parts: &mut Vec<String>) {
     // Connection strings, queries, lists of keys, and `Bearer …`.
     for field in value.split([';', '&', '?', ',', ' ', '\n']).filter(|field| field.len() < value.len()) {
         match field.split_once('=').filter(|(_, inner)| !inner.trim_matches('=').is_empty()) {
-            Some((name, inner)) if is_inner_secret(name, inner) => parts.push(inner.to_owned()),
+            Some((name, inner)) if is_secret(name, inner) => parts.push(inner.to_owned()),
             None if looks_random(field) => parts.push(field.to_owned()),
             _ => {}
         }
@@ -76,8 +52,8 @@ fn collect(value: &str, parts: &mut Vec<String>) {
 
 fn collect_json(name: &str, json: &Value, parts: &mut Vec<String>) {
     match json {
-        Value::String(inner) if is_inner_secret(name, inner) => collect(inner, parts),
-        Value::Number(number) if is_secret_name(name) && is_inner_secret(name, &number.to_string()) => {
+        Value::String(inner) if is_secret(name, inner) => collect(inner, parts),
+        Value::Number(number) if is_secret_name(name) && is_secret(name, &number.to_string()) => {
             parts.push(number.to_string())
         }
         Value::Array(items) => items.iter().for_each(|item| collect_json(name, item, parts)),
@@ -86,9 +62,20 @@ fn collect_json(name: &str, json: &Value, parts: &mut Vec<String>) {
     }
 }
 
-/// Inside a value or a comment, only what has a secret's name or a secret's look counts.
-pub fn is_inner_secret(name: &str, value: &str) -> bool {
-    is_worth_masking(name, value) && (is_secret_name(name) || looks_random(value))
+/// Of those, the ones that are secret throughout. An address has a public start, and JSON its keys.
+pub fn cores_of(value: &str) -> Vec<String> {
+    let mut parts = secrets_in(value);
+    let is_wrapper = |part: &String| part.contains("://") || part.starts_with(['{', '[']);
+    let segments = parts
+        .iter()
+        .filter(|part| is_wrapper(part))
+        .flat_map(|part| part.split(['/', '?', '&', '=', '@', ':', '"']));
+    let random: Vec<_> = segments.filter(|segment| has_random_part(segment)).map(str::to_owned).collect();
+    parts.extend(random);
+    if !parts.iter().all(is_wrapper) {
+        parts.retain(|part| !is_wrapper(part));
+    }
+    parts
 }
 
 /// Long, and more than a word.
