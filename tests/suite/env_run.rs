@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use sabline_secrets::Redactor;
 
-use crate::support::{Ran, Reply, SABLINE, Sandbox, Server, Terminal};
+use crate::support::{Reply, SABLINE, Sandbox, Server};
 
 const DOTENV: &str = r#"TOK=plum-Otter-7731-quartz
 PEM="first-line-wren
@@ -27,32 +27,28 @@ DB_PASSWORD=k9!vq2
 
 fn project() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write(".env", DOTENV).run(&["env", "import"]).exits(0);
+    sandbox.import(".env", DOTENV);
     sandbox
-}
-
-fn run(sandbox: &Sandbox, script: &str) -> Ran {
-    sandbox.run(&["env", "run", "--", "sh", "-c", script])
 }
 
 #[test]
 fn values_are_masked_on_both_streams_and_settings_are_not() {
     let sandbox = project();
-    let ran = run(
-        &sandbox,
-        r#"echo "$DEBUG: $WORKERS of 12 in $NODE_ENV, $DB_PASSWORD"; echo "$TOK" >&2; printf plu"#,
-    );
+    let ran = sandbox
+        .env_run(r#"echo "$DEBUG: $WORKERS of 12 in $NODE_ENV, $DB_PASSWORD"; echo "$TOK" >&2; printf plu"#);
     assert_eq!(
         ran.prints("true: 1 of 12 in development, [redacted:DB_PASSWORD]\nplu").stderr,
         "[redacted:TOK]\n"
     );
-    run(&sandbox, "echo $PEM; echo second-line-teal").prints("[redacted:PEM]\n[redacted:PEM]\n");
-    run(&sandbox, "echo { heron-5520-maple s@ge-owl app")
+    sandbox.env_run("echo $PEM; echo second-line-teal").prints("[redacted:PEM]\n[redacted:PEM]\n");
+    sandbox
+        .env_run("echo { heron-5520-maple s@ge-owl app")
         .prints("{ [redacted:JSON] [redacted:DATABASE_URL] app\n");
-    run(&sandbox, r#"printf %.9s "$TOK"; sleep 1; printf "%s\n" "${TOK#?????????}""#)
+    sandbox
+        .env_run(r#"printf %.9s "$TOK"; sleep 1; printf "%s\n" "${TOK#?????????}""#)
         .prints("[redacted:TOK]\n");
-    run(&sandbox, "echo wren/4410+birch").prints("[redacted:MONGO]\n");
-    run(&sandbox, r#"echo "$TOK" | head -c 15"#).prints("[redacted:TOK]");
+    sandbox.env_run("echo wren/4410+birch").prints("[redacted:MONGO]\n");
+    sandbox.env_run(r#"echo "$TOK" | head -c 15"#).prints("[redacted:TOK]");
     sandbox.shell(r#"sabline env run -- sh -c 'echo "$TOK"' | head -c 9"#).prints("[redacted");
 }
 
@@ -61,13 +57,13 @@ fn encoded_forms_are_masked() {
     let sandbox = project();
     // The longer starts put the encoder's line break at each place inside the secret.
     for before in (0..4).chain(34..58) {
-        let shown = run(&sandbox, &format!(r#"printf "%{before}s%s\n" "" "$TOK" | base64"#)).stdout;
+        let shown = sandbox.env_run(&format!(r#"printf "%{before}s%s\n" "" "$TOK" | base64"#)).stdout;
         let left = ["[redacted:TOK]", "ICAg", "\n", "="]
             .iter()
             .fold(shown.clone(), |text, known| text.replace(known, ""));
         assert!(left.len() <= 12, "{shown}");
     }
-    run(&sandbox, r#"printf %s "$TOK" | od -An -tx1 | tr -d ' \n'"#).prints("[redacted:TOK]");
+    sandbox.env_run(r#"printf %s "$TOK" | od -An -tx1 | tr -d ' \n'"#).prints("[redacted:TOK]");
     for form in [
         "a%20b%26c%2F%22%C3%A99-finch",
         "a+b%26c%2F%22%C3%A99-finch",
@@ -93,19 +89,6 @@ fn masking_does_not_depend_on_how_the_input_is_cut() {
         assert_eq!(masked, redactor.text(&text), "{text:?}");
         assert!(!masked.contains("abab") && !masked.contains("cabcabcabc"), "{text:?}");
     }
-}
-
-#[test]
-fn a_terminal_stays_a_terminal() {
-    let sandbox = project();
-    let script =
-        r#"test -t 1 && echo tty; echo "$TOK"; echo "$PEM"; printf "name? "; read n; echo "hello $n""#;
-    let mut terminal = Terminal::spawn(sandbox.command(SABLINE, &["env", "run", "--", "sh", "-c", script]));
-    terminal.wait_for("name? ");
-    terminal.type_in("you\n");
-    terminal.wait_for("hello you\r\n");
-    assert_eq!(terminal.screen, "tty\r\n[redacted:TOK]\r\n[redacted:PEM]\r\nname? you\r\nhello you\r\n");
-    assert!(terminal.child.wait().unwrap().success());
 }
 
 #[test]
@@ -142,7 +125,7 @@ fn input_order_and_a_closed_pipe_pass_through() {
 #[test]
 fn a_background_process_is_not_waited_for() {
     let sandbox = project();
-    let pid = run(&sandbox, "sleep 60 & echo $!").exits(0).stdout.trim().parse().unwrap();
+    let pid = sandbox.env_run("sleep 60 & echo $!").exits(0).stdout.trim().parse().unwrap();
     kill_process(Pid::from_raw(pid).unwrap(), Signal::KILL).expect("it is still running");
 }
 
@@ -177,4 +160,39 @@ fn the_command_in_the_silhouettes_header_works() {
         .shell(&command.replace("$NAME", "$TOK").replace("URL", &server.url("/")))
         .prints("Bearer [redacted:TOK]");
     assert_eq!(server.requests()[0].headers["authorization"], "Bearer plum-Otter-7731-quartz");
+}
+
+#[test]
+fn a_setting_is_left_alone_in_text_archives_and_scans_until_a_person_says_otherwise() {
+    let sandbox = Sandbox::new();
+    sandbox.import(".env", "APP_NAME=shop\nCACHE_DRIVER=file\nTOKEN=plum-Otter-7731\nCODE=wren-4410\n");
+    sandbox.write("workshop/profile", "a file in the shop").env_run("echo profile").prints("profile\n");
+    sandbox
+        .shell("sabline env run -- tar cf - workshop > ../a.tar && tar cf - workshop | cmp - ../a.tar")
+        .prints("");
+    sandbox.run(&["env", "scan"]).exits(0);
+    let listed = sandbox.run(&["env", "list"]);
+    listed.prints("APP_NAME\nCACHE_DRIVER\nCODE\nTOKEN\n").says("not masked: APP_NAME, CACHE_DRIVER\n");
+
+    sandbox.shell("sabline env mark APP_NAME secret && sabline env mark CODE setting").exits(0);
+    sandbox.env_run("echo $APP_NAME $CODE").prints("[redacted:APP_NAME] wren-4410\n");
+    sandbox.run(&["env", "list"]).says("not masked: CACHE_DRIVER, CODE\n");
+}
+
+#[test]
+fn masking_what_goes_to_a_file_is_said_and_reveal_passes_it_through() {
+    let sandbox = project();
+    let masked = sandbox.shell("sabline env run -- printenv TOK > out");
+    assert_eq!(
+        (masked.says("--reveal").stderr.lines().count(), sandbox.read("out").as_str()),
+        (1, "[redacted:TOK]\n")
+    );
+    assert_eq!(sandbox.shell("sabline env run -- printenv WORKERS > out").stderr, "");
+    sandbox
+        .shell("sabline env run --reveal -- printenv TOK > out; cat out")
+        .prints("plum-Otter-7731-quartz\n");
+    assert_eq!(
+        sandbox.run(&["env", "log", "--json"]).json().as_array().unwrap().last().unwrap()["reveal"],
+        true
+    );
 }

@@ -5,15 +5,14 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::support::{SABLINE, Sandbox};
+use crate::support::{GIT, SABLINE, Sandbox, repository};
 
 const DOTENV: &str =
     "# The API\nTOK=plum-Otter-7731-quartz # rotate yearly\n\nexport HOST = db.internal\nURL=${HOST}/v1\n";
-const GIT: &str = "git -c user.name=t -c user.email=t@example.com";
 
 fn imported(dotenv: impl AsRef<[u8]>) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write(".env", dotenv).run(&["env", "import"]).exits(0);
+    sandbox.import(".env", dotenv);
     sandbox
 }
 
@@ -330,4 +329,42 @@ fn the_log_has_every_access_and_no_value() {
     sandbox
         .run(&["env", "log"])
         .says(r#"program="true"  model="m"  provider="p"  purpose="use [redacted:TOK]""#);
+}
+
+#[test]
+fn the_stores_and_silhouettes_of_earlier_releases_open_whole() {
+    for release in ["0.1.0", "0.2.0"] {
+        let (mut sandbox, fixture) = (Sandbox::new(), repository(&format!("tests/fixtures/store-{release}")));
+        for (from, to) in [("env", ".env"), ("env.production", ".env.production"), ("api/env", "api/.env")] {
+            sandbox.write(to, fs::read(fixture.join("project").join(from)).unwrap());
+        }
+        let copy =
+            format!("mkdir -p ~/.config/sabline && cp -r '{}/secrets' ~/.config/sabline", fixture.display());
+        sandbox.shell(&format!("git init -q && {copy} && sabline env relink /srv/shop")).exits(0);
+
+        let show =
+            r#"sh -c 'printf "%s|" "$TOKEN" "$URL" "$PEM" "${EMPTY-unset}" "$PRICE" "$ADDED" "$PORT"'"#;
+        let values = "plum-Otter-7731-quartz|db.internal/v1|first-line-wren\nsecond-line-teal||`5` $HOST|finch-0002-new|";
+        sandbox.shell(&format!("sabline env run --reveal -- {show}")).prints(&format!("{values}|"));
+        sandbox
+            .enter("project/api")
+            .shell(&format!("sabline env run --reveal -- {show}"))
+            .prints(&format!("{values}4000|"));
+        sandbox
+            .enter("project")
+            .run(&["env", "get", "TOKEN", "--reveal", "--file", ".env.production"])
+            .prints("heron-5520-maple-production\n");
+        sandbox.env_run("echo $TOKEN finch-0001-old").prints("[redacted:TOKEN] [redacted:ADDED]\n");
+        sandbox.run(&["env", "log"]).says("purpose=\"fixture\"");
+
+        sandbox
+            .shell("sabline env mv TOKEN --restore && sabline env mv PRICE --restore && sabline env mv PRICE")
+            .exits(0);
+        assert!(
+            sandbox
+                .read(".env")
+                .contains("TOKEN=plum-Otter-7731-quartz # rotate yearly\n# TOKEN=plum-Otter-1102-basalt\n")
+        );
+        assert_eq!(value(&sandbox, "PRICE"), "`5` $HOST");
+    }
 }

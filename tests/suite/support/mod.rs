@@ -20,6 +20,9 @@ pub use self::terminal::Terminal;
 
 pub const SABLINE: &str = env!("CARGO_BIN_EXE_sabline");
 
+/// Git, with an author.
+pub const GIT: &str = "git -c user.name=t -c user.email=t@example.com";
+
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
@@ -158,6 +161,18 @@ impl Sandbox {
             scope.spawn(move || stdin.write_all(input.as_ref()));
             child.wait_with_output().unwrap().into()
         })
+    }
+
+    /// Writes an env file, and imports it.
+    #[track_caller]
+    pub fn import(&self, path: &str, dotenv: impl AsRef<[u8]>) -> &Sandbox {
+        self.write(path, dotenv).run(&["env", "import", path]).exits(0);
+        self
+    }
+
+    /// A shell script under `sabline env run`.
+    pub fn env_run(&self, script: &str) -> Ran {
+        self.run(&["env", "run", "--", "sh", "-c", script])
     }
 
     pub fn script(&self, statements: &str, allow: &str) -> Ran {
