@@ -200,6 +200,72 @@ fn calls_overlap_and_none_takes_the_server_down() {
 }
 
 #[test]
+fn a_stored_key_is_masked_before_the_output_is_cut_and_a_guessable_one_is_not() {
+    let sandbox = Sandbox::new();
+    sandbox.import(".env", "TOKEN=plum-Otter-7731-quartz\nPIN=4410\n");
+    sandbox
+        .write("short.log", "sent plum-Otter-7731-quartz 4410")
+        .write("long.log", "x".repeat(32_755) + "plum-Otter-7731-quartz and more");
+    let mut client = Client::start(&sandbox, &["--max-allow", "io,fs:read:."]);
+    let mut show = |statement| client.run("io, fs", statement, &["io", "fs:read:."]);
+    assert_eq!(show(r#"print(try read_file("short.log"))"#)["stdout"], "sent [redacted:TOKEN] 4410\n");
+    for statement in [r#"log(try read_file("long.log"))"#, r#"fail try read_file("short.log")"#] {
+        let answer = show(statement).to_string();
+        assert!(answer.contains("[redacted") && !answer.contains("plum"), "{answer}");
+    }
+}
+
+#[test]
+fn the_root_is_the_project_wherever_the_server_starts_and_never_the_home_by_accident() {
+    let mut sandbox = Sandbox::new();
+    sandbox.write("name", "the project").write("~/name", "the home").write(".git/HEAD", "");
+    let (project, flags) = (sandbox.path(""), ["--max-allow", "io,fs:read:."]);
+    let name = |sandbox: &Sandbox| {
+        Client::start(sandbox, &flags).run("io, fs", r#"print(try read_file("name"))"#, &["io", "fs:read:."])
+    };
+    assert_eq!(name(sandbox.enter("project/src/deep"))["stdout"], "the project\n");
+    sandbox.enter("home").run(&["mcp", "--max-allow", "io,fs:read:."]).exits(2).says("--root");
+    assert_eq!(name(sandbox.set("CLAUDE_PROJECT_DIR", project.to_str().unwrap()))["stdout"], "the project\n");
+}
+
+#[test]
+fn arguments_are_taken_as_clients_send_them_and_a_path_stands_for_a_source() {
+    let sandbox = Sandbox::new();
+    sandbox.write("jobs/lib/a.vel", "fn one() -> Int { return 1 }").write("notes.txt", "private words");
+    sandbox
+        .write("jobs/main.vel", "import \"lib/a.vel\"\nfn main() uses io { print(one()) }")
+        .write("~/far.vel", "");
+    let mut client = Client::start(&sandbox, &[]);
+    for allow in [json!("io"), json!("[\"io\"]"), json!(["io"]), json!(null)] {
+        assert_eq!(
+            client.call("run", json!({ "path": "jobs/main.vel", "allow": allow, "timeout": "5" }))["stdout"],
+            "1\n"
+        );
+    }
+    assert_eq!(client.call("check", json!({ "path": "jobs/main.vel" }))["ok"], true);
+    assert_eq!(client.call("audit", json!({ "path": "jobs/main.vel" }))["allow"], json!(["io"]));
+    for (arguments, cause) in [
+        (json!({ "source": "", "timeout": "soon" }), "`timeout`"),
+        (json!({ "path": "../home/far.vel" }), "inside the project"),
+        (json!({ "path": "notes.txt" }), "`.vel`"),
+        (json!({ "path": "jobs/main.vel", "source": "" }), "either"),
+    ] {
+        let answer = client.call("run", arguments);
+        assert!(answer["error"].as_str().is_some_and(|error| error.contains(cause)), "{answer}");
+    }
+}
+
+#[test]
+fn a_line_that_is_not_json_is_answered_and_a_check_is_limited() {
+    let sandbox = Sandbox::new();
+    let mut client = Client::start(&sandbox, &["--max-memory-mb", "32"]);
+    writeln!(client.server.stdin.as_mut().unwrap(), "{{oops").unwrap();
+    assert!(client.answers.next().unwrap().unwrap().contains("-32700"));
+    let source = format!("fn main() {{ let xs = [{}1] }}", "1, ".repeat(3 << 20));
+    assert_eq!(client.call("check", json!({ "source": source }))["problems"][0]["code"], "E611");
+}
+
+#[test]
 fn init_merges_shows_its_changes_and_is_idempotent() {
     let sandbox = Sandbox::new();
     sandbox.write("AGENTS.md", "# Ours\r\n").write(".codex/config.toml", "model = \"m\" # kept\n");
@@ -218,15 +284,17 @@ fn init_merges_shows_its_changes_and_is_idempotent() {
 
     assert!(sandbox.read("AGENTS.md").starts_with("# Ours\r\n\r\n<!-- sabline -->\r\n"));
     assert!(sandbox.read(".mcp.json").starts_with("\u{feff}{\n\t\"mcpServers\": {\n\t\t\"other\""));
-    assert_eq!(
-        sandbox.read(".codex/config.toml"),
-        "model = \"m\" # kept\n\n[mcp_servers.sabline]\ncommand = \"sabline\"\nargs = [\"mcp\"]\n"
-    );
+    assert!(sandbox.read(".codex/config.toml").starts_with(
+        "model = \"m\" # kept\n\n[mcp_servers.sabline]\ncommand = \"sabline\"\nargs = [\"mcp\"]\nenv_vars = [\"XDG_CONFIG_HOME\""
+    ));
     let denied = &sandbox.json(".claude/settings.json")["permissions"]["deny"];
     assert_eq!(
         [&denied[0], &denied[1], &denied[3]],
         ["Bash(rm *)", "Read(~/.config/sabline/**)", "Bash(sabline env get *--reveal*)"]
     );
+    for rule in ["Bash(sabline env run *--reveal*)", "Bash(sabline env add *--from*)"] {
+        assert!(denied.as_array().unwrap().contains(&json!(rule)), "{denied}");
+    }
     sandbox.run(&["init"]).exits(0).hides("  + ");
 
     sandbox.run(&["init", "cursor", "--max-allow", "io,clock"]).exits(0);

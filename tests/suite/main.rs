@@ -16,8 +16,14 @@ mod confinement;
 mod credentials;
 mod data;
 mod docs;
+mod env_files;
+mod env_from;
+mod env_loaders;
 mod env_run;
 mod env_store;
+mod env_syntax;
+#[cfg(target_os = "linux")]
+mod env_terminal;
 mod examples;
 mod files;
 #[path = "../generator/mod.rs"]
