@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use sabline_abi::audit::{Audit, Needs};
-use sabline_abi::{Import, Position, Problem};
+use sabline_abi::{Import, Location, Problem};
 use sabline_compiler::{Analysis, Claim, Proofs, Verdict};
 use sabline_runtime::Artifact;
 
@@ -89,7 +89,7 @@ impl Findings {
 
     pub fn time_outs(&self) -> impl Iterator<Item = String> {
         self.claims.iter().filter(|claim| claim.verdict == Verdict::TimedOut).map(|claim| {
-            let Position { file, line, .. } = &claim.position;
+            let Location { file, line, .. } = &claim.location;
             format!("{file}:{line}: the proof of `{}` timed out, so it is checked at runtime; `--proof-timeout` gives it longer", described(claim))
         })
     }

@@ -12,6 +12,7 @@ mod report;
 mod sarif;
 mod script;
 mod signals;
+mod snippet;
 mod sources;
 mod tree;
 mod units;

@@ -54,7 +54,7 @@ impl Prover {
         }
         proofs
             .problems
-            .sort_by_key(|problem| problem.position.as_ref().map(|at| (at.file.clone(), at.line, at.column)));
+            .sort_by_key(|problem| problem.location.as_ref().map(|at| (at.file.clone(), at.line, at.column)));
         proofs
     }
 
@@ -87,7 +87,7 @@ fn strict_refusal(claim: &Claim) -> Option<Problem> {
         .fix("say what it rests on, with `requires`, an `invariant`, or `ensures` on what it calls"),
         ClaimKind::Divisor | ClaimKind::Index => return None,
     };
-    is_left.then(|| Problem { position: Some(claim.position.clone()), ..problem })
+    is_left.then(|| Problem { location: Some(claim.location.clone()), ..problem })
 }
 
 pub fn described(claim: &Claim) -> String {

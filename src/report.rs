@@ -3,8 +3,10 @@
 use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
 
-use sabline_abi::{Code, Position, Problem, printable};
+use sabline_abi::{Code, Location, Problem, printable};
 use serde_json::{Value, json};
+
+use crate::snippet::{self, Mark};
 
 /// A mistake on the command line, whose exit status is 2.
 #[derive(Debug, thiserror::Error)]
@@ -22,79 +24,82 @@ pub fn printable_lines(text: &str) -> String {
     text.lines().map(line).collect::<Vec<_>>().join("\n")
 }
 
-/// A problem, with the line of source that it points at if that is at hand.
+/// A problem, with the lines of source that it points at if those are at hand.
 #[derive(Clone)]
 pub struct Report {
     pub problem: Problem,
-    pub line: Option<String>,
     pub is_warning: bool,
+    /// For its location, and then for each label.
+    lines: Vec<Option<String>>,
 }
 
 impl From<Problem> for Report {
     fn from(problem: Problem) -> Report {
-        Report { problem, line: None, is_warning: false }
+        Report::new(problem, false, |_| None)
     }
 }
 
 impl Report {
+    /// `line_at` gives the line on which a range starts.
+    pub fn new(problem: Problem, is_warning: bool, line_at: impl Fn(&Location) -> Option<String>) -> Report {
+        let locations = problem.location.iter().chain(problem.labels.iter().map(|label| &label.location));
+        Report { lines: locations.map(line_at).collect(), problem, is_warning }
+    }
+
     /// As a run shows it.
     pub fn long(&self) -> String {
-        let Problem { code, message, position, .. } = &self.problem;
+        let Problem { code, message, location, .. } = &self.problem;
         let severity = if self.is_warning { "warning" } else { "error" };
-        let place = position
+        let place = location
             .as_ref()
-            .map(|Position { file, line, .. }| format!("\n  --> {}, line {line}", printable(file)));
+            .map(|Location { file, line, .. }| format!("\n  --> {}, line {line}", printable(file)));
         format!("{severity}[{code}] {}{}{}", printable(message), place.unwrap_or_default(), self.details())
     }
 
     /// As `check` shows it: the first line is what editors expect of a compiler.
     pub fn short(&self, file: &str) -> String {
-        let Problem { code, message, position, .. } = &self.problem;
-        let (file, line) = position.as_ref().map_or((file, 1), |position| (&position.file, position.line));
+        let Problem { code, message, location, .. } = &self.problem;
+        let (file, line) = location.as_ref().map_or((file, 1), |location| (&location.file, location.line));
         let severity = if self.is_warning { "warning: " } else { "" };
         format!("{}:{line}: {severity}[{code}] {}{}", printable(file), printable(message), self.details())
     }
 
-    /// What stands in the line before the column and from it on, each cut to fit a terminal.
-    pub fn excerpt(&self) -> Option<(String, String)> {
-        const REACH: usize = 90;
-        let (line, at) =
-            (self.line.as_ref()?, (self.problem.position.as_ref()?.column as usize).saturating_sub(1));
-        let part = |start: usize, length: usize| {
-            printable(&line.chars().skip(start).take(length).collect::<String>().replace('\t', "    "))
-                .into_owned()
-        };
-        Some((part(at.saturating_sub(REACH), at.min(REACH)), part(at, REACH)))
+    /// The line that it is on, passed through `mask` and cut to fit a terminal.
+    pub fn excerpt(&self, mask: impl Fn(&str) -> String) -> Option<String> {
+        let line = mask(self.lines.first()?.as_ref()?);
+        Some(snippet::excerpt(&line, self.problem.location.as_ref()?.column))
     }
 
     fn details(&self) -> String {
-        let mut details = String::new();
-        if let Some(((before, after), position)) = self.excerpt().zip(self.problem.position.as_ref()) {
-            let indent = " ".repeat(before.chars().count());
-            let _ = write!(
-                details,
-                "\n{:>6} | {before}{after}\n{:>6} | {indent}^ column {}",
-                position.line, "", position.column
-            );
-        }
-        for fix in &self.problem.fixes {
-            let _ = write!(details, "\n  fix: {}", printable(fix));
+        let Problem { location, labels, fixes, .. } = &self.problem;
+        let primary = location.iter().map(|location| (location, format!("column {}", location.column)));
+        let secondary = labels.iter().map(|label| (&label.location, label.message.clone()));
+        let marks = primary
+            .chain(secondary)
+            .zip(&self.lines)
+            .map_while(|((location, message), line)| Some(Mark { location, message, line: line.as_ref()? }));
+        let mut details = snippet::render(&marks.collect::<Vec<_>>());
+        for fix in fixes {
+            let _ = write!(details, "\n  fix: {}", printable(&fix.to_string()));
         }
         details
     }
 
+    /// `file` is for a problem that has no location.
     pub fn json(&self, file: &str) -> Value {
-        let Problem { code, message, position, fixes } = &self.problem;
-        let (file, line, column) = position
-            .as_ref()
-            .map_or((file, 1, 1), |position| (&position.file, position.line, position.column));
+        let Problem { code, message, location, labels, fixes } = &self.problem;
+        let location = location.clone().unwrap_or_else(|| Location::point(file.to_owned(), 1, 1));
         json!({
             "code": code.to_string(),
             "message": message,
-            "file": file,
-            "line": line,
-            "column": column,
-            "fixes": fixes,
+            "file": location.file,
+            "line": location.line,
+            "column": location.column,
+            "end_line": location.end_line,
+            "end_column": location.end_column,
+            "labels": labels,
+            "fixes": fixes.iter().map(ToString::to_string).collect::<Value>(),
+            "edits": self.problem.edits(),
             "reference": format!("sabline explain {code}"),
         })
     }

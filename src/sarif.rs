@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{self, Path};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
-use sabline_abi::{Position, Problem};
+use sabline_abi::{Location, Problem};
 use sabline_secrets::Project;
 use serde_json::{Value, json};
 
@@ -34,28 +34,28 @@ impl Sarif {
         Sarif { project: Project::current().ok(), rules: BTreeMap::new(), results: Vec::new() }
     }
 
-    /// `file` is for a problem that has no position.
+    /// `file` is for a problem that has no location.
     pub fn report(&mut self, report: &Report, file: &str) {
-        let Problem { code, message, position, fixes } = &report.problem;
+        let Problem { code, message, location, fixes, .. } = &report.problem;
         let level = if report.is_warning { "warning" } else { "error" };
         let rule =
             Rule { id: &code.to_string(), title: code.title(), explanation: code.explanation(), level };
         let fixes: String = fixes.iter().map(|fix| format!("\nfix: {fix}")).collect();
-        self.add(rule, &format!("{message}{fixes}"), position.as_ref(), file);
+        self.add(rule, &format!("{message}{fixes}"), location.as_ref(), file);
     }
 
-    pub fn add(&mut self, rule: Rule, message: &str, position: Option<&Position>, file: &str) {
-        let uri = self.uri(Path::new(position.map_or(file, |position| &position.file)));
-        let mut location = json!({ "artifactLocation": { "uri": uri } });
-        if let Some(Position { line, column, .. }) = position {
-            location["region"] = json!({ "startLine": line, "startColumn": column });
+    pub fn add(&mut self, rule: Rule, message: &str, location: Option<&Location>, file: &str) {
+        let uri = self.uri(Path::new(location.map_or(file, |location| &location.file)));
+        let mut physical = json!({ "artifactLocation": { "uri": uri } });
+        if let Some(Location { line, column, end_line, end_column, .. }) = location {
+            physical["region"] = json!({ "startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column });
         }
         self.rules.insert(rule.id.to_owned(), [rule.title, rule.explanation].map(str::to_owned));
         self.results.push(json!({
             "ruleId": rule.id,
             "level": rule.level,
             "message": plain(message),
-            "locations": [{ "physicalLocation": location }],
+            "locations": [{ "physicalLocation": physical }],
         }));
     }
 

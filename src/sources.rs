@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use sabline_abi::{Code, Problem};
+use sabline_abi::{Code, Location, Problem};
 use sabline_compiler::{Analysis, Loader, Source, limits};
 use sabline_runtime::{Artifact, SourceError, decoded, lies_within, read_source};
 use sha2::{Digest, Sha256};
@@ -102,17 +102,16 @@ impl Disk {
     pub fn locate(&self, mut problem: Problem) -> Report {
         let files = self.files();
         let entry = files.first().filter(|(_, bytes)| !bytes.starts_with(b"\0asm"));
-        let Some(((entry, _), position)) = entry.zip(problem.position.as_mut()) else {
+        let Some(((entry, _), location)) = entry.zip(problem.location.as_mut()) else {
             return problem.into();
         };
-        let path = Path::new(entry).with_file_name(&position.file);
-        position.file = path.to_string_lossy().into_owned();
+        let path = Path::new(entry).with_file_name(&location.file);
+        location.file = path.to_string_lossy().into_owned();
         let text = files
             .iter()
             .find(|(name, _)| Path::new(name) == path)
             .and_then(|(_, bytes)| decoded(bytes.clone()).ok());
-        let line = text.and_then(|text| text.lines().nth(position.line as usize - 1).map(str::to_owned));
-        Report { problem, line, is_warning: false }
+        Report::new(problem, false, |at| Some(text.as_ref()?.lines().nth(at.line as usize - 1)?.to_owned()))
     }
 
     fn files(&self) -> MutexGuard<'_, Vec<NamedBytes>> {
@@ -180,9 +179,6 @@ fn unreadable(code: Code, path: &str, error: SourceError) -> Problem {
 
 /// The problems, each with its line of source.
 pub fn reports(analysis: &Analysis, problems: &[Problem], is_warning: bool) -> Vec<Report> {
-    let line = |problem: &Problem| analysis.line(problem.position.as_ref()?).map(str::to_owned);
-    problems
-        .iter()
-        .map(|problem| Report { problem: problem.clone(), line: line(problem), is_warning })
-        .collect()
+    let line = |location: &Location| analysis.line(location).map(str::to_owned);
+    problems.iter().map(|problem| Report::new(problem.clone(), is_warning, line)).collect()
 }

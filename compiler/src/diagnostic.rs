@@ -1,6 +1,6 @@
 //! Errors and warnings as data. Rendering them is the caller's job.
 
-use sabline_abi::{Code, Problem};
+use sabline_abi::{Code, Fix, Problem};
 
 use crate::source::{Sources, Span};
 
@@ -25,8 +25,14 @@ impl Diagnostic {
     }
 
     pub fn locate(self, sources: &Sources) -> Problem {
-        let position = Some(sources.position(self.span));
-        Problem { code: self.code, message: self.message, position, fixes: self.fixes }
+        let location = Some(sources.location(self.span));
+        Problem {
+            code: self.code,
+            message: self.message,
+            location,
+            labels: Vec::new(),
+            fixes: self.fixes.into_iter().map(Fix::Advice).collect(),
+        }
     }
 }
 

@@ -37,7 +37,7 @@ mod syntax;
 mod types;
 
 use sabline_abi::audit::{Audit, Needs};
-use sabline_abi::{Code, Effect, Position, Problem};
+use sabline_abi::{Code, Effect, Location, Problem};
 
 pub use catalog::{Documented, Section, catalog};
 pub use load::{Loader, NoFiles, Source};
@@ -120,9 +120,9 @@ impl Analysis {
         &self.warnings
     }
 
-    /// The line of source at a position, for showing under a message.
-    pub fn line(&self, position: &Position) -> Option<&str> {
-        self.program.sources.values().find(|source| source.name == position.file)?.line(position.line)
+    /// The line of source at a location, for showing under a message.
+    pub fn line(&self, location: &Location) -> Option<&str> {
+        self.program.sources.values().find(|source| source.name == location.file)?.line(location.line)
     }
 
     /// Those of the program's own files.
@@ -178,7 +178,7 @@ impl Analysis {
         if !self.errors.is_empty() {
             return Err(self.errors.clone());
         }
-        let position = Some(self.program.sources.position(Span { file: ENTRY, start: 0, end: 0 }));
+        let location = Some(self.program.sources.location(Span { file: ENTRY, start: 0, end: 0 }));
         let no_entry = || {
             Problem::new(Code::NoMain, format!("the program has no `{name}`"))
                 .fix(format!("add `fn {name}() uses io {{ … }}`"))
@@ -206,7 +206,7 @@ impl Analysis {
                 emit::emit(&module, &self.program, audit)
             })
         });
-        built.map_err(|problem| vec![Problem { position, ..problem }])
+        built.map_err(|problem| vec![Problem { location, ..problem }])
     }
 
     fn function(&self, name: &str) -> Option<FunctionId> {
@@ -263,7 +263,7 @@ mod tests {
             .errors
             .iter()
             .chain(&analysis.warnings)
-            .map(|found| format!("{:?}: {}", found.position, found.message))
+            .map(|found| format!("{:?}: {}", found.location, found.message))
             .collect();
         assert!(complaints.is_empty(), "{}", complaints.join("\n"));
     }

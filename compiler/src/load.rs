@@ -138,7 +138,9 @@ impl Walk<'_> {
             match self.resolve(importer, &import.path) {
                 Ok(file) => self.loaded.imports.push((file, import.alias.map(|alias| alias.symbol))),
                 Err(problem) => {
-                    self.diagnostics.error(problem.code, import.span, problem.message).fixes(problem.fixes);
+                    self.diagnostics
+                        .error(problem.code, import.span, problem.message)
+                        .fixes(problem.fixes.iter().map(ToString::to_string));
                     self.loaded.is_complete = false;
                 }
             }

@@ -6,7 +6,7 @@ use std::ops::Index;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
-use sabline_abi::Position;
+use sabline_abi::Location;
 
 use crate::arena::{Arena, Id, ids};
 
@@ -108,9 +108,10 @@ impl Sources {
         (line, width + 1)
     }
 
-    pub fn position(&self, span: Span) -> Position {
+    pub fn location(&self, span: Span) -> Location {
         let (line, column) = self.line_and_column(span);
-        Position { file: self[span.file].name.clone(), line, column }
+        let (end_line, end_column) = self.line_and_column(Span { start: span.end, ..span });
+        Location { file: self[span.file].name.clone(), line, column, end_line, end_column }
     }
 }
 

@@ -83,7 +83,7 @@ fn manifest(bytes: &[u8]) {
     for manifest in of_artifact.into_iter().chain(Manifest::decode(bytes)) {
         manifest.audit.narrowest_grants();
         for offset in manifest.sites.iter().map(|site| site.offset as usize).chain([0, usize::MAX]) {
-            manifest.position_at(offset);
+            manifest.location_at(offset);
             manifest.operation_at(offset);
         }
         assert_eq!(Manifest::decode(&manifest.encode()), Ok(manifest));

@@ -73,7 +73,7 @@ impl Compiler {
             let message =
                 format!("the program can use {missing}, which this run does not grant (it allows {budget})");
             return Err(Problem {
-                fixes: remedies(&artifact, budget, missing),
+                fixes: remedies(&artifact, budget, missing).into_iter().map(Into::into).collect(),
                 ..Problem::new(Code::UngrantedEffect, message)
             });
         }
@@ -164,9 +164,9 @@ fn start(
     fs::remove::finish(&mut host.files);
     Ok(match ended.map_or_else(explain, |()| Outcome::Exited(0)) {
         Outcome::Failed(reason) => Outcome::Failed(host.masked(reason)),
-        Outcome::Stopped(Problem { code, message, position, fixes }) => {
-            let fixes = fixes.into_iter().map(|fix| host.masked(fix)).collect();
-            Outcome::Stopped(Problem { code, message: host.masked(message), position, fixes })
+        Outcome::Stopped(problem) => {
+            let fixes = problem.fixes.iter().map(|fix| host.masked(fix.to_string()).into()).collect();
+            Outcome::Stopped(Problem { message: host.masked(problem.message), fixes, ..problem })
         }
         exited => exited,
     })
@@ -208,15 +208,18 @@ fn explain(
             let message = format!(
                 "`{builtin}` needs the `{effect}` effect, which this run does not grant (it allows {budget})"
             );
-            Problem { fixes: remedies.to_vec(), ..Problem::new(Code::UngrantedEffect, message) }
+            Problem {
+                fixes: remedies.iter().cloned().map(Into::into).collect(),
+                ..Problem::new(Code::UngrantedEffect, message)
+            }
         }
         (_, Some(Trap::Interrupt)) => progress.out_of_time(),
         (_, Some(&trap)) => fault(trap, offsets.first().and_then(|&offset| manifest.operation_at(offset))),
         (_, None) if backtrace.is_some() => misbehaved(format!("made a bad call: {}", error.root_cause())),
         (_, None) => unstarted(&error),
     };
-    let position = offsets.iter().find_map(|&offset| manifest.position_at(offset));
-    Outcome::Stopped(Problem { position, ..problem })
+    let location = offsets.iter().find_map(|&offset| manifest.location_at(offset));
+    Outcome::Stopped(Problem { location, ..problem })
 }
 
 /// `operator` is the arithmetic that the manifest says is at the trap.

@@ -94,7 +94,7 @@ impl Recorder {
     /// The line that the script is at.
     pub fn line(&self, store: impl AsContext) -> u32 {
         let position = |trace: WasmBacktrace| {
-            trace.frames().iter().find_map(|frame| self.manifest.position_at(frame.module_offset()?))
+            trace.frames().iter().find_map(|frame| self.manifest.location_at(frame.module_offset()?))
         };
         self.is_recording().then(|| WasmBacktrace::capture(store)).and_then(position).map_or(0, |at| at.line)
     }

@@ -43,15 +43,15 @@ pub fn main(Args { paths, detail, min, proofs }: Args) -> Result<ExitCode> {
         let mut findings =
             Findings::check(&mut Disk::default(), &Entry::File(file.clone().into_owned()), &mut prover);
         // What it imports is counted under its own name.
-        findings.claims.retain(|claim| claim.position.file == file);
-        findings.unreached.retain(|found| found.problem.position.as_ref().is_some_and(|at| at.file == file));
+        findings.claims.retain(|claim| claim.location.file == file);
+        findings.unreached.retain(|found| found.problem.location.as_ref().is_some_and(|at| at.file == file));
         findings.errors.iter().chain(&findings.unreached).for_each(|found| say(found.short(&file)));
         is_ok &= findings.errors.is_empty();
         let (own_proven, own_promising) = findings.proven_functions();
         (proven, promising) = (proven + own_proven, promising + own_promising);
         print(printable(&format!("{file}: {own_proven} of {own_promising} proven")))?;
         for claim in findings.claims.iter().filter(|claim| detail || claim.verdict == Verdict::TimedOut) {
-            let (line, verdict) = (claim.position.line, worded(claim.verdict));
+            let (line, verdict) = (claim.location.line, worded(claim.verdict));
             print(printable(&format!(
                 "  {}, line {line}: {}  [{verdict}]",
                 claim.function,

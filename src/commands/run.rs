@@ -149,7 +149,7 @@ pub fn execute(mut args: Args) -> Result<ExitCode> {
         && report.problem.code == Code::EntryUnreadable
         && let Some(meant) = meant_command(&file)
     {
-        report.problem.fixes.insert(0, format!("did you mean `sabline {meant}`?"));
+        report.problem.fixes.insert(0, format!("did you mean `sabline {meant}`?").into());
     }
     let written = receipt.map(|receipt| receipt.write(&disk, &ending)).transpose();
     crate::signals::die_if_signalled();

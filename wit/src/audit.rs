@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Effect, Effects, Position, grant_text};
+use crate::{Effect, Effects, Location, grant_text};
 
 /// The compiler's account of a program. In an artifact it is a claim, and grants nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,7 +96,7 @@ pub struct Needs {
     /// Those that only Python needs, for the script's databases.
     pub databases: Vec<Need>,
     /// Each function of the file, with the effects that it declares.
-    pub functions: Vec<(String, Effects, Position)>,
+    pub functions: Vec<(String, Effects, Location)>,
     /// The most file operations of any one call, where the text bounds them.
     pub fs_count: Option<u64>,
     /// The most requests of any one call, where the text bounds them.
@@ -108,7 +108,7 @@ pub struct Needs {
 pub struct Need {
     pub grant: String,
     pub function: String,
-    pub position: Position,
+    pub location: Location,
 }
 
 impl Credential {

@@ -17,4 +17,4 @@ pub use import::{
     CoreType, ENTRY_EXPORT, IMPORTS, Import, LARGEST_FUNCTION_BYTES, MEMORY_EXPORT, REALLOC_EXPORT, ValueType,
 };
 pub use manifest::Manifest;
-pub use problem::{Position, Problem, printable};
+pub use problem::{Edit, Fix, Label, Location, Problem, printable};

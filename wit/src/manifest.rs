@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::audit::Audit;
-use crate::{Code, Position, Problem};
+use crate::{Code, Location, Problem};
 
 pub const SECTION_NAME: &str = "sabline";
 pub const FORMAT_VERSION: u32 = 1;
@@ -76,11 +76,11 @@ impl Manifest {
         serde_json::from_slice(Manifest::check_version(section)?).map_err(damaged)
     }
 
-    /// The source position of the code at an offset, unless that is library code.
-    pub fn position_at(&self, offset: usize) -> Option<Position> {
+    /// The source location of the code at an offset, unless that is library code.
+    pub fn location_at(&self, offset: usize) -> Option<Location> {
         let site = self.site_at(offset).filter(|site| site.line != 0)?;
         let file = self.files.get(site.file as usize)?.clone();
-        Some(Position { file, line: site.line, column: site.column })
+        Some(Location::point(file, site.line, site.column))
     }
 
     /// The builtin or operator that the code at an offset performs.

@@ -7,12 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::Code;
 
-/// A place in a source file. Lines and columns count from 1, columns in characters.
+/// A range of a source file. Lines and columns count from 1, columns in characters, and the end is exclusive.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Position {
+pub struct Location {
     pub file: String,
     pub line: u32,
     pub column: u32,
+    pub end_line: u32,
+    pub end_column: u32,
 }
 
 /// Something that stops a program, and how to mend it.
@@ -20,18 +22,82 @@ pub struct Position {
 pub struct Problem {
     pub code: Code,
     pub message: String,
-    pub position: Option<Position>,
-    pub fixes: Vec<String>,
+    pub location: Option<Location>,
+    /// Other ranges that explain it, such as an earlier definition.
+    pub labels: Vec<Label>,
+    pub fixes: Vec<Fix>,
+}
+
+/// A range of source, and what it has to do with a problem.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Label {
+    #[serde(flatten)]
+    pub location: Location,
+    pub message: String,
+}
+
+/// One way to mend a problem.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fix {
+    /// Words for a person or a model.
+    Advice(String),
+    /// Those words, and the edits that carry them out. The edits do not overlap.
+    Mechanical(String, Vec<Edit>),
+}
+
+/// Replaces a range of source, which is empty for an insertion.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Edit {
+    #[serde(flatten)]
+    pub location: Location,
+    pub text: String,
+}
+
+impl Location {
+    /// An empty range.
+    pub fn point(file: String, line: u32, column: u32) -> Location {
+        Location { file, line, column, end_line: line, end_column: column }
+    }
 }
 
 impl Problem {
     pub fn new(code: Code, message: impl Into<String>) -> Problem {
-        Problem { code, message: message.into(), position: None, fixes: Vec::new() }
+        Problem { code, message: message.into(), location: None, labels: Vec::new(), fixes: Vec::new() }
     }
 
-    pub fn fix(mut self, fix: impl Into<String>) -> Problem {
+    pub fn fix(mut self, fix: impl Into<Fix>) -> Problem {
         self.fixes.push(fix.into());
         self
+    }
+
+    /// The edits of its first mechanical fix.
+    pub fn edits(&self) -> &[Edit] {
+        for fix in &self.fixes {
+            if let Fix::Mechanical(_, edits) = fix {
+                return edits;
+            }
+        }
+        &[]
+    }
+}
+
+impl From<String> for Fix {
+    fn from(advice: String) -> Fix {
+        Fix::Advice(advice)
+    }
+}
+
+impl From<&str> for Fix {
+    fn from(advice: &str) -> Fix {
+        Fix::Advice(advice.to_owned())
+    }
+}
+
+impl fmt::Display for Fix {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Fix::Advice(words) | Fix::Mechanical(words, _) => f.write_str(words),
+        }
     }
 }
 

@@ -32,7 +32,7 @@ pub fn needs(program: &mut Program, main: Option<FunctionId>) -> Needs {
     let need = |grant: String, function, span| Need {
         grant,
         function: program.qualified_name_of(function),
-        position: program.sources.position(span),
+        location: program.sources.location(span),
     };
 
     let mut values = Values::new(program, &reached, &callable);
@@ -71,7 +71,7 @@ pub fn needs(program: &mut Program, main: Option<FunctionId>) -> Needs {
         functions.push((
             program.qualified_name_of(id),
             signature.effects,
-            program.sources.position(signature.span),
+            program.sources.location(signature.span),
         ));
     }
     let mut seen = HashSet::default();

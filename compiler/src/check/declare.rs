@@ -281,7 +281,7 @@ fn publish(program: &mut Program, file: FileId, id: FunctionId) {
 
 fn report_duplicate(program: &mut Program, name: Symbol, second: Span, first: Span) {
     let is_in_one_file = first.file == second.file;
-    let first = program.sources.position(first);
+    let first = program.sources.location(first);
     let message =
         format!("`{}` is already defined, in {} at line {}", &program.symbols[name], first.file, first.line);
     let error = program.diagnostics.error(Code::DuplicateDefinition, second, message);

@@ -22,7 +22,7 @@ mod value;
 use std::time::Duration;
 
 use foldhash::HashMap;
-use sabline_abi::{Position, Problem};
+use sabline_abi::{Location, Problem};
 
 use self::sites::Site;
 use self::study::Study;
@@ -62,7 +62,7 @@ pub struct Claim {
     /// The source of the contract or the expression.
     pub text: String,
     /// Where that is.
-    pub position: Position,
+    pub location: Location,
     /// What is known of it.
     pub verdict: Verdict,
 }
@@ -170,7 +170,7 @@ pub fn prove(
             function: program.qualified_name_of(id),
             kind,
             text: program.sources.quote(text),
-            position: program.sources.position(at),
+            location: program.sources.location(at),
             verdict,
         };
         for contract in &body.code.requires {

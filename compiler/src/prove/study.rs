@@ -200,5 +200,5 @@ fn counterexample(
     if !args.is_empty() {
         problem = problem.fix(format!("to see it, call `{name}({})`", args.join(", ")));
     }
-    Some(Problem { position: Some(program.sources.position(site.span())), ..problem })
+    Some(Problem { location: Some(program.sources.location(site.span())), ..problem })
 }

@@ -60,7 +60,7 @@ pub fn main(Args { file, json, sarif, against, proofs }: Args) -> Result<ExitCod
 fn as_sarif(findings: &Findings, file: &str) -> Sarif {
     let mut sarif = Sarif::new();
     findings.reports().for_each(|report| sarif.report(report, file));
-    let mut note = |grant: &str, message: String, position| {
+    let mut note = |grant: &str, message: String, location| {
         let effect = Effect::named(grant.split(':').next().unwrap_or(grant)).unwrap_or(Effect::Net);
         let rule = Rule {
             id: &format!("uses-{effect}"),
@@ -68,10 +68,10 @@ fn as_sarif(findings: &Findings, file: &str) -> Sarif {
             explanation: &format!("With this grant, the program reaches {}.", effect.reach()),
             level: "note",
         };
-        sarif.add(rule, &message, position, file);
+        sarif.add(rule, &message, location, file);
     };
-    for Need { grant, function, position } in &findings.needs.grants {
-        note(grant, format!("`{function}` needs `{grant}`"), Some(position));
+    for Need { grant, function, location } in &findings.needs.grants {
+        note(grant, format!("`{function}` needs `{grant}`"), Some(location));
     }
     if findings.imports.is_some() {
         for effect in &findings.audit.reached {

@@ -102,21 +102,21 @@ fn check(folder: &Path, json: bool, sarif: bool) -> Result<ExitCode> {
         ))?;
     } else if sarif {
         let mut sarif = Sarif::new();
-        for Widening { program, message, position, .. } in &widenings {
+        for Widening { program, message, location, .. } in &widenings {
             let rule = Rule {
                 id: "capability-widened",
                 title: "Capability widened",
                 explanation: ACCEPT,
                 level: "error",
             };
-            sarif.add(rule, &format!("{program} {message}"), Some(position), program);
+            sarif.add(rule, &format!("{program} {message}"), Some(location), program);
         }
         print(format_args!("{:#}", sarif.json()))?;
     } else {
         notes.iter().for_each(|note| say(format_args!("note: {}", printable(note))));
-        for Widening { program, message, position, rules, .. } in &widenings {
+        for Widening { program, message, location, rules, .. } in &widenings {
             let rules = rules.join(", ");
-            print(printable(&format!("{}:{}: {program} {message} ({rules})", position.file, position.line)))?;
+            print(printable(&format!("{}:{}: {program} {message} ({rules})", location.file, location.line)))?;
         }
         print(match widenings.len() {
             0 => format!("ok - {} script(s) within {FILE}", tree.len()),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use sabline_abi::audit::{Need, Needs};
-use sabline_abi::{Effect, Position};
+use sabline_abi::{Effect, Location};
 use sabline_runtime::{Budget, BudgetError, Claims};
 use serde::Serialize;
 
@@ -16,7 +16,7 @@ pub struct Widening {
     pub grant: String,
     pub message: String,
     #[serde(flatten)]
-    pub position: Position,
+    pub location: Location,
     pub rules: Vec<&'static str>,
 }
 
@@ -61,27 +61,27 @@ pub fn widenings(
     for (file, needs) in tree.iter().filter_map(|(file, needs)| Some((file, needs.as_ref()?))) {
         let entry = entries.get(file);
         let limits: Vec<_> = [&whole].into_iter().chain(entry.map(|(limit, _)| limit)).collect();
-        let mut widen = |grant: &str, message, position: &Position, rules: Vec<_>| {
+        let mut widen = |grant: &str, message, location: &Location, rules: Vec<_>| {
             if !rules.is_empty() {
                 found.push(Widening {
                     program: file.clone(),
                     grant: grant.to_owned(),
                     message,
-                    position: position.clone(),
+                    location: location.clone(),
                     rules,
                 });
             }
         };
-        for Need { grant, function, position } in &needs.grants {
+        for Need { grant, function, location } in &needs.grants {
             let rules =
                 limits.iter().filter(|limit| limit.lacks(grant)).map(|limit| limit.rules[0]).collect();
-            widen(grant, format!("needs `{grant}`, in `{function}`"), position, rules);
+            widen(grant, format!("needs `{grant}`, in `{function}`"), location, rules);
         }
-        for Need { grant, function, position } in &needs.databases {
+        for Need { grant, function, location } in &needs.databases {
             let lacks =
                 |limit: &&&Limit| limit.databases.as_ref().is_some_and(|recorded| !recorded.covers(grant));
             let rules = limits.iter().filter(lacks).map(|limit| limit.rules[0]).collect();
-            widen(grant, format!("needs `{grant}` for a database, in `{function}`"), position, rules);
+            widen(grant, format!("needs `{grant}` for a database, in `{function}`"), location, rules);
         }
         for (effect, count) in Surface::of([needs]).counts {
             let most = |limit: &Limit| limit.surface.counts.get(&effect).copied().flatten();
@@ -92,19 +92,19 @@ pub fn widenings(
                 widen(
                     effect.name(),
                     message,
-                    &need.position,
+                    &need.location,
                     passed.iter().map(|limit| limit.rules[1]).collect(),
                 );
             }
         }
-        for (name, effects, position) in &needs.functions {
+        for (name, effects, location) in &needs.functions {
             let recorded: Option<&BTreeSet<Effect>> = entry.and_then(|(_, functions)| functions.get(name));
             for effect in effects
                 .without(Effect::Proc)
                 .iter()
                 .filter(|effect| recorded.is_some_and(|recorded| !recorded.contains(effect)))
             {
-                widen(effect.name(), format!("now declares `{effect}` on `{name}`"), position, vec!["W5"]);
+                widen(effect.name(), format!("now declares `{effect}` on `{name}`"), location, vec!["W5"]);
             }
         }
     }

@@ -145,8 +145,13 @@ impl Worker<'_> {
             Ending::Stopped(problems) => {
                 let mut reports = problems.reports().to_vec();
                 for Report { problem, .. } in &mut reports {
-                    if problem.fixes.iter().any(|fix| fix.contains(" --") || fix.contains("`--")) {
-                        problem.fixes.push(format!("here grants go in `allow`, and {}", self.ceiling));
+                    if problem
+                        .fixes
+                        .iter()
+                        .map(ToString::to_string)
+                        .any(|fix| fix.contains(" --") || fix.contains("`--"))
+                    {
+                        problem.fixes.push(format!("here grants go in `allow`, and {}", self.ceiling).into());
                     }
                 }
                 answer["problems"] = diagnostics(&reports, masks);
@@ -158,11 +163,14 @@ impl Worker<'_> {
 
 fn diagnostics(reports: &[Report], masks: &Redactor) -> Value {
     let with_excerpt = |report: &Report| {
-        let report = Report { line: report.line.as_ref().map(|line| masks.text(line)), ..report.clone() };
         let mut json = report.json("");
         json["message"] = message(masks, &report.problem.message).into();
-        json["fixes"] = report.problem.fixes.iter().map(|fix| message(masks, fix)).collect();
-        json["excerpt"] = report.excerpt().map(|(before, after)| before + &after).into();
+        json["fixes"] = report.problem.fixes.iter().map(|fix| message(masks, &fix.to_string())).collect();
+        json["excerpt"] = report.excerpt(|line| masks.text(line)).into();
+        // An edit's text is made from the source, and a masked one would spoil it.
+        if report.problem.edits().iter().any(|edit| masks.text(&edit.text) != edit.text) {
+            json["edits"] = json!([]);
+        }
         json
     };
     reports.iter().take(MOST_PROBLEMS).map(with_excerpt).collect()

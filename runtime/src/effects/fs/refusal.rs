@@ -42,7 +42,8 @@ impl Subject<'_> {
     pub fn plain_read(&self) -> Problem {
         let message = format!("{} holds credentials, and no grant allows a plain read of it", self.both());
         let mut problem = Problem::new(Code::Credential, message);
-        problem.fixes = ways_to_read_credential(self.budget, self.written);
+        problem.fixes =
+            ways_to_read_credential(self.budget, self.written).into_iter().map(Into::into).collect();
         problem
     }
 
