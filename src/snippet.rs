@@ -7,6 +7,8 @@ use sabline_abi::{Location, printable};
 
 /// How many characters of a line are shown on each side of a column.
 const REACH: usize = 90;
+/// The width of what stands before the bar, so that the snippets of several problems line up.
+const GUTTER: usize = 7;
 
 /// A range to underline. One that spans several lines is underlined to the end of its first.
 pub struct Mark<'a> {
@@ -42,7 +44,8 @@ pub fn render(marks: &[Mark]) -> String {
     }
     // A window has been cut to fit already.
     let rendered = Renderer::plain().term_width(usize::from(u16::MAX)).render(&[group]);
-    rendered.lines().filter(|line| line.trim() != "|").map(|line| format!("\n    {line}")).collect()
+    let indent = " ".repeat(GUTTER.saturating_sub(rendered.find('|').unwrap_or(0)));
+    rendered.lines().filter(|line| line.trim() != "|").map(|line| format!("\n{indent}{line}")).collect()
 }
 
 /// The part of a line that is near a column.

@@ -136,7 +136,11 @@ fn problems_have_the_references_json_shapes() {
         "file",
         "line",
         "column",
+        "end_line",
+        "end_column",
+        "labels",
         "fixes",
+        "edits",
         "reference"
     ]));
     assert_eq!(
