@@ -200,8 +200,7 @@ fn sarif_places_each_problem_and_each_need() {
     sandbox.write("b.vel", "fn main() uses net or fail {\n  try fetch(\"https://a.test/\")\n}");
     let results =
         &sandbox.run(&["check", "--sarif", "a b.vel", "b.vel"]).exits(1).json()["runs"][0]["results"];
-    let place =
-        json!({ "artifactLocation": { "uri": "a%20b.vel" }, "region": { "startLine": 2, "startColumn": 9 } });
+    let place = json!({ "artifactLocation": { "uri": "a%20b.vel" }, "region": { "startLine": 2, "startColumn": 9, "endLine": 2, "endColumn": 12 } });
     assert_eq!(
         [&results[0]["ruleId"], &results[0]["locations"][0]["physicalLocation"]],
         [&json!("E200"), &place]
