@@ -26,6 +26,7 @@ mod env_syntax;
 mod env_terminal;
 mod examples;
 mod files;
+mod format_1;
 #[path = "../generator/mod.rs"]
 mod generator;
 mod language;

@@ -1,33 +1,10 @@
-//! Pinned digests, receipts, named budgets, SARIF, and artifacts of released formats.
+//! Pinned digests, receipts, named budgets and SARIF.
 
 use std::fs;
 
 use serde_json::json;
 
 use crate::support::{Reply, SABLINE, Sandbox, Server, repository};
-
-#[test]
-fn an_artifact_of_format_1_still_runs() {
-    let server = Server::new(|request| {
-        Reply::new(if request.headers["authorization"] == "Bearer key-0123456789" { 200 } else { 401 }, "")
-    });
-    let mut sandbox = Sandbox::new();
-    sandbox.set("KEY", "key-0123456789").set("REGION", "north");
-    sandbox.write("old.wasm", fs::read(repository("tests/fixtures/format-1.wasm")).unwrap());
-    sandbox.write("rows.json", r#"[{"name": "a", "count": 4}, {"name": "é", "count": 9}]"#);
-    let allow =
-        format!("io,fs,clock,rand,env:REGION,declassify:REGION,secret:KEY:to=127.0.0.1:{}", server.port);
-    let ran = sandbox.run_with_input(
-        &["old.wasm", "--allow", &allow, "--freeze-time", "2030-01-31T09:00:00Z", &server.url("/")],
-        "abc\n",
-    );
-    assert_eq!(
-        ran.stdout,
-        "É 3.00\nA 2.00\n[ba78, ba78]\n[[a, b], [1, 2]]\n2030-01-31T09:00:00Z 1\n200\nnorth\n"
-    );
-    ran.stops_with("E602").says("format-1.vel, line 16");
-    sandbox.run(&["audit", "old.wasm"]).exits(0).says("a region is public");
-}
 
 #[test]
 fn a_pinned_run_takes_those_bytes_and_no_others() {
