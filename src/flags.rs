@@ -13,6 +13,7 @@ use sabline_secrets::{Access, Error, Project, Secrets};
 use crate::named_budget::NamedBudget;
 use crate::report::{self, Misuse};
 use crate::units::{mebibytes, seconds, since_epoch};
+use crate::wording::Wording;
 
 const GRANTS: &str = "\
 What the script may do, as a list with commas. The default is `io`.
@@ -78,7 +79,7 @@ pub struct MachineFlags {
 
 impl RunFlags {
     /// `program` is for the access log.
-    pub fn run(&self, program: &str) -> Result<Run> {
+    pub fn run(&self, program: &str) -> Result<(Run, Wording)> {
         let named = self.budget.as_deref().map(NamedBudget::find).transpose()?;
         let (folder, allow) = match &named {
             Some(named) => (named.file.parent().unwrap_or(Path::new("")), named.allow.as_str()),
@@ -87,23 +88,22 @@ impl RunFlags {
         let budget = Budget::parse_in(folder, allow)
             .and_then(|budget| budget.deny(&self.deny.join(",")))
             .map_err(|error| Misuse(error.to_string()))?;
-        let budget = match named.as_ref().zip(self.budget.as_ref()) {
-            Some((named, name)) => budget.named(name, &named.file),
-            None => budget,
-        };
+        let named_in = self.budget.clone().zip(named.as_ref().map(|named| named.file.clone()));
+        let wording = Wording { budget: budget.clone(), named_in };
         if allow.trim_matches([' ', ',']) == "all" {
             report::say(format_args!("warning: `--allow all` lets this script use {}", budget.effects()));
         }
         let max_memory = self.max_memory_mb.or(named.as_ref().and_then(|named| named.max_memory));
         let timeout = self.timeout.or(named.as_ref().and_then(|named| named.timeout));
         let defaults = self.machine.run(budget, program, timeout)?.with_memory_limit(max_memory);
-        Ok(Run {
+        let run = Run {
             require_grants: self.require_grants,
             max_read: self.max_read.unwrap_or(defaults.max_read),
             seed: self.seed.map(i64::cast_unsigned),
             frozen_time: self.freeze_time,
             ..defaults
-        })
+        };
+        Ok((run, wording))
     }
 }
 

@@ -16,6 +16,7 @@ mod snippet;
 mod sources;
 mod tree;
 mod units;
+mod wording;
 mod z3;
 
 use std::env;

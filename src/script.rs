@@ -1,6 +1,6 @@
 //! From a program's entry to how its run ended, for the command line and the MCP server alike.
 
-use sabline_abi::{Code, Problem};
+use sabline_abi::{Code, Problem, Remedy};
 use sabline_compiler::{Analysis, Options};
 use sabline_runtime::{Artifact, Outcome, Run};
 
@@ -20,7 +20,13 @@ impl Ending {
     }
 }
 
-pub fn run(run: Run, entry: Entry, disk: &Disk, warn: impl FnMut(Report) + Send + 'static) -> Ending {
+pub fn run(
+    run: Run,
+    entry: Entry,
+    disk: &Disk,
+    words: impl Fn(&Remedy) -> String,
+    warn: impl FnMut(Report) + Send + 'static,
+) -> Ending {
     let mut loader = disk.clone();
     let prepare = move || match loader.open(&entry)? {
         Program::Artifact(artifact) => Ok(artifact),
@@ -34,7 +40,7 @@ pub fn run(run: Run, entry: Entry, disk: &Disk, warn: impl FnMut(Report) + Send 
     match run.prepare_and_execute(prepare) {
         Ok(Outcome::Exited(status)) => Ending::Exited(status),
         Ok(Outcome::Failed(reason)) => Ending::Failed(reason),
-        Ok(Outcome::Stopped(problem)) => Ending::Stopped(Problems::One(disk.locate(problem))),
+        Ok(Outcome::Stopped(problem)) => Ending::Stopped(Problems::One(disk.locate(problem.worded(words)))),
         Err(problems) => Ending::Stopped(problems),
     }
 }

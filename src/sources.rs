@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use sabline_abi::{Code, Location, Problem};
 use sabline_compiler::{Analysis, Loader, Source, limits};
-use sabline_runtime::{Artifact, SourceError, decoded, lies_within, read_source};
+use sabline_runtime::{Artifact, Environment, SourceError, decoded, read_source};
 use sha2::{Digest, Sha256};
 
 use crate::report::Report;
@@ -32,8 +32,9 @@ pub enum Program {
 
 /// Reads one program's files. It remembers them, since a confined run cannot look again, and its
 /// clones share that memory.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Disk {
+    pub environment: Environment,
     /// The resolved folder that imports must lie in.
     pub root: Option<PathBuf>,
     /// What the entry's SHA-256 must be, in lower-case hexadecimal.
@@ -55,12 +56,20 @@ impl Entry {
     }
 }
 
+impl Default for Disk {
+    fn default() -> Disk {
+        Disk { environment: Environment::of_process(), root: None, pinned: None, read: Arc::default() }
+    }
+}
+
 impl Disk {
     pub fn open(&mut self, entry: &Entry) -> Result<Program, Problem> {
         let name = entry.name();
         let failed = |error| unreadable(Code::EntryUnreadable, name, error);
         let (identity, bytes) = match entry {
-            Entry::File(path) => read_source(Path::new(path), Artifact::LARGEST_BYTES).map_err(failed)?,
+            Entry::File(path) => {
+                read_source(&self.environment, Path::new(path), Artifact::LARGEST_BYTES).map_err(failed)?
+            }
             Entry::Text(text) | Entry::Statements(text) => (PathBuf::new(), text.clone().into_bytes()),
         };
         self.files().push((name.to_owned(), bytes.clone()));
@@ -121,12 +130,12 @@ impl Disk {
 
 impl Loader for Disk {
     fn load(&mut self, path: &str) -> Result<Option<Source>, Problem> {
-        if self.root.as_ref().is_some_and(|root| !lies_within(Path::new(path), root)) {
+        if self.root.as_ref().is_some_and(|root| !self.environment.lies_within(Path::new(path), root)) {
             return Err(Problem::new(Code::ImportOutsideRoot, format!("`{path}` is outside the project"))
                 .fix("import a file beneath the project's root, or a standard module by its name"));
         }
         let failed = |error| unreadable(Code::ImportMissing, path, error);
-        let (identity, bytes) = match read_source(Path::new(path), limits::SOURCE_BYTES) {
+        let (identity, bytes) = match read_source(&self.environment, Path::new(path), limits::SOURCE_BYTES) {
             Err(SourceError::Missing) => return Ok(None),
             read => read.map_err(failed)?,
         };
@@ -138,7 +147,7 @@ impl Loader for Disk {
         if self.pinned.is_some() {
             return Err(Problem::new(
                 Code::WrongDigest,
-                format!("`--sha256` does not cover the import `{path}`"),
+                format!("the pinned digest does not cover the import `{path}`"),
             )
             .fix("pin the artifact that `sabline build` makes"));
         }
@@ -156,7 +165,7 @@ pub fn analyse(path: &str) -> Result<Box<Analysis>, Problem> {
 
 /// A source file's bytes, and where they really are.
 pub fn bytes(path: &str) -> Result<(PathBuf, Vec<u8>), Problem> {
-    read_source(Path::new(path), limits::SOURCE_BYTES)
+    read_source(&Environment::of_process(), Path::new(path), limits::SOURCE_BYTES)
         .map_err(|error| unreadable(Code::EntryUnreadable, path, error))
 }
 

@@ -78,6 +78,11 @@ impl Artifact {
         &self.imports
     }
 
+    /// Its manifest, where one that is missing or damaged claims nothing.
+    pub(crate) fn claims(&self) -> Manifest {
+        self.manifest().ok().flatten().unwrap_or_default()
+    }
+
     /// What the module claims about itself, if anything.
     pub fn manifest(&self) -> Result<Option<Manifest>, Problem> {
         self.manifest.clone().map(|range| Manifest::decode(&self.bytes[range])).transpose()

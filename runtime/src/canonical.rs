@@ -1,223 +1,229 @@
-//! The host's half of the canonical ABI: reading arguments out of a module that is not trusted,
-//! and writing results back into it.
+//! The host's half of the canonical ABI: lifting arguments out of a module that is not trusted, and lowering
+//! results into it.
 
-use std::fs::File;
-use std::os::unix::fs::FileExt;
-use std::sync::Arc;
+use sabline_abi::Problem;
+use sabline_abi::host::{HostError, HostResult, MemoryAccount, misbehaved};
+use wasmtime::ValRaw;
 
-use sabline_abi::{Code, Import, MEMORY_EXPORT, Problem, REALLOC_EXPORT, ValueType};
-use wasmtime::{Caller, Extern, Memory, ValRaw};
-
-use crate::host::Host;
-use crate::stop::{Answer, Stop, misbehaved};
-
-/// An import's arguments, read from first to last.
+/// An import's core arguments, read from first to last, and the memory that they point into.
 pub struct Args<'a> {
-    raw: std::slice::Iter<'a, ValRaw>,
-    types: std::slice::Iter<'static, ValueType>,
-    memory: &'a [u8],
+    pub raw: &'a [ValRaw],
+    pub memory: &'a [u8],
+    pub account: &'a MemoryAccount,
+}
+
+/// A type that the host can take as an argument.
+pub trait Lift<'a>: Sized {
+    /// How many core values it is.
+    const FLAT: usize;
+
+    fn lift(args: &mut Args<'a>) -> HostResult<Self>;
+}
+
+/// A type that the host can return.
+pub trait Lower: Sized {
+    /// The type that the WIT declares for it.
+    type Wit;
+    const SIZE: usize;
+    const ALIGN: usize;
+
+    /// Writes its bytes at the start of `slot`, and what they point to into the module.
+    fn store(self, guest: &mut dyn Guest, slot: &mut [u8]) -> wasmtime::Result<()>;
+
+    /// Itself as one core value, if it is that.
+    fn direct(&self) -> Option<ValRaw> {
+        None
+    }
+
+    /// The bytes of a list's items.
+    fn store_all(items: Vec<Self>, guest: &mut dyn Guest) -> wasmtime::Result<Vec<u8>> {
+        let mut bytes = vec![0; items.len() * Self::SIZE];
+        for (item, slot) in items.into_iter().zip(bytes.chunks_exact_mut(Self::SIZE)) {
+            item.store(guest, slot)?;
+        }
+        Ok(bytes)
+    }
+}
+
+/// The module, as it receives a result.
+pub trait Guest {
+    /// Has the module allocate, and gives the address and the bytes there.
+    fn allocate(&mut self, size: usize, align: usize) -> wasmtime::Result<(u32, &mut [u8])>;
+}
+
+pub fn wild_pointer() -> Problem {
+    misbehaved("passed a pointer outside its memory")
+}
+
+pub fn bad_tag() -> HostError {
+    misbehaved("passed a case that its type does not have").into()
+}
+
+/// Writes the address and the length that stand for a string or a list.
+pub fn store_pair(slot: &mut [u8], address: u32, length: usize) {
+    slot[..4].copy_from_slice(&address.to_le_bytes());
+    slot[4..8].copy_from_slice(&(length as u32).to_le_bytes());
 }
 
 impl<'a> Args<'a> {
-    pub fn new(import: &'static Import, raw: &'a [ValRaw], memory: &'a [u8]) -> Args<'a> {
-        Args { raw: raw.iter(), types: import.params.iter(), memory }
-    }
-
-    pub fn next<T: Param<'a>>(&mut self) -> Answer<T> {
-        debug_assert_eq!(self.types.next(), Some(&T::TYPE), "the handler takes what the WIT declares");
+    pub fn next<T: Lift<'a>>(&mut self) -> HostResult<T> {
         T::lift(self)
     }
 
-    fn raw(&mut self) -> ValRaw {
-        self.raw.next().copied().unwrap_or(ValRaw::i64(0))
+    /// wasmtime has held the module to the import's type, so none is missing.
+    fn next_raw(&mut self) -> ValRaw {
+        self.raw.split_off_first().copied().unwrap_or(ValRaw::i64(0))
+    }
+
+    fn bytes_at(&self, start: u32, length: usize) -> Result<&'a [u8], Problem> {
+        self.memory.get(start as usize..).and_then(|rest| rest.get(..length)).ok_or_else(wild_pointer)
     }
 }
 
-pub trait Param<'a>: Sized {
-    const TYPE: ValueType;
-
-    fn lift(args: &mut Args<'a>) -> Answer<Self>;
+fn utf8(bytes: &[u8]) -> Result<&str, Problem> {
+    simdutf8::basic::from_utf8(bytes).map_err(|_| misbehaved("passed a string that is not UTF-8"))
 }
 
-macro_rules! params {
-    ($($rust:ty, $wit:ident, |$args:ident| $lift:expr;)*) => {$(
-        impl<'a> Param<'a> for $rust {
-            const TYPE: ValueType = ValueType::$wit;
+macro_rules! scalars {
+    ($($rust:ty: |$raw:ident| $lift:expr, |$value:ident| $direct:expr, $bytes:expr;)*) => {$(
+        impl Lift<'_> for $rust {
+            const FLAT: usize = 1;
 
-            fn lift($args: &mut Args<'a>) -> Answer<Self> {
+            fn lift(args: &mut Args) -> HostResult<Self> {
+                let $raw = args.next_raw();
                 Ok($lift)
+            }
+        }
+
+        impl Lower for $rust {
+            type Wit = Self;
+            const SIZE: usize = size_of::<Self>();
+            const ALIGN: usize = size_of::<Self>();
+
+            fn store(self, _: &mut dyn Guest, slot: &mut [u8]) -> wasmtime::Result<()> {
+                let $value = self;
+                slot[..Self::SIZE].copy_from_slice(&$bytes);
+                Ok(())
+            }
+
+            fn direct(&self) -> Option<ValRaw> {
+                let $value = *self;
+                Some($direct)
             }
         }
     )*};
 }
 
-params! {
-    bool, Bool, |args| args.raw().get_u32() != 0;
-    u32, U32, |args| args.raw().get_u32();
-    i64, S64, |args| args.raw().get_i64();
-    f64, F64, |args| f64::from_bits(args.raw().get_f64());
-    &'a [u8], Bytes, |args| {
-        let (start, length) = (args.raw().get_u32() as usize, args.raw().get_u32() as usize);
-        args.memory.get(start..start + length).ok_or_else(wild_pointer)?
-    };
-    &'a str, String, |args| simdutf8::basic::from_utf8(Param::lift(args)?).map_err(|_| misbehaved("passed a string that is not UTF-8"))?;
+scalars! {
+    bool: |raw| raw.get_u32() != 0, |value| ValRaw::u32(value.into()), [value.into()];
+    u32: |raw| raw.get_u32(), |value| ValRaw::u32(value), value.to_le_bytes();
+    i64: |raw| raw.get_i64(), |value| ValRaw::i64(value), value.to_le_bytes();
+    f64: |raw| f64::from_bits(raw.get_f64()), |value| ValRaw::f64(value.to_bits()), value.to_le_bytes();
 }
 
-macro_rules! results {
-    ($($rust:ty, $variant:ident;)*) => {
-        /// What an import gives back.
-        pub enum Returned {
-            Nothing,
-            /// A string that is exactly the first so many bytes of a file.
-            File(File, usize),
-            $($variant($rust),)*
-        }
+impl<'a> Lift<'a> for &'a [u8] {
+    const FLAT: usize = 2;
 
-        impl Returned {
-            fn value_type(&self) -> Option<ValueType> {
-                match self {
-                    Returned::Nothing => None,
-                    Returned::File(..) => Some(ValueType::String),
-                    $(Returned::$variant(_) => Some(ValueType::$variant),)*
-                }
+    fn lift(args: &mut Args<'a>) -> HostResult<Self> {
+        let (start, length): (u32, u32) = (args.next()?, args.next()?);
+        Ok(args.bytes_at(start, length as usize)?)
+    }
+}
+
+impl<'a> Lift<'a> for &'a str {
+    const FLAT: usize = 2;
+
+    fn lift(args: &mut Args<'a>) -> HostResult<Self> {
+        Ok(utf8(args.next()?)?)
+    }
+}
+
+impl<'a> Lift<'a> for Vec<&'a str> {
+    const FLAT: usize = 2;
+
+    fn lift(args: &mut Args<'a>) -> HostResult<Self> {
+        let (start, length): (u32, u32) = (args.next()?, args.next()?);
+        let (words, _) = args.bytes_at(start, length as usize * 8)?.as_chunks();
+        let pairs = words.as_chunks().0.iter().map(|pair| pair.map(u32::from_le_bytes));
+        // The strings may overlap, so a small memory can describe far more than it holds.
+        let sizes = pairs.clone().map(|[_, size]| size as usize + size_of::<&str>());
+        args.account.fits(sizes.fold(0, usize::saturating_add))?;
+        pairs.map(|[start, size]| Ok(utf8(args.bytes_at(start, size as usize)?)?)).collect()
+    }
+}
+
+impl<'a, T: Lift<'a>> Lift<'a> for Option<T> {
+    const FLAT: usize = 1 + T::FLAT;
+
+    fn lift(args: &mut Args<'a>) -> HostResult<Self> {
+        match args.next::<u32>()? {
+            0 => {
+                args.raw = args.raw.get(T::FLAT..).unwrap_or_default();
+                Ok(None)
             }
-        }
-
-        $(impl From<$rust> for Returned {
-            fn from(value: $rust) -> Returned {
-                Returned::$variant(value)
-            }
-        })*
-    };
-}
-
-results! {
-    bool, Bool;
-    u32, U32;
-    i64, S64;
-    f64, F64;
-    String, String;
-    Vec<u8>, Bytes;
-    Vec<u32>, U32List;
-    Vec<String>, StringList;
-}
-
-impl From<()> for Returned {
-    fn from((): ()) -> Returned {
-        Returned::Nothing
-    }
-}
-
-impl Returned {
-    /// For an import that returns one core value, or none.
-    pub fn direct(self) -> Option<ValRaw> {
-        match self {
-            Returned::Bool(value) => Some(ValRaw::u32(value.into())),
-            Returned::U32(value) => Some(ValRaw::u32(value)),
-            Returned::S64(value) => Some(ValRaw::i64(value)),
-            Returned::F64(value) => Some(ValRaw::f64(value.to_bits())),
-            _ => None,
+            1 => args.next().map(Some),
+            _ => Err(bad_tag()),
         }
     }
+}
 
-    pub fn is_declared_by(&self, import: &Import) -> bool {
-        self.value_type() == import.result
+impl Lower for () {
+    type Wit = Self;
+    const SIZE: usize = 0;
+    const ALIGN: usize = 1;
+
+    fn store(self, _: &mut dyn Guest, _: &mut [u8]) -> wasmtime::Result<()> {
+        Ok(())
     }
 }
 
-fn wild_pointer() -> Problem {
-    misbehaved("passed a pointer outside its memory")
-}
+impl Lower for u8 {
+    type Wit = Self;
+    const SIZE: usize = 1;
+    const ALIGN: usize = 1;
 
-/// The module that made a call.
-pub struct Guest<'a, 'c> {
-    pub caller: &'a mut Caller<'c, Host>,
-    pub memory: Memory,
-}
-
-impl<'a, 'c> Guest<'a, 'c> {
-    pub fn of(caller: &'a mut Caller<'c, Host>) -> wasmtime::Result<Guest<'a, 'c>> {
-        let exported =
-            caller.data().memory.or_else(|| caller.get_export(MEMORY_EXPORT).and_then(Extern::into_memory));
-        caller.data_mut().memory = exported;
-        let memory =
-            exported.ok_or_else(|| Stop::Problem(misbehaved(format!("exports no `{MEMORY_EXPORT}`"))))?;
-        Ok(Guest { caller, memory })
-    }
-
-    pub fn write(&mut self, at: usize, bytes: &[u8]) -> wasmtime::Result<()> {
-        let target = self.memory.data_mut(&mut *self.caller).get_mut(at..at + bytes.len());
-        target.ok_or_else(|| Stop::Problem(wild_pointer()))?.copy_from_slice(bytes);
+    fn store(self, _: &mut dyn Guest, slot: &mut [u8]) -> wasmtime::Result<()> {
+        slot[0] = self;
         Ok(())
     }
 
-    pub fn store(&mut self, at: usize, value: Returned) -> wasmtime::Result<()> {
-        let pair = match value {
-            Returned::Nothing => return Ok(()),
-            Returned::Bool(value) => return self.write(at, &[value.into()]),
-            Returned::U32(value) => return self.write(at, &value.to_le_bytes()),
-            Returned::S64(value) => return self.write(at, &value.to_le_bytes()),
-            Returned::F64(value) => return self.write(at, &value.to_le_bytes()),
-            Returned::String(text) => self.list(text.as_bytes(), 1)?,
-            Returned::File(file, length) => self.filled(length, 1, |target| {
-                let is_text =
-                    file.read_exact_at(target, 0).is_ok() && simdutf8::basic::from_utf8(target).is_ok();
-                is_text.then_some(()).ok_or_else(|| {
-                    Problem::new(Code::CannotContinue, "a file changed while it was being read")
-                })
-            })?,
-            Returned::Bytes(bytes) => self.list(&bytes, 1)?,
-            Returned::U32List(words) => {
-                self.list(words.into_iter().map(u32::to_le_bytes).collect::<Vec<_>>().as_flattened(), 4)?
-            }
-            Returned::StringList(texts) => {
-                let pairs = texts
-                    .into_iter()
-                    .map(|text| self.list(text.as_bytes(), 1))
-                    .collect::<Result<Vec<_>, _>>()?;
-                self.list(pairs.as_flattened(), 8)?
-            }
-        };
-        self.write(at, &pair)
+    fn store_all(items: Vec<u8>, _: &mut dyn Guest) -> wasmtime::Result<Vec<u8>> {
+        Ok(items)
     }
+}
 
-    fn list(&mut self, bytes: &[u8], item_size: usize) -> wasmtime::Result<[u8; 8]> {
-        self.filled(bytes.len(), item_size, |target| {
-            target.copy_from_slice(bytes);
-            Ok(())
-        })
+impl Lower for String {
+    type Wit = Self;
+    const SIZE: usize = 8;
+    const ALIGN: usize = 4;
+
+    fn store(self, guest: &mut dyn Guest, slot: &mut [u8]) -> wasmtime::Result<()> {
+        self.into_bytes().store(guest, slot)
     }
+}
 
-    /// Fills memory that the module allocates, and gives its pointer and the number of items in it.
-    fn filled(
-        &mut self,
-        size: usize,
-        item_size: usize,
-        fill: impl FnOnce(&mut [u8]) -> Result<(), Problem>,
-    ) -> wasmtime::Result<[u8; 8]> {
-        if u32::try_from(size).is_err() {
-            return Err(Stop::Problem(self.caller.data().allowance.exceeded()).into());
-        }
-        let realloc = match self.caller.data().realloc.clone() {
-            Some(realloc) => realloc,
-            None => {
-                let exported = self
-                    .caller
-                    .get_export(REALLOC_EXPORT)
-                    .and_then(Extern::into_func)
-                    .and_then(|func| func.typed(&*self.caller).ok());
-                let realloc = exported.ok_or_else(|| {
-                    Stop::Problem(misbehaved(format!("exports no `{REALLOC_EXPORT}` to receive a result")))
-                })?;
-                self.caller.data_mut().realloc.insert(Arc::new(realloc)).clone()
-            }
-        };
-        self.caller.data_mut().is_allocating = true;
-        let pointer = realloc.call(&mut *self.caller, (0, 0, item_size.min(4) as u32, size as u32))?;
-        self.caller.data_mut().is_allocating = false;
-        let target =
-            self.memory.data_mut(&mut *self.caller).get_mut(pointer as usize..pointer as usize + size);
-        target.ok_or_else(wild_pointer).and_then(fill).map_err(Stop::Problem)?;
-        Ok((u64::from(pointer) | ((size / item_size) as u64) << 32).to_le_bytes())
+impl<T: Lower> Lower for Vec<T> {
+    type Wit = Vec<T::Wit>;
+    const SIZE: usize = 8;
+    const ALIGN: usize = 4;
+
+    fn store(self, guest: &mut dyn Guest, slot: &mut [u8]) -> wasmtime::Result<()> {
+        let length = self.len();
+        let bytes = T::store_all(self, guest)?;
+        let (address, target) = guest.allocate(bytes.len(), T::ALIGN)?;
+        target.copy_from_slice(&bytes);
+        store_pair(slot, address, length);
+        Ok(())
+    }
+}
+
+impl<T: Lower> Lower for Option<T> {
+    type Wit = Option<T::Wit>;
+    const SIZE: usize = T::ALIGN + T::SIZE;
+    const ALIGN: usize = T::ALIGN;
+
+    fn store(self, guest: &mut dyn Guest, slot: &mut [u8]) -> wasmtime::Result<()> {
+        slot[0] = self.is_some().into();
+        self.map_or(Ok(()), |value| value.store(guest, &mut slot[T::ALIGN..]))
     }
 }

@@ -20,7 +20,7 @@ pub fn engine(stack_bytes: usize, is_interruptible: bool) -> wasmtime::Result<En
             .epoch_interruption(is_interruptible)
             .max_wasm_stack(stack_bytes)
             .async_stack_size(2 * stack_bytes)
-            // Each of these saves work for a module that is instantiated often, and ours is run once.
+            // These would only pay for a module with a large memory image or table, and ours have neither.
             .memory_init_cow(false)
             .table_lazy_init(false)
             .native_unwind_info(false),

@@ -71,39 +71,48 @@ impl Ledger {
     }
 }
 
-/// The host's pen. Without a ledger, it costs nothing.
+/// Writes to a ledger, on behalf of one module.
 pub struct Recorder {
-    ledger: Option<Ledger>,
+    ledger: Ledger,
     manifest: Manifest,
-    /// Of the call that is being served.
+}
+
+/// One call of an import, to which an effect reports what it let through. Without a ledger, that costs nothing.
+pub struct Call<'a> {
+    recorder: Option<&'a Recorder>,
     effect: Option<Effect>,
     line: u32,
     is_counted: Cell<bool>,
 }
 
 impl Recorder {
-    pub fn new(ledger: Option<Ledger>, manifest: impl FnOnce() -> Manifest) -> Recorder {
-        let manifest = ledger.as_ref().map(|_| manifest()).unwrap_or_default();
-        Recorder { ledger, manifest, effect: None, line: 0, is_counted: Cell::new(true) }
-    }
-
-    pub fn is_recording(&self) -> bool {
-        self.ledger.is_some()
+    pub fn new(ledger: Ledger, manifest: Manifest) -> Recorder {
+        Recorder { ledger, manifest }
     }
 
     /// The line that the script is at.
     pub fn line(&self, store: impl AsContext) -> u32 {
-        let position = |trace: WasmBacktrace| {
-            trace.frames().iter().find_map(|frame| self.manifest.location_at(frame.module_offset()?))
-        };
-        self.is_recording().then(|| WasmBacktrace::capture(store)).and_then(position).map_or(0, |at| at.line)
+        let trace = WasmBacktrace::capture(store);
+        let location =
+            trace.frames().iter().find_map(|frame| self.manifest.location_at(frame.module_offset()?));
+        location.map_or(0, |location| location.line)
     }
 
-    pub fn begin(&mut self, effect: Effect, line: u32) {
-        (self.effect, self.line, self.is_counted) = (Some(effect), line, Cell::new(false));
-        if !effect.has_scopes() {
-            self.used_grant(effect.name());
+    /// The stub of an effect that is not granted was called.
+    pub fn ungranted(&self, effect: Effect, line: u32) {
+        let refusal = Refusal { line, code: Code::UngrantedEffect, effect: Some(effect), stopped: true };
+        *self.ledger.lock().refusals.entry(refusal).or_default() += 1;
+    }
+}
+
+impl<'a> Call<'a> {
+    /// An effect with no scopes has nothing to judge, so its call counts at once.
+    pub fn begin(recorder: Option<&'a Recorder>, effect: Option<Effect>, line: u32) -> Call<'a> {
+        let call = Call { recorder, effect, line, is_counted: Cell::new(false) };
+        if let Some(effect) = effect.filter(|effect| !effect.has_scopes()) {
+            call.used_grant(effect.name());
         }
+        call
     }
 
     /// The call has been let through. It counts from now, since it may never return.
@@ -122,13 +131,7 @@ impl Recorder {
         self.write(|entries| *entries.grants.entry(grant.to_owned()).or_default() += 1);
     }
 
-    /// The stub of an effect that is not granted was called.
-    pub fn ungranted(&self, effect: Effect, line: u32) {
-        let refusal = Refusal { line, code: Code::UngrantedEffect, effect: Some(effect), stopped: true };
-        self.write(|entries| *entries.refusals.entry(refusal).or_default() += 1);
-    }
-
-    /// Notes the problem that the current call met, if it is a refusal.
+    /// Notes the problem that it met, if it is a refusal.
     pub fn refused(&self, problem: &Problem, stopped: bool) {
         if !problem.code.is_refusal() {
             return;
@@ -142,8 +145,9 @@ impl Recorder {
     pub fn declassified(&self, reason: &str) {
         self.passed();
         self.write(|entries| {
-            let is_stated =
-                self.manifest.audit.declassifications.iter().any(|stated| stated.reason == reason);
+            let mut stated =
+                self.recorder.iter().flat_map(|recorder| &recorder.manifest.audit.declassifications);
+            let is_stated = stated.any(|stated| stated.reason == reason);
             let reason = if is_stated { reason } else { UNSTATED };
             *entries.declassifications.entry((self.line, reason.to_owned())).or_default() += 1;
         });
@@ -151,7 +155,7 @@ impl Recorder {
 
     /// A module that our compiler did not write may reveal a secret without announcing it.
     pub fn revealed(&self, item: &Item) {
-        if self.ledger.as_ref().is_some_and(|ledger| ledger.lock().declassifications.is_empty()) {
+        if self.recorder.is_some_and(|recorder| recorder.ledger.lock().declassifications.is_empty()) {
             self.declassified(UNSTATED);
         }
         // The announcement was the operation.
@@ -165,8 +169,8 @@ impl Recorder {
     }
 
     fn write(&self, change: impl FnOnce(&mut Entries)) {
-        if let Some(ledger) = &self.ledger {
-            change(&mut ledger.lock());
+        if let Some(recorder) = self.recorder {
+            change(&mut recorder.ledger.lock());
         }
     }
 }

@@ -12,29 +12,57 @@
 //! assert_eq!(Run::new(budget).execute(artifact), Outcome::Exited(0));
 //! # Ok(()) }
 //! ```
+//!
+//! A program that makes many runs keeps one [`Runtime`], prepares each artifact once, and gives each run an
+//! [`Environment`] of its own. Runs can be made on any number of threads at once.
+//!
+//! ```no_run
+//! use sabline_runtime::{Artifact, Budget, Environment, Run, Runtime, Settings};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let runtime = Runtime::new(Settings::default())?;
+//! let module = runtime.prepare(Artifact::new(std::fs::read("report.wasm")?)?)?;
+//! for customer in ["north", "south"] {
+//!     let environment = Environment::new(customer)?.with("REGION", customer);
+//!     let budget = Budget::parse_for(&environment, "io,env:REGION,fs:read:.")?;
+//!     println!("{:?}", module.run(Run { environment, ..Run::new(budget) }));
+//! }
+//! # Ok(()) }
+//! ```
 
 #![warn(missing_docs)]
 
 mod artifact;
+mod bindings;
 mod budget;
 mod cache;
 mod canonical;
 mod child;
 mod confine;
 mod console;
+mod deadline;
 mod effects;
 mod engine;
+mod environment;
+mod executor;
 mod host;
-mod imports;
+mod input;
 mod instance;
+mod judge;
 mod ledger;
+mod limits;
 mod link;
 mod memory;
+mod notes;
+mod outcome;
 mod paths;
-mod pure;
 mod run;
-mod stop;
+mod runtime;
+mod source;
+mod supervisor;
 mod terminal;
+mod text;
+mod vault;
 mod wasi;
 mod watchdog;
 
@@ -43,10 +71,15 @@ pub use budget::{Advice, Budget, BudgetError, Claims};
 pub use cache::cache_dir;
 pub use child::find_python;
 pub use confine::{Confine, Confinement, tie_to_run, tie_worker, why_not_children};
-pub use effects::fs::{SourceError, decoded, read_source};
 pub use effects::net::Pin;
 pub use effects::tool::{Spending, Tools};
+pub use environment::Environment;
+pub use input::interruptible;
 pub use ledger::{Entries, Ledger, Refusal, ToolCall};
-pub use paths::lies_within;
+pub use outcome::Outcome;
 pub use paths::protected::own_binary;
-pub use run::{Outcome, Run};
+pub use run::Run;
+pub use runtime::{Module, Runtime, Settings};
+pub use source::{SourceError, read_source};
+pub use text::decoded;
+pub use watchdog::within_limits;

@@ -1,60 +1,14 @@
-//! One account for the module's memory and for what the host holds on its behalf.
+//! Charges a module's memory and table to the run's account, and knows the system's own limits.
 
 use rustix::process::{Resource, getrlimit};
 use sabline_abi::{Code, Problem};
 use wasmtime::ResourceLimiter;
 
-use crate::stop::Stop;
+use sabline_abi::host::{ADDRESSABLE_BYTES, MemoryAccount, Stop};
 
-/// What 32-bit pointers reach.
-const ADDRESSABLE: usize = u32::MAX as usize;
 const MOST_TABLE_ENTRIES: usize = 1 << 20;
 
-pub struct Allowance {
-    limit: Option<usize>,
-    used: usize,
-}
-
-impl Allowance {
-    pub fn new(limit: Option<usize>) -> Allowance {
-        Allowance { limit, used: 0 }
-    }
-
-    pub fn limit(&self) -> Option<usize> {
-        self.limit
-    }
-
-    /// The most that one more thing can take.
-    pub fn room(&self) -> usize {
-        self.limit.map_or(ADDRESSABLE, |limit| limit.saturating_sub(self.used).min(ADDRESSABLE))
-    }
-
-    /// For something that the host holds only during one call.
-    pub fn fits(&self, bytes: usize) -> Result<(), Problem> {
-        if bytes <= self.room() { Ok(()) } else { Err(self.exceeded()) }
-    }
-
-    pub fn exceeded(&self) -> Problem {
-        match self.limit {
-            Some(limit) => Problem::new(
-                Code::OutOfMemory,
-                format!("the run needs more than its {} MiB of memory", limit >> 20),
-            )
-            .fix("raise `--max-memory-mb`"),
-            None => Problem::new(Code::OutOfMemory, "the script needs more than 4 GiB of memory"),
-        }
-    }
-
-    pub fn hold(&mut self, bytes: usize) -> Result<(), Problem> {
-        self.fits(bytes)?;
-        self.used += bytes;
-        Ok(())
-    }
-
-    pub fn let_go(&mut self, bytes: usize) {
-        self.used -= bytes;
-    }
-}
+pub struct Limiter(pub MemoryAccount);
 
 /// What `ulimit -v` leaves, if that is too little to reserve all that 32 bits reach.
 pub fn scarce_address_space() -> Option<usize> {
@@ -64,7 +18,7 @@ pub fn scarce_address_space() -> Option<usize> {
 
 /// All that the script's memory can then grow to.
 pub fn scarce_reservation() -> Option<usize> {
-    scarce_address_space().map(|most| (most / 2).min(ADDRESSABLE))
+    scarce_address_space().map(|most| (most / 2).min(ADDRESSABLE_BYTES))
 }
 
 /// The end of a message about memory that the system refused.
@@ -85,11 +39,11 @@ pub fn refused_by_system() -> Problem {
 /// Past its first 2 MiB.
 pub fn prefer_huge_pages(base: *mut u8) {
     const SMALL: usize = 2 << 20;
-    let reserved = scarce_reservation().unwrap_or(ADDRESSABLE);
+    let reserved = scarce_reservation().unwrap_or(ADDRESSABLE_BYTES);
     crate::confine::prefer_huge_pages(base.wrapping_add(SMALL), reserved.saturating_sub(SMALL));
 }
 
-impl ResourceLimiter for Allowance {
+impl ResourceLimiter for Limiter {
     fn memory_growing(
         &mut self,
         current: usize,
@@ -99,7 +53,7 @@ impl ResourceLimiter for Allowance {
         if maximum.is_some_and(|maximum| desired > maximum) {
             return Ok(false);
         }
-        self.hold(desired - current).map_err(Stop::Problem)?;
+        self.0.charge(desired - current).map_err(Stop::Problem)?;
         Ok(true)
     }
 
@@ -117,7 +71,7 @@ impl ResourceLimiter for Allowance {
         if desired > maximum.unwrap_or(usize::MAX).min(MOST_TABLE_ENTRIES) {
             return Ok(false);
         }
-        self.hold((desired - current) * size_of::<usize>()).map_err(Stop::Problem)?;
+        self.0.charge((desired - current) * size_of::<usize>()).map_err(Stop::Problem)?;
         Ok(true)
     }
 

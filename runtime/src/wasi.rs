@@ -14,24 +14,30 @@ use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wasi::p2::{InputStream, OutputStream, Pollable, StreamError, StreamResult};
 use wasmtime_wasi::{HostWallClock, WasiCtxBuilder, async_trait};
 
-use crate::console::{Input, Output, Stream};
-use crate::stop::Stop;
-use crate::watchdog::Progress;
+use crate::console::{Output, Stream};
+use crate::deadline::Deadline;
+use crate::input::Input;
+use sabline_abi::host::Stop;
 
-pub struct Settings<'a> {
-    pub args: &'a [String],
+pub struct Settings {
+    pub args: Vec<String>,
     pub input: Box<dyn Read + Send>,
-    pub output: &'a Output,
-    pub progress: &'a Arc<Progress>,
+    pub output: Output,
+    pub deadline: Arc<Deadline>,
     pub seed: Option<u64>,
     pub frozen_time: Option<Duration>,
 }
 
-pub fn context(Settings { args, input, output, progress, seed, frozen_time }: Settings) -> WasiP1Ctx {
+/// WASI's functions must be called inside one, or they start a runtime with a thread for each core. They never wait on it.
+pub fn executor() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread().build()
+}
+
+pub fn context(Settings { args, input, output, deadline, seed, frozen_time }: Settings) -> WasiP1Ctx {
     const MOST_RANDOM_BYTES: u64 = 1 << 20;
     let mut context = WasiCtxBuilder::new();
-    context.arg("sabline").args(args).max_random_size(MOST_RANDOM_BYTES);
-    context.stdin(Reader(Arc::new(Mutex::new(Input::new(input))), output.clone(), progress.clone()));
+    context.arg("sabline").args(&args).max_random_size(MOST_RANDOM_BYTES);
+    context.stdin(Reader(Arc::new(Mutex::new(Input::new(input))), output.clone(), deadline));
     context.stdout(Writer(output.clone(), Stream::Out)).stderr(Writer(output.clone(), Stream::Error));
     if let Some(seed) = seed {
         context.secure_random(Xoshiro256PlusPlus::seed_from_u64(seed));
@@ -65,7 +71,7 @@ fn stop(problem: Problem) -> StreamError {
 struct Writer(Output, Stream);
 
 #[derive(Clone)]
-struct Reader(Arc<Mutex<Input>>, Output, Arc<Progress>);
+struct Reader(Arc<Mutex<Input>>, Output, Arc<Deadline>);
 
 macro_rules! always_ready {
     ($($stream:ty),*) => {$(
@@ -127,10 +133,8 @@ impl InputStream for Reader {
     fn read(&mut self, size: usize) -> StreamResult<Bytes> {
         // A prompt must show before the script waits for its answer.
         self.1.flush().map_err(stop)?;
-        let read = self.0.lock().unwrap_or_else(PoisonError::into_inner).read(size);
-        // The wait may have outlasted the run.
-        self.2.continue_in_time().map_err(|expiry| StreamError::Trap(expiry.into()))?;
-        match read.map_err(stop)? {
+        let read = self.0.lock().unwrap_or_else(PoisonError::into_inner).read(size, &self.2);
+        match read.map_err(|stop| StreamError::Trap(stop.into()))? {
             bytes if bytes.is_empty() => Err(StreamError::Closed),
             bytes => Ok(bytes.into()),
         }

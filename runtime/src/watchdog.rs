@@ -1,105 +1,70 @@
-//! The deadline. Work has a thread of its own, and the caller's stops waiting when time is up, even
-//! if that thread is compiling or is blocked in a host call.
+//! Enforces a deadline. The work has a thread of its own, and the caller's thread watches it, because wasmtime's
+//! epochs interrupt neither compilation nor a blocked call.
 
 use std::convert::Infallible;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, OnceLock};
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use sabline_abi::{Code, Problem};
-use tokio::sync::Notify;
-use wasmtime::Engine;
+use sabline_abi::{Code, Limit, Problem, Remedy};
 
 use crate::confine::peak_resident_bytes;
 use crate::console::Output;
+use crate::deadline::Deadline;
 use crate::memory::machine_limit;
-use crate::stop::Stop;
 
+/// For the host's own frames, beneath the deepest of the script's.
+pub const HOST_STACK_BYTES: usize = 16 << 20;
 /// How long output may wait in the buffer, and a reason to stop may go unseen.
 const TICK: Duration = Duration::from_millis(10);
-/// How long a script that is out of time gets to stop and say where it was.
-const GRACE: Duration = Duration::from_millis(50);
 
-/// What the watchdog and the working threads share.
-pub struct Progress {
-    timeout: Option<Duration>,
-    started: Instant,
-    most_resident: Option<usize>,
-    stop: Option<Arc<AtomicUsize>>,
-    /// Why the run is over, once it is.
-    expiry: OnceLock<Problem>,
-    has_expired: Notify,
-    pub engine: OnceLock<Engine>,
+pub struct Watchdog {
+    pub deadline: Arc<Deadline>,
+    max_resident: Option<usize>,
+    /// How long work that is out of time gets to stop and say where it was.
+    grace: Duration,
 }
 
-impl Progress {
-    pub fn start(
-        timeout: Option<Duration>,
-        most_resident: Option<usize>,
-        stop: Option<Arc<AtomicUsize>>,
-    ) -> Progress {
-        // The peak is inherited from whatever started this process.
-        let most_resident = most_resident.map(|most| most.max(peak_resident_bytes()));
-        Progress {
-            timeout,
-            started: Instant::now(),
-            most_resident,
-            stop,
-            expiry: OnceLock::new(),
-            has_expired: Notify::new(),
-            engine: OnceLock::new(),
+/// Does some work that is no run, such as checking a script, under a run's limits. It is for a process that ends
+/// afterwards, since work that is out of time is left running.
+pub fn within_limits<T: Send + 'static>(
+    timeout: Duration,
+    max_memory: usize,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Problem> {
+    let watchdog =
+        Watchdog::new(Deadline::start(Some(timeout), None), Some(resident_limit(max_memory)), true);
+    watchdog.watch(HOST_STACK_BYTES, None, work)
+}
+
+/// What a process may hold in all, to compile and serve a script that may use this much.
+pub fn resident_limit(max_memory: usize) -> usize {
+    const FOR_COMPILING: usize = 256 << 20;
+    max_memory.saturating_mul(3).saturating_add(FOR_COMPILING)
+}
+
+impl Watchdog {
+    pub fn new(deadline: Deadline, max_resident: Option<usize>, ends_process: bool) -> Watchdog {
+        Watchdog {
+            deadline: Arc::new(deadline),
+            // The peak is inherited from whatever started this process.
+            max_resident: max_resident.map(|most| most.max(peak_resident_bytes())),
+            // A process that goes on waits for the thread even on a busy machine, so that none is left behind.
+            grace: if ends_process { Duration::from_millis(50) } else { Duration::from_secs(2) },
         }
-    }
-
-    pub fn time_left(&self) -> Duration {
-        self.timeout.map_or(Duration::MAX, |timeout| timeout.saturating_sub(self.started.elapsed()))
-    }
-
-    pub fn continue_in_time(&self) -> Result<(), Stop> {
-        self.expiry
-            .get()
-            .cloned()
-            .or_else(|| self.interruption())
-            .map_or(Ok(()), |problem| Err(Stop::Problem(problem)))
-    }
-
-    fn interruption(&self) -> Option<Problem> {
-        let is_stopped = self.stop.as_ref().is_some_and(|stop| stop.load(Ordering::SeqCst) != 0);
-        is_stopped.then(|| Problem::new(Code::Interrupted, "the run was stopped from outside"))
-    }
-
-    /// Waits until the run is over. Only the script's thread may.
-    pub async fn expired(&self) -> Problem {
-        if self.expiry.get().is_none() {
-            self.has_expired.notified().await;
-        }
-        self.out_of_time()
-    }
-
-    /// Or whatever else has ended the run.
-    pub fn out_of_time(&self) -> Problem {
-        self.expiry.get().cloned().unwrap_or_else(|| {
-            let seconds = self.timeout.unwrap_or_default().as_secs_f64();
-            Problem::new(Code::OutOfTime, format!("the run took longer than its {seconds} s"))
-                .fix("raise `--timeout`, or look for a loop that never ends")
-        })
     }
 
     fn due(&self) -> Option<Problem> {
-        if let Some(interruption) = self.interruption() {
-            return Some(interruption);
-        }
-        if let Some(most) = self.most_resident.filter(|&most| peak_resident_bytes() > most) {
+        if let Some(most) = self.max_resident.filter(|&most| peak_resident_bytes() > most) {
             let message =
                 format!("compiling and serving the script took more than {} MiB of memory", most >> 20);
-            return Some(Problem::new(Code::OutOfMemory, message).fix("raise `--max-memory-mb`"));
+            return Some(Problem::new(Code::OutOfMemory, message).fix(Remedy::Raise(Limit::Memory)));
         }
-        self.time_left().is_zero().then(|| self.out_of_time())
+        self.deadline.due()
     }
 
-    /// If the work ends in time, so has its thread. If not, the thread can start no further effect.
+    /// If it gives the work's result, the work's thread has ended. If not, that thread can start no further effect.
     pub fn watch<T: Send + 'static>(
         &self,
         stack_bytes: usize,
@@ -111,36 +76,51 @@ impl Progress {
         let worker = worker.map_err(|error| {
             Problem::new(Code::OutOfMemory, format!("a thread cannot be started: {error}{}", machine_limit()))
         })?;
-        let mut flushing = None;
-        let ended = loop {
-            match finished.recv_timeout(self.time_left().min(TICK)) {
-                Err(RecvTimeoutError::Timeout) => {
-                    _ = flushing.get_or_insert_with(|| output.cloned().map(keep_flushing))
-                }
+        let (mut flusher, mut expired) = (None, None);
+        let result = loop {
+            let patience = if expired.is_some() { TICK } else { self.deadline.time_left().min(TICK) };
+            match finished.recv_timeout(patience) {
+                Err(RecvTimeoutError::Timeout) => {}
                 ended => break ended,
             }
-            if let Some(problem) = self.due() {
-                let _ = self.expiry.set(problem);
-                self.engine.get().inspect(|engine| engine.increment_epoch());
-                worker.thread().unpark();
-                self.has_expired.notify_one();
-                break finished.recv_timeout(GRACE);
+            if flusher.is_none() {
+                flusher = output.cloned().and_then(Flusher::start);
+            }
+            // It is repeated because the script may have been answering another run's interrupt, and missed this one.
+            if let Some(cause) = self.due() {
+                self.deadline.expire(cause);
+                if expired.get_or_insert_with(Instant::now).elapsed() >= self.grace {
+                    return Err(self.deadline.cause());
+                }
             }
         };
-        if !matches!(ended, Err(RecvTimeoutError::Timeout)) {
-            worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        if let Some(flusher) = flusher {
+            flusher.stop();
         }
-        ended.map_err(|_| self.out_of_time())
+        worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        result.map_err(|_| self.deadline.cause())
     }
 }
 
-/// Flushes until the result is dropped. It has a thread because a full pipe would block the watchdog.
-fn keep_flushing(output: Output) -> mpsc::Sender<Infallible> {
-    let (guard, dropped) = mpsc::channel();
-    let flush = move || {
-        while output.flush().is_ok() && dropped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {}
-    };
-    // Without the thread, output still appears when the buffer fills and at the end.
-    let _ = thread::Builder::new().spawn(flush);
-    guard
+/// Flushes output at every tick until it is dropped. It has a thread because a full pipe would block the watchdog.
+struct Flusher {
+    running: mpsc::Sender<Infallible>,
+    thread: JoinHandle<()>,
+}
+
+impl Flusher {
+    /// Without one, output still appears when the buffer fills and at the end.
+    fn start(output: Output) -> Option<Flusher> {
+        let (running, stopped) = mpsc::channel();
+        let flush = move || {
+            while output.flush().is_ok() && stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {}
+        };
+        Some(Flusher { running, thread: thread::Builder::new().spawn(flush).ok()? })
+    }
+
+    /// For after the work's own last flush, when this one cannot be blocked.
+    fn stop(self) {
+        drop(self.running);
+        let _ = self.thread.join();
+    }
 }

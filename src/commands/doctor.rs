@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use sabline_abi::printable;
-use sabline_runtime::{Budget, Confine, Ledger, Run};
+use sabline_runtime::{Budget, Confine, Environment, Ledger, Run};
 
 use super::print;
 use crate::script::{self, Ending};
@@ -23,7 +23,10 @@ pub fn main() -> Result<ExitCode> {
     };
     let found = [
         ("children", children),
-        ("python", shown(sabline_runtime::find_python(), "`ffi` needs `python3` on PATH")),
+        (
+            "python",
+            shown(sabline_runtime::find_python(&Environment::of_process()), "`ffi` needs `python3` on PATH"),
+        ),
         (
             "z3",
             shown(
@@ -39,7 +42,7 @@ pub fn main() -> Result<ExitCode> {
     let ledger = Ledger::default();
     let run = Run { confine: Confine::Caller, ledger: Some(ledger.clone()), ..Run::new(Budget::default()) };
     if let Ending::Stopped(problems) =
-        script::run(run, Entry::Statements(String::new()), &Disk::default(), drop)
+        script::run(run, Entry::Statements(String::new()), &Disk::default(), ToString::to_string, drop)
     {
         bail!("an empty script does not run: {}", problems.reports()[0].problem);
     }

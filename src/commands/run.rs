@@ -127,7 +127,7 @@ pub fn execute(mut args: Args) -> Result<ExitCode> {
     let started = Instant::now();
     let entry = args.statements.map_or_else(|| Entry::File(args.words.remove(0)), Entry::Statements);
     let (file, json) = (entry.name().to_owned(), args.json);
-    let mut run = args.flags.run(&file)?;
+    let (mut run, wording) = args.flags.run(&file)?;
     (run.args, run.ends_process) = (args.words, true);
     if let Some(path) = &args.tools {
         let tools = fs::read(path).map_err(|error| error.to_string()).and_then(Tools::from_manifest);
@@ -140,11 +140,17 @@ pub fn execute(mut args: Args) -> Result<ExitCode> {
 
     let mut disk = Disk::default();
     disk.pinned = args.sha256;
-    let mut ending = script::run(run, entry, &disk, move |warning| {
-        if !json {
-            say(warning.long());
-        }
-    });
+    let mut ending = script::run(
+        run,
+        entry,
+        &disk,
+        |remedy| wording.of(remedy),
+        move |warning| {
+            if !json {
+                say(warning.long());
+            }
+        },
+    );
     if let Ending::Stopped(Problems::One(report)) = &mut ending
         && report.problem.code == Code::EntryUnreadable
         && let Some(meant) = meant_command(&file)

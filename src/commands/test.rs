@@ -41,10 +41,10 @@ pub fn main(Args { file, flags }: Args) -> Result<ExitCode> {
     let mut passed = 0;
     for test in &tests {
         let wasm = analysis.build_test(test, Options::default());
+        let (run, wording) = flags.run(&file)?;
         let outcome = match compiled(&analysis, wasm) {
             Ok(artifact) => {
                 // A run confines its caller for good, so each has a thread of its own.
-                let run = flags.run(&file)?;
                 thread::Builder::new()
                     .spawn(|| run.execute(artifact))?
                     .join()
@@ -59,7 +59,9 @@ pub fn main(Args { file, flags }: Args) -> Result<ExitCode> {
             Outcome::Exited(0) => format!("  PASS  {name}"),
             Outcome::Exited(status) => format!("  FAIL  {name}   (it exited with status {status})"),
             Outcome::Failed(reason) => format!("  FAIL  {name}   ({})", printable_lines(&reason)),
-            Outcome::Stopped(problem) => format!("  FAIL  {name}\n{}", disk.locate(problem).long()),
+            Outcome::Stopped(problem) => {
+                format!("  FAIL  {name}\n{}", disk.locate(problem.worded(|remedy| wording.of(remedy))).long())
+            }
         })?;
     }
     print(format_args!("\n{passed}/{} passed", tests.len()))?;

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{Reply, SABLINE, Sandbox, Server, repository};
+use crate::support::{Reply, SABLINE, Sandbox, Server};
 
 #[test]
 fn a_pinned_run_takes_those_bytes_and_no_others() {

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Effect, Effects, Location, grant_text};
+use crate::grant::{Access, FileGrant};
+use crate::{Effect, Effects, Grant, Location};
 
 /// The compiler's account of a program. In an artifact it is a claim, and grants nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -113,9 +114,8 @@ pub struct Need {
 
 impl Credential {
     /// With `NAME` and `HOST` for what is computed.
-    pub fn grant(&self) -> String {
-        let secret = grant_text::escape(self.secret.as_deref().unwrap_or("NAME"));
-        format!("secret:{secret}:to={}", self.host.as_deref().unwrap_or("HOST"))
+    pub fn grant(&self) -> Grant {
+        Grant::binding(self.secret.as_deref().unwrap_or("NAME"), self.host.as_deref().unwrap_or("HOST"))
     }
 }
 
@@ -143,62 +143,67 @@ impl Targets {
 }
 
 impl Audit {
-    /// The narrowest grants for all that the program's own calls can reach. The host's `Advice` also knows
-    /// which files are protected and what children need.
+    /// The text of the narrowest grants for all that the program's own calls can reach. The host's `Advice` also
+    /// knows which files are protected and what children need.
     pub fn narrowest_grants(&self) -> Vec<String> {
-        self.grants(false)
+        self.grants(false).iter().map(Grant::to_string).collect()
     }
 
     /// Those, and each named target beside the broad grant, which a protected one lies outside.
-    pub fn every_grant(&self) -> Vec<String> {
+    pub fn every_grant(&self) -> Vec<Grant> {
         self.grants(true)
     }
 
-    fn grants(&self, keeps_names: bool) -> Vec<String> {
-        let mut grants = Vec::new();
-        // A `secret:` grant brings its variable or file and its host along.
-        let mut implied = BTreeSet::new();
-        for credential @ Credential { secret, host } in &self.credentials {
-            grants.push(credential.grant());
-            let secrets = secret.iter().map(|secret| grant_text::escape(secret));
-            implied
-                .extend(secrets.flat_map(|secret| [format!("env:{secret}"), format!("fs:secret:{secret}")]));
-            implied.extend(host.iter().map(|host| format!("net:{host}")));
-        }
+    fn grants(&self, keeps_names: bool) -> Vec<Grant> {
+        let mut grants: Vec<_> = self.credentials.iter().map(Credential::grant).collect();
         for &effect in &self.reached {
             let before = grants.len();
-            let mut add = |broad: &str, targets: &Targets, names_reach_further: bool| {
+            let mut add = |broad: Grant,
+                           targets: &Targets,
+                           names_reach_further: bool,
+                           named: &dyn Fn(&str) -> Grant| {
                 if targets.any {
-                    grants.push(broad.replace("fs:secret", "fs:read"));
+                    grants.push(broad);
                 }
                 if !targets.any || names_reach_further || keeps_names {
-                    grants.extend(targets.named.iter().map(|name| match effect {
-                        Effect::Net => format!("{broad}:{name}"),
-                        _ => format!("{broad}:{}", grant_text::escape(name)),
-                    }));
+                    grants.extend(targets.named.iter().map(|name| named(name)));
                 }
             };
+            let whole = Grant::Whole(effect);
             match effect {
                 Effect::Fs => {
-                    add("fs:read", &self.reads, false);
-                    add("fs:secret", &self.secret_reads, true);
-                    add("fs:write", &self.writes, false);
+                    let any = |access| Grant::Files(FileGrant { access, scope: None });
+                    add(any(Access::Read), &self.reads, false, &|path| Grant::file(Access::Read, path));
+                    add(any(Access::Read), &self.secret_reads, true, &|path| {
+                        Grant::file(Access::Secret, path)
+                    });
+                    add(any(Access::Write), &self.writes, false, &|path| Grant::file(Access::Write, path));
                 }
-                Effect::Net => add("net", &self.hosts, false),
-                Effect::Env => add("env", &self.variables, true),
-                Effect::Declassify => add("declassify", &self.revealed, false),
-                Effect::Proc => add("proc", &self.programs, false),
-                Effect::Ffi => add("ffi", &self.modules, false),
-                Effect::Tool => add("tool", &self.tools, false),
+                Effect::Net => add(whole, &self.hosts, false, &Grant::host),
+                Effect::Env => add(whole, &self.variables, true, &|name| Grant::Variable(name.to_owned())),
+                Effect::Declassify => add(whole, &self.revealed, false, &Grant::reveal),
+                Effect::Proc => add(whole, &self.programs, false, &Grant::program),
+                Effect::Ffi => add(whole, &self.modules, false, &|name| Grant::Module(name.to_owned())),
+                Effect::Tool => add(whole, &self.tools, false, &|name| Grant::Tool(name.to_owned(), None)),
                 Effect::Clock | Effect::Io | Effect::Rand => {}
             }
             if grants.len() == before && (effect != Effect::Net || self.credentials.is_empty()) {
-                grants.push(effect.name().to_owned());
+                grants.push(Grant::Whole(effect));
             }
         }
-        grants.retain(|grant| !implied.contains(grant));
-        grants.sort_by(|a, b| (a != "io", a).cmp(&(b != "io", b)));
-        grants.dedup();
+        // A `secret:` grant brings its variable or file and its host along.
+        let secrets: BTreeSet<_> = self.credentials.iter().filter_map(|sent| sent.secret.clone()).collect();
+        let hosts: BTreeSet<_> = self.credentials.iter().filter_map(|sent| sent.host.clone()).collect();
+        grants.retain(|grant| match grant {
+            Grant::Variable(name) => !secrets.contains(name),
+            Grant::Files(FileGrant { access: Access::Secret, scope: Some(scope) }) => {
+                !secrets.contains(&scope.path())
+            }
+            Grant::Hosts(host) => !hosts.contains(&host.to_string()),
+            _ => true,
+        });
+        grants.sort_by_cached_key(|grant| (!grant.is_whole(Effect::Io), grant.to_string()));
+        grants.dedup_by_key(|grant| grant.to_string());
         grants
     }
 }

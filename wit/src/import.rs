@@ -60,6 +60,11 @@ impl Import {
         IMPORTS.iter().find(|import| import.name == name && import.module == module)
     }
 
+    /// Whether wasmtime-wasi serves it.
+    pub fn is_wasi(&self) -> bool {
+        self.module == "wasi_snapshot_preview1"
+    }
+
     /// The parameters as the canonical ABI flattens them.
     pub fn core_params(&self) -> impl Iterator<Item = CoreType> {
         let result_pointer = self.returns_in_memory.then_some(CoreType::I32);

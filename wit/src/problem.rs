@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Code;
+use crate::{Code, Remedy};
 
 /// A range of a source file. Lines and columns count from 1, columns in characters, and the end is exclusive.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,6 +43,8 @@ pub enum Fix {
     Advice(String),
     /// Those words, and the edits that carry them out. The edits do not overlap.
     Mechanical(String, Vec<Edit>),
+    /// A change to the run, and not to the program.
+    Remedy(Remedy),
 }
 
 /// Replaces a range of source, which is empty for an insertion.
@@ -70,6 +72,11 @@ impl Problem {
         self
     }
 
+    /// With each remedy in an interface's own words.
+    pub fn worded(self, words: impl Fn(&Remedy) -> String) -> Problem {
+        Problem { fixes: self.fixes.iter().map(|fix| fix.clone().worded(&words)).collect(), ..self }
+    }
+
     /// The edits of its first mechanical fix.
     pub fn edits(&self) -> &[Edit] {
         for fix in &self.fixes {
@@ -78,6 +85,16 @@ impl Problem {
             }
         }
         &[]
+    }
+}
+
+impl Fix {
+    /// If it is a remedy, that in an interface's own words.
+    pub fn worded(self, words: impl Fn(&Remedy) -> String) -> Fix {
+        match self {
+            Fix::Remedy(remedy) => Fix::Advice(words(&remedy)),
+            other => other,
+        }
     }
 }
 
@@ -93,10 +110,17 @@ impl From<&str> for Fix {
     }
 }
 
+impl From<Remedy> for Fix {
+    fn from(remedy: Remedy) -> Fix {
+        Fix::Remedy(remedy)
+    }
+}
+
 impl fmt::Display for Fix {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Fix::Advice(words) | Fix::Mechanical(words, _) => f.write_str(words),
+            Fix::Remedy(remedy) => remedy.fmt(f),
         }
     }
 }
@@ -108,6 +132,15 @@ impl fmt::Display for Problem {
 }
 
 impl std::error::Error for Problem {}
+
+/// A script's text between backticks, cut short enough to stand in a message.
+pub fn quoted(text: &str) -> String {
+    const LONGEST: usize = 200;
+    match text.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("`{}…`", &text[..end]),
+        None => format!("`{text}`"),
+    }
+}
 
 /// Spells out the characters with which a script's text could drive a terminal or forge a line.
 pub fn printable(text: &str) -> Cow<'_, str> {

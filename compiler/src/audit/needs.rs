@@ -114,7 +114,9 @@ fn of_call<'a>(program: &Program, values: &mut Values<'a>, call: &Use<'a>) -> Ve
             Role::Attaches => {
                 let url = signature.parameter_for(Role::Contacts).map(|index| &call.call.args[index]);
                 let hosts = url.map(|url| targets(&values.of(call.inside, url), host)).unwrap_or_default();
-                grants.extend(targets(&known, secret_name).sent_to(&hosts).iter().map(|sent| sent.grant()));
+                grants.extend(
+                    targets(&known, secret_name).sent_to(&hosts).iter().map(|sent| sent.grant().to_string()),
+                );
             }
             Role::Reason | Role::Entry | Role::Opens => {}
         }

@@ -1,52 +1,63 @@
-//! Which grants to suggest for a program, and how to tell an operator to add one.
+//! Which grants to suggest for a program.
 
 use std::collections::HashSet;
-use std::env;
 use std::path::Path;
 
 use sabline_abi::audit::Audit;
-use sabline_abi::grant_text::{escape, secret_file, shell_word};
-use sabline_abi::{Effect, Effects};
+use sabline_abi::grant_text::secret_file;
+use sabline_abi::{Effect, Fix, Grant, Remedy, quoted};
 
-use super::{Budget, Claims};
+use super::{Budget, Claims, parse};
+use crate::environment::Environment;
 use crate::paths::credentials::holds_credential;
-use crate::paths::{find_program, protected, scope};
-use crate::stop::quoted;
+use crate::paths::protected;
 
 /// What a program needs in order to run, going by its audit and by this machine.
 #[derive(Clone, Debug, Default)]
 pub struct Advice {
     /// The narrowest that let it do all that it can reach.
-    pub grants: Vec<String>,
+    pub grants: Vec<Grant>,
     /// What its text does not show, or what no grant allows.
-    pub notes: Vec<String>,
+    pub notes: Vec<Fix>,
     /// The credential files that it reads plainly, which it cannot do under any grant.
     pub(crate) plain_reads: Vec<String>,
 }
 
 impl Advice {
-    /// Relative paths are taken from the working directory.
-    pub fn of(audit: &Audit) -> Advice {
+    /// For a run in this environment.
+    pub fn of(audit: &Audit, environment: &Environment) -> Advice {
         let (mut advice, mut audit) = (Advice::default(), audit.clone());
-        advice.files(&mut audit);
+        advice.files(&mut audit, environment);
         advice.secrets(&mut audit);
-        let own: HashSet<_> = audit.every_grant().into_iter().collect();
-        advice.children(&mut audit);
+        let own: HashSet<_> = audit.every_grant().iter().map(Grant::to_string).collect();
+        advice.children(&mut audit, environment);
         if audit.reached.contains(&Effect::Tool) {
-            advice.note("it calls tools, so a host must start it with `--tools MANIFEST`");
+            advice.note(Remedy::OfferTools);
         }
-        advice.grants = Claims::new(&audit.every_grant()).reduced();
-        advice.grants.sort_by_key(|grant| (grant != "io", !own.contains(grant)));
+        advice.grants = Claims::new(audit.every_grant()).reduced();
+        advice
+            .grants
+            .sort_by_cached_key(|grant| (!grant.is_whole(Effect::Io), !own.contains(&grant.to_string())));
         advice
     }
 
-    fn note(&mut self, note: impl Into<String>) {
+    /// Its grants, resolved. One that names nothing on this machine stays as it is.
+    pub fn budget(&self, environment: &Environment) -> Budget {
+        let mut grants = self.grants.clone();
+        for grant in &mut grants {
+            let _ = parse::resolve(grant, environment, Path::new(""));
+        }
+        Budget::of_grants(grants)
+    }
+
+    fn note(&mut self, note: impl Into<Fix>) {
         self.notes.push(note.into());
     }
 
-    fn files(&mut self, audit: &mut Audit) {
+    fn files(&mut self, audit: &mut Audit, environment: &Environment) {
         let is = |test: fn(&Path) -> bool, path: &str| {
-            test(Path::new(path)) || scope(Path::new(path)).is_ok_and(|scope| test(&scope.resolved))
+            test(Path::new(path))
+                || environment.scope(Path::new(path)).is_ok_and(|scope| test(&scope.resolved))
         };
         for path in
             audit.reads.named.union(&audit.writes.named).filter(|path| is(protected::is_forbidden, path))
@@ -56,7 +67,11 @@ impl Advice {
                 quoted(path)
             ));
         }
-        let is_credential = |path: &String| is(protected::is_credential, path) || is(holds_credential, path);
+        let is_credential = |path: &String| {
+            is(protected::is_credential, path)
+                || holds_credential(&environment.path(path))
+                || environment.scope(Path::new(path)).is_ok_and(|scope| holds_credential(&scope.resolved))
+        };
         self.plain_reads = audit.contents.iter().filter(|path| is_credential(path)).cloned().collect();
         for path in self.plain_reads.clone() {
             self.note(format!(
@@ -70,7 +85,7 @@ impl Advice {
             audit.secret_reads.named.insert(path);
         }
         // A grant follows its links, so only the folder's grant reaches a link itself.
-        for link in audit.entries.iter().filter(|path| Path::new(path).is_symlink()) {
+        for link in audit.entries.iter().filter(|path| environment.path(path).is_symlink()) {
             for paths in [&mut audit.reads.named, &mut audit.writes.named]
                 .into_iter()
                 .filter(|paths| paths.contains(link))
@@ -86,10 +101,12 @@ impl Advice {
         }
     }
 
-    fn children(&mut self, audit: &mut Audit) {
+    fn children(&mut self, audit: &mut Audit, environment: &Environment) {
         let programs = &mut audit.programs;
-        let missing: Vec<_> =
-            programs.named.extract_if(.., |name| find_program(name, Path::new("")).is_none()).collect();
+        let missing: Vec<_> = programs
+            .named
+            .extract_if(.., |name| environment.find_program(name, Path::new("")).is_none())
+            .collect();
         if let ([name], true) = (&missing[..], programs.is_empty())
             && !name.contains(' ')
         {
@@ -105,11 +122,12 @@ impl Advice {
             self.note(
                 "git can read its repository and not change it, so a command such as `git commit` fails",
             );
-            audit.reads.named.insert(repository());
+            audit.reads.named.insert(repository(environment));
         }
         for database in &audit.databases.named {
             let folder = folder_of(database);
-            if Path::new(folder)
+            if environment
+                .path(folder)
                 .read_dir()
                 .into_iter()
                 .flatten()
@@ -156,57 +174,14 @@ pub(crate) fn folder_of(path: &str) -> &str {
 }
 
 fn is_protected(path: &Path) -> bool {
-    protected::is_launcher(path) || path.is_file() && protected::is_credential(path)
+    protected::is_startup_file(path) || path.is_file() && protected::is_credential(path)
 }
 
 /// The folder that git looks for its repository in, from the working directory.
-fn repository() -> String {
-    let working_dir = env::current_dir().unwrap_or_default();
+fn repository(environment: &Environment) -> String {
+    let working_dir = environment.path("");
     match working_dir.ancestors().position(|folder| folder.join(".git").exists()) {
         Some(depth @ 1..) => vec![".."; depth].join("/"),
         _ => ".".to_owned(),
-    }
-}
-
-impl Budget {
-    /// How to grant all of this and some more, which are given as for `--allow`.
-    pub(crate) fn widened(&self, more: &str) -> String {
-        let wanted = Budget::of_claims(more).map_or(Effects::NONE, |more| more.effects());
-        let denied: Effects = wanted.iter().filter(|&effect| self.denied.contains(effect)).collect();
-        let undeny =
-            if denied.is_empty() { String::new() } else { format!("take {denied} out of `--deny`, and ") };
-        let Some((name, file)) = &self.named_in else {
-            let own = self.items.iter().map(|item| item.text.as_str());
-            let all: Vec<_> = own
-                .clone()
-                .chain(more.split(',').filter(|&grant| own.clone().all(|own| own != grant)))
-                .collect();
-            let flag = format!("--allow {}", shell_word(&all.join(",")));
-            return if denied.is_empty() { flag } else { format!("{undeny}pass {flag}") };
-        };
-        // The file's paths start at its own folder.
-        let working_dir = env::current_dir().unwrap_or_default();
-        let below =
-            file.parent().and_then(|folder| working_dir.strip_prefix(folder).ok()).unwrap_or(Path::new(""));
-        let grants: Vec<_> = more.split(',').map(|grant| format!("{:?}", moved(grant, below))).collect();
-        format!(
-            "{undeny}add {} to `allow` of `[budgets.{name}]` in {}",
-            grants.join(", "),
-            quoted(&file.to_string_lossy())
-        )
-    }
-}
-
-/// The grant, with `folder` before its path if it has a relative one.
-fn moved(grant: &str, folder: &Path) -> String {
-    let has_path = |(kind, rest): &(&str, &str)| kind.starts_with("fs:") || rest.contains('/');
-    let parts = ["fs:read:", "fs:write:", "fs:secret:", "declassify:", "secret:", "proc:"]
-        .into_iter()
-        .find_map(|kind| Some((kind, grant.strip_prefix(kind)?)));
-    match parts.filter(has_path) {
-        Some((kind, path)) => {
-            format!("{kind}{}", Path::new(&escape(&folder.to_string_lossy())).join(path).display())
-        }
-        None => grant.to_owned(),
     }
 }

@@ -1,59 +1,65 @@
 //! A long list of grants that some program claims to need, against which others are tried one by one.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
-use super::{Binding, Budget, FileGrant, Grant, Item, SecretName};
+use sabline_abi::grant::{Binding, FileGrant, Grant, SecretName};
 
-/// Nothing is looked up on this machine. A grant that cannot be read covers only itself.
+use super::Budget;
+
+/// Nothing is looked up on this machine.
 pub struct Claims {
-    texts: BTreeSet<String>,
+    by_text: BTreeMap<String, Grant>,
     /// By what each is about, so that a grant is compared with only the few that could cover it.
-    items: HashMap<String, Vec<Item>>,
+    by_subject: HashMap<String, Vec<Grant>>,
 }
 
 impl Claims {
-    /// Each is one grant.
-    pub fn new(grants: &[String]) -> Claims {
-        let mut items: HashMap<_, Vec<_>> = HashMap::new();
-        for item in
-            grants.iter().filter_map(|grant| Budget::of_claims(grant).ok()).flat_map(|budget| budget.items)
-        {
-            subjects(&item.grant)
-                .into_iter()
-                .for_each(|subject| items.entry(subject).or_default().push(item.clone()));
+    /// In any order, and perhaps with repeats.
+    pub fn new(grants: impl IntoIterator<Item = Grant>) -> Claims {
+        let by_text: BTreeMap<_, _> = grants.into_iter().map(|grant| (grant.to_string(), grant)).collect();
+        let mut by_subject: HashMap<_, Vec<_>> = HashMap::new();
+        for grant in by_text.values() {
+            for subject in subjects(grant) {
+                by_subject.entry(subject).or_default().push(grant.clone());
+            }
         }
-        Claims { texts: grants.iter().cloned().collect(), items }
+        Claims { by_text, by_subject }
     }
 
     /// Whether they allow all that the grant does.
-    pub fn covers(&self, grant: &str) -> bool {
-        let is_covered =
-            |asked: Budget| asked.beyond(&Budget::of_items(self.near(&asked).cloned().collect())).is_empty();
-        self.texts.contains(grant) || Budget::of_claims(grant).is_ok_and(is_covered)
+    pub fn covers(&self, grant: &Grant) -> bool {
+        self.by_text.contains_key(&grant.to_string()) || is_covered(grant, self.near(grant).cloned())
     }
 
     /// Sorted, and without the grants that another covers. Of two spellings of one, the first stays.
-    pub fn reduced(&self) -> Vec<String> {
-        let is_needless = |text: &str| {
-            let Ok(own) = Budget::of_claims(text) else { return false };
-            self.near(&own).filter(|item| item.text != text).any(|item| {
-                let other = Budget::of_items(vec![item.clone()]);
-                own.beyond(&other).is_empty() && (item.text.as_str() < text || !other.beyond(&own).is_empty())
+    pub fn reduced(&self) -> Vec<Grant> {
+        let is_needless = |text: &str, own: &Grant| {
+            self.near(own).any(|other| {
+                is_covered(own, [other.clone()])
+                    && (other.to_string().as_str() < text || !is_covered(other, [own.clone()]))
             })
         };
-        self.texts.iter().filter(|text| !is_needless(text)).cloned().collect()
+        self.by_text
+            .iter()
+            .filter(|(text, grant)| !is_needless(text, grant))
+            .map(|(_, grant)| grant.clone())
+            .collect()
     }
 
     /// Those about the same thing, about a folder or a domain that holds it, or about nothing in particular.
-    fn near(&self, asked: &Budget) -> impl Iterator<Item = &Item> {
+    fn near(&self, asked: &Grant) -> impl Iterator<Item = &Grant> {
         let mut keys = BTreeSet::from([String::new()]);
-        for subject in asked.grants().flat_map(subjects) {
+        for subject in subjects(asked) {
             keys.extend(Path::new(&subject).ancestors().map(|folder| folder.to_string_lossy().into_owned()));
             keys.extend(subject.split_once('.').map(|(_, domain)| domain.to_owned()));
         }
-        keys.into_iter().filter_map(|key| self.items.get(&key)).flatten()
+        keys.into_iter().filter_map(|key| self.by_subject.get(&key)).flatten()
     }
+}
+
+fn is_covered(asked: &Grant, by: impl IntoIterator<Item = Grant>) -> bool {
+    Budget::of_grants([asked.clone()]).beyond(&Budget::of_grants(by)).is_empty()
 }
 
 /// The paths, hosts and names in a grant.

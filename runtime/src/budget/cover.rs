@@ -6,9 +6,10 @@
 use std::path::Path;
 
 use sabline_abi::Effect;
+use sabline_abi::grant::{Access, FileGrant, Grant, Scope, SecretName};
 
-use super::{Access, Budget, FileGrant, Grant, Item, SecretName};
-use crate::paths::{Scope, protected};
+use super::{Budget, Item, file_grant, serves_credentials};
+use crate::paths::protected;
 
 impl Budget {
     /// What this budget asks for that `ceiling` does not cover, each as a grant.
@@ -53,9 +54,12 @@ impl Budget {
         asked.effects().without(asker.denied).without(self.effects()).is_empty()
             && match asked {
                 Grant::Whole(effect) => is_whole(*effect),
-                Grant::Files(asked) => any(&|grant| grant.files().iter().any(|files| files.covers(asked))),
+                Grant::Files(asked) => {
+                    any(&|grant| grant.files().iter().any(|files| covers_files(files, asked)))
+                }
                 Grant::Hosts(asked) => {
-                    is_whole(Effect::Net) && !asked.serves_credentials()
+                    let address = asked.name().trim_matches(['[', ']']).parse();
+                    is_whole(Effect::Net) && !address.is_ok_and(serves_credentials)
                         || any(&|grant| grant.hosts().is_some_and(|hosts| hosts.includes(asked)))
                 }
                 Grant::Variable(name) => any(&|grant| grant.variable() == Some(name)),
@@ -94,18 +98,18 @@ impl Budget {
     }
 }
 
-impl FileGrant {
-    fn covers(&self, asked: &FileGrant) -> bool {
-        // A link with a protected name makes its target protected under that name.
-        let is_named = |path: &Path| {
-            protected::is_credential(path) || self.access == Access::Write && protected::is_launcher(path)
-        };
-        self.access == asked.access
-            && asked.scope.as_ref().map_or(self.scope.is_none(), |Scope { written, resolved }| {
-                self.reaches(resolved)
-                    && (written == resolved || !is_named(written) || self.names(resolved, is_named))
-            })
-    }
+fn covers_files(granted: &FileGrant, asked: &FileGrant) -> bool {
+    // A link with a protected name makes its target protected under that name.
+    let is_named = |path: &Path| {
+        protected::is_credential(path) || granted.access == Access::Write && protected::is_startup_file(path)
+    };
+    granted.access == asked.access
+        && asked.scope.as_ref().map_or(granted.scope.is_none(), |Scope { written, resolved, .. }| {
+            file_grant::reaches(granted, resolved)
+                && (written == resolved
+                    || !is_named(written)
+                    || file_grant::names(granted, resolved, is_named))
+        })
 }
 
 #[cfg(test)]

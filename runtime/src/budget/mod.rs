@@ -3,35 +3,30 @@
 mod advice;
 mod claims;
 mod cover;
-mod grant;
-mod host_pattern;
+pub(crate) mod file_grant;
 mod metadata;
 mod parse;
-mod tool_pattern;
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use sabline_abi::grant::{Binding, Grant, SecretName, ToolPattern};
 use sabline_abi::{Effect, Effects};
 
 pub use self::advice::Advice;
 pub(crate) use self::advice::folder_of;
 pub use self::claims::Claims;
-pub(crate) use self::grant::{Access, Binding, FileGrant, Grant, Place, SecretName};
-pub(crate) use self::host_pattern::HostPattern;
 pub(crate) use self::metadata::serves_credentials;
 use self::parse::Paths;
-pub(crate) use self::tool_pattern::ToolPattern;
+use crate::environment::Environment;
 
-/// A list of grants, as `--allow` spells it. Grants add up; the smallest count governs its effect.
+/// A list of grants, such as `io,fs:read:./data`. Grants add up; the smallest count governs its effect.
 #[derive(Clone, Debug)]
 pub struct Budget {
     items: Vec<Item>,
     denied: Effects,
     ceiling: Option<Box<Budget>>,
-    /// The name that it has in a file of settings, and that file.
-    named_in: Option<(String, PathBuf)>,
 }
 
 #[derive(Clone, Debug)]
@@ -55,22 +50,31 @@ pub struct BudgetError {
 /// The console and nothing else.
 impl Default for Budget {
     fn default() -> Budget {
-        Budget::of_effects(Effect::Io.into())
+        Budget::of_grants([Grant::Whole(Effect::Io)])
     }
 }
 
 impl Budget {
-    /// Paths and programs are resolved now, from the working directory.
+    /// Paths and programs are resolved now, in this process's environment.
     pub fn parse(text: &str) -> Result<Budget, BudgetError> {
         Budget::parse_in(Path::new(""), text)
     }
 
     /// As [`Budget::parse`], with relative paths taken from `folder`.
     pub fn parse_in(folder: &Path, text: &str) -> Result<Budget, BudgetError> {
+        Budget::read(text, Paths::From(&Environment::of_process(), folder))
+    }
+
+    /// As [`Budget::parse`], for a run that has an environment of its own.
+    pub fn parse_for(environment: &Environment, text: &str) -> Result<Budget, BudgetError> {
+        Budget::read(text, Paths::From(environment, Path::new("")))
+    }
+
+    fn read(text: &str, paths: Paths) -> Result<Budget, BudgetError> {
         if parse::items(text).eq(["all"]) {
-            return Ok(Budget::of_effects(Effects::all()));
+            return Ok(Budget::of_grants(Effects::all().iter().map(Grant::Whole)));
         }
-        parse::parse(text, Paths::From(folder)).map(Budget::of_items)
+        parse::parse(text, paths).map(Budget::of_items)
     }
 
     /// Reads what a program says it needs, to compare with another such list. Nothing is looked up
@@ -80,20 +84,13 @@ impl Budget {
     }
 
     fn of_items(items: Vec<Item>) -> Budget {
-        Budget { items, denied: Effects::NONE, ceiling: None, named_in: None }
+        Budget { items, denied: Effects::NONE, ceiling: None }
     }
 
-    fn of_effects(effects: Effects) -> Budget {
-        let item = |effect: Effect| {
-            let text = effect.name().to_owned();
-            Item { canonical: text.clone(), text, grant: Grant::Whole(effect), count: None }
-        };
-        Budget::of_items(effects.iter().map(item).collect())
-    }
-
-    /// Makes a refusal advise a change to this file, in place of a flag.
-    pub fn named(self, name: &str, file: &Path) -> Budget {
-        Budget { named_in: Some((name.to_owned(), file.to_owned())), ..self }
+    fn of_grants(grants: impl IntoIterator<Item = Grant>) -> Budget {
+        let item =
+            |grant: Grant| Item { text: grant.to_string(), canonical: grant.to_string(), grant, count: None };
+        Budget::of_items(grants.into_iter().map(item).collect())
     }
 
     /// Takes away whole effects, named as in `net,fs`, whatever grants them.
@@ -105,6 +102,16 @@ impl Budget {
             );
         }
         Ok(self)
+    }
+
+    /// The effects that [`Budget::deny`] has taken away.
+    pub fn denied(&self) -> Effects {
+        self.denied
+    }
+
+    /// Each grant as it was written, denied or not.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.items.iter().map(|item| item.text.as_str())
     }
 
     /// Those whose imports a run links.
@@ -158,7 +165,8 @@ impl Budget {
         self.items.iter().filter(|item| !item.grant.effects().without(self.denied).is_empty())
     }
 
-    pub(crate) fn grants(&self) -> impl Iterator<Item = &Grant> {
+    /// Those that are not denied.
+    pub fn grants(&self) -> impl Iterator<Item = &Grant> {
         self.items().map(|item| &item.grant)
     }
 

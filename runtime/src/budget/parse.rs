@@ -1,23 +1,21 @@
-//! The grammar of `--allow`.
+//! Reads a list of grants with their counts, and finds the files and programs that they name.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
-use reqwest::header::{AUTHORIZATION, HeaderName};
-use sabline_abi::grant_text::{escape, is_name, unescape};
-use sabline_abi::{Effect, Effects};
+use sabline_abi::Effect;
+use sabline_abi::grant::{FileGrant, Grant};
+use sabline_abi::grant_text::escape;
 
-use super::{
-    Access, Binding, BudgetError, FileGrant, Grant, HostPattern, Item, Place, SecretName, ToolPattern,
-};
-use crate::paths::{self, Scope};
+use super::{BudgetError, Item};
+use crate::environment::Environment;
 
 type Parsed<T> = Result<T, String>;
 
 /// What the paths and programs in grants stand for.
 #[derive(Clone, Copy)]
 pub enum Paths<'a> {
-    /// Files of this machine, from a folder.
-    From(&'a Path),
+    /// Files of this machine, from a folder of the environment.
+    From(&'a Environment, &'a Path),
     AsText,
 }
 
@@ -65,7 +63,10 @@ fn item(text: &str, paths: Paths) -> Parsed<Item> {
         Some((body, digits)) if is_count(digits) => (body, Some(digits.parse().unwrap_or(u64::MAX))),
         _ => (text, None),
     };
-    let grant = grant(body, paths)?;
+    let mut grant = body.parse()?;
+    if let Paths::From(environment, folder) = paths {
+        resolve(&mut grant, environment, folder)?;
+    }
     let is_counted = matches!(
         grant,
         Grant::Whole(Effect::Fs | Effect::Net | Effect::Tool)
@@ -76,130 +77,28 @@ fn item(text: &str, paths: Paths) -> Parsed<Item> {
     if count.is_some() && !is_counted {
         return Err("only `fs`, `net`, `tool` and `tool:NAME` take a count".into());
     }
-    let canonical = match (&grant, body.split(':').nth(1)) {
-        (Grant::Files(FileGrant { scope: Some(scope), .. }), Some(access)) => {
+    let canonical = match &grant {
+        Grant::Files(FileGrant { scope: Some(scope), access }) => {
             format!("fs:{access}:{}", escape(&scope.resolved.to_string_lossy()))
         }
-        (Grant::Reveal(name, Some(scope)), _) if name.contains('/') => {
+        Grant::Reveal(name, Some(scope)) if name.contains('/') => {
             format!("declassify:{}", escape(&scope.resolved.to_string_lossy()))
         }
-        (Grant::Module(name), _) => format!("ffi:{name}"),
+        Grant::Module(_) => grant.to_string(),
         _ => body.to_owned(),
     };
     Ok(Item { text: text.to_owned(), canonical, grant, count })
 }
 
-fn grant(text: &str, paths: Paths) -> Parsed<Grant> {
-    let (word, scope) = text.split_once(':').map_or((text, None), |(word, scope)| (word, Some(scope)));
-    Ok(match (Effect::named(word), scope) {
-        (_, Some("")) => return Err("something must follow the `:`".into()),
-        (Some(Effect::Tool), Some(scope)) => tool(scope)?,
-        _ if text.contains('@') => {
-            return Err("`@` is followed by a count; in a path or a host, write `%40`".into());
-        }
-        (Some(effect), None) => Grant::Whole(effect),
-        (Some(Effect::Fs), Some(scope)) => Grant::Files(files(scope, paths)?),
-        (Some(Effect::Net), Some(host)) => Grant::Hosts(HostPattern::parse(host)?),
-        (Some(Effect::Env), Some(name)) => Grant::Variable(variable(name)?),
-        (Some(Effect::Declassify), Some(path)) if path.contains(['/', '.']) => {
-            Grant::Reveal(unescape(path), Some(self::scope(&unescape(path), paths)?))
-        }
-        (Some(Effect::Declassify), Some(name)) => Grant::Reveal(variable(name)?, None),
-        (Some(Effect::Proc), Some(name)) => program(unescape(name), paths)?,
-        (Some(Effect::Ffi), Some(name)) if is_name(name) => {
-            Grant::Module(name.split('.').next().unwrap_or(name).to_owned())
-        }
-        (Some(Effect::Ffi), Some(_)) => return Err("that is not a module's name".into()),
-        (Some(effect), Some(_)) => return Err(format!("`{effect}` takes no scope")),
-        (None, Some(scope)) if word == "secret" => Grant::Binding(binding(scope, paths)?),
-        (None, None) if word == "all" => {
-            return Err("`all` stands alone; take effects away with `--deny`".into());
-        }
-        (None, _) => {
-            return Err(format!(
-                "the effects are {}, in lower case; a key is bound with `secret:NAME:to=HOST`",
-                Effects::all()
-            ));
-        }
-    })
-}
-
-fn files(text: &str, paths: Paths) -> Parsed<FileGrant> {
-    let (direction, path) =
-        text.split_once(':').map_or((text, None), |(direction, path)| (direction, Some(path)));
-    let access = match (direction, path) {
-        (_, Some("")) => return Err("a path must follow the `:`".into()),
-        ("read", _) => Access::Read,
-        ("write", _) => Access::Write,
-        ("secret", Some(_)) => Access::Secret,
-        _ => return Err("write `fs:read:PATH`, `fs:write:PATH` or `fs:secret:PATH`".into()),
-    };
-    Ok(FileGrant { access, scope: path.map(|path| scope(&unescape(path), paths)).transpose()? })
-}
-
-fn scope(path: &str, paths: Paths) -> Parsed<Scope> {
-    let Paths::From(folder) = paths else {
-        let mut normal = PathBuf::new();
-        for part in Path::new(path).components() {
-            match (part, normal.components().next_back()) {
-                (Component::CurDir, _) => {}
-                (Component::ParentDir, Some(Component::Normal(_) | Component::RootDir)) => _ = normal.pop(),
-                _ => normal.push(part),
-            }
-        }
-        return Ok(Scope { written: normal.clone(), resolved: normal });
-    };
-    paths::scope(&folder.join(path)).map_err(|error| format!("its path cannot be resolved: {error}"))
-}
-
-fn program(name: String, paths: Paths) -> Parsed<Grant> {
-    let file = match paths {
-        Paths::From(folder) => {
-            paths::find_program(&name, folder).ok_or("there is no such program on PATH")?
-        }
-        Paths::AsText => scope(&name, paths)?,
-    };
-    Ok(Grant::Program(name, file))
-}
-
-fn tool(text: &str) -> Parsed<Grant> {
-    const FORM: &str = "write `tool:NAME`, `tool:NAME@COUNT` or `tool:NAME:ARGUMENT=PATTERN`, with no `**`";
-    let (name, rule) = text.split_once(':').map_or((text, None), |(name, rule)| (name, Some(rule)));
-    let pattern = rule.map(|rule| match rule.split_once('=') {
-        Some((argument, pattern)) if is_name(argument) && !pattern.is_empty() && !pattern.contains("**") => {
-            Ok(ToolPattern { argument: argument.to_owned(), pattern: unescape(pattern) })
-        }
-        _ => Err(FORM),
-    });
-    if is_name(name) { Ok(Grant::Tool(name.to_owned(), pattern.transpose()?)) } else { Err(FORM.into()) }
-}
-
-fn variable(name: &str) -> Parsed<String> {
-    let name = unescape(name);
-    if name.is_empty() || name.contains(['=', ':', '*', '\0']) || name.contains(char::is_whitespace) {
-        return Err("give one variable's name, and no value".into());
+pub fn resolve(grant: &mut Grant, environment: &Environment, folder: &Path) -> Parsed<()> {
+    if let Grant::Program(name, file) = grant {
+        *file = environment.find_program(name, folder).ok_or("there is no such program on PATH")?;
+    } else if let Some(scope) = grant.scope_mut() {
+        let found = environment.scope(&folder.join(scope.path()));
+        let found = found.map_err(|error| format!("its path cannot be resolved: {error}"))?;
+        (scope.written, scope.resolved) = (found.written, found.resolved);
     }
-    Ok(name)
-}
-
-fn binding(text: &str, paths: Paths) -> Parsed<Binding> {
-    const FORM: &str =
-        "write `secret:NAME:to=HOST`, then perhaps `:PORT`, and `:header=NAME` or `:query=NAME`";
-    let (name, destination) = text.split_once(":to=").ok_or(FORM)?;
-    let (host, place) = match (destination.split_once(":header="), destination.split_once(":query=")) {
-        (None, None) => (destination, Place::Header(AUTHORIZATION)),
-        (Some((host, header)), None) => {
-            (host, Place::Header(HeaderName::try_from(header).map_err(|_| "that is not a header's name")?))
-        }
-        (None, Some((host, query))) if !query.is_empty() => (host, Place::Query(unescape(query))),
-        _ => return Err(FORM.into()),
-    };
-    let secret = if name.contains('/') {
-        SecretName::File(scope(&unescape(name), paths)?)
-    } else {
-        SecretName::Variable(variable(name)?)
-    };
-    Ok(Binding { secret, to: HostPattern::parse(host)?, place })
+    Ok(())
 }
 
 #[cfg(test)]

@@ -1,14 +1,15 @@
-//! What a budget leaves to the run's own process.
+//! What the kernel must let the run's own process do under a budget, and what of the budget it cannot enforce.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use sabline_abi::Effect;
+use sabline_abi::grant::{Access, FileGrant};
+use sabline_abi::{Effect, Grant};
 
 use super::{Confinement, Reach, Rights, kernel, system};
-use crate::budget::{Access, Budget, Grant};
-use crate::child::Launchers;
-use crate::effects::fs::Files;
+use crate::budget::Budget;
+use crate::environment::Environment;
+use crate::judge::{PathJudge, nearest_folder};
 
 const DNS_PORT: u16 = 53;
 
@@ -29,35 +30,58 @@ pub(super) enum Network {
     Any,
 }
 
-impl Policy {
-    pub fn of(budget: &Budget, files: &Files) -> Policy {
-        let effects = budget.effects();
-        let (mut reach, mut gaps) = (Reach::default(), BTreeSet::new());
-        let is_readable = |folder: &Path| {
-            files
-                .grants()
-                .iter()
-                .any(|open| open.grant.access == Access::Read && folder.starts_with(&open.root))
+impl Confinement {
+    /// What a run under the budget would get from a Linux kernel that has all that Sabline uses.
+    pub fn expected(budget: &Budget) -> Confinement {
+        let root = |grant: FileGrant| {
+            let folder = nearest_folder(&grant, |path| path.is_dir().then(|| path.to_owned()))?;
+            Some((grant, folder))
         };
-        for open in files.grants().iter().filter(|_| effects.contains(Effect::Fs)) {
+        let roots: Vec<_> = budget.grants().flat_map(Grant::files).filter_map(root).collect();
+        Confinement { layers: vec!["landlock".to_owned(), "seccomp".to_owned()], gaps: gaps(budget, &roots) }
+    }
+}
+
+/// What no kernel can hold of a budget. Each of its `fs` grants comes with the folder that it starts from.
+fn gaps(budget: &Budget, roots: &[(FileGrant, PathBuf)]) -> Vec<String> {
+    let readable = roots.iter().filter(|(grant, _)| grant.access == Access::Read);
+    let readable: HashSet<_> = readable.map(|(_, root)| root.as_path()).collect();
+    let mut gaps = BTreeSet::new();
+    for (FileGrant { access, scope }, root) in roots.iter().filter(|_| budget.effects().contains(Effect::Fs))
+    {
+        if *access == Access::Write && !root.ancestors().any(|folder| readable.contains(folder)) {
+            gaps.insert("the kernel lets a writable folder be read");
+        }
+        if scope.as_ref().is_some_and(|scope| scope.resolved != *root) {
+            gaps.insert("the kernel holds a granted file only to its folder");
+        }
+    }
+    if budget.effects().contains(Effect::Net) && !budget.is_whole(Effect::Net) {
+        gaps.insert("the kernel knows TCP ports, and not hosts");
+    }
+    if budget.is_whole(Effect::Proc) {
+        gaps.insert("plain `proc` lets the run read any file, to find its programs");
+    }
+    gaps.into_iter().map(str::to_owned).collect()
+}
+
+impl Policy {
+    pub fn of(budget: &Budget, paths: &PathJudge) -> Policy {
+        let effects = budget.effects();
+        let roots: Vec<_> =
+            paths.grants().iter().map(|open| (open.grant.clone(), open.root().path.clone())).collect();
+        let mut reach = Reach::default();
+        for (FileGrant { access, scope }, root) in roots.iter().filter(|_| effects.contains(Effect::Fs)) {
             // Replacing a file whole makes a new one beside it, which is opened for reading too.
-            reach.allow(&open.root, Rights::Read);
-            reach.allow(&open.root, Rights::List);
-            if open.grant.access == Access::Write {
-                reach.allow(&open.root, Rights::Write);
+            reach.allow(root, Rights::Read);
+            reach.allow(root, Rights::List);
+            if *access == Access::Write {
+                reach.allow(root, Rights::Write);
                 // Removing the granted folder itself is a change to the one above it.
-                let is_granted_folder =
-                    open.grant.scope.as_ref().is_some_and(|scope| scope.resolved == open.root);
-                open.root
-                    .parent()
-                    .filter(|_| is_granted_folder)
-                    .inspect(|above| reach.allow(above, Rights::Prune));
-                gaps.extend(
-                    (!is_readable(&open.root)).then_some("the kernel lets a writable folder be read"),
-                );
-            }
-            if open.grant.scope.as_ref().is_some_and(|scope| scope.resolved != open.root) {
-                gaps.insert("the kernel holds a granted file only to its folder");
+                let is_granted_folder = scope.as_ref().is_some_and(|scope| scope.resolved == *root);
+                if let Some(above) = root.parent().filter(|_| is_granted_folder) {
+                    reach.allow(above, Rights::Prune);
+                }
             }
         }
         let ports = budget.grants().filter_map(Grant::hosts).map(|hosts| hosts.port());
@@ -68,9 +92,6 @@ impl Policy {
         };
         if effects.contains(Effect::Net) {
             system::allow_requests(&mut reach);
-            gaps.extend(
-                (!budget.is_whole(Effect::Net)).then_some("the kernel knows TCP ports, and not hosts"),
-            );
         }
         let starts_children = effects.contains(Effect::Proc) || effects.contains(Effect::Ffi);
         if starts_children {
@@ -78,10 +99,9 @@ impl Policy {
         }
         if budget.is_whole(Effect::Proc) {
             reach.allow(Path::new("/"), Rights::Load);
-            gaps.insert("plain `proc` lets the run read any file, to find its programs");
         }
-        let gaps = gaps.into_iter().map(str::to_owned).collect();
-        Policy { reach, network, starts_children, writes_files: files.can_write(), gaps, layers: Vec::new() }
+        let gaps = gaps(budget, &roots);
+        Policy { reach, network, starts_children, writes_files: paths.can_write(), gaps, layers: Vec::new() }
     }
 
     /// Before any thread starts. The program's sources are not known yet, so reading is left open, and
@@ -92,10 +112,15 @@ impl Policy {
         self.gaps.extend(gaps);
     }
 
-    /// Once the compiling threads have ended, and before the script's starts.
-    pub fn hold_for_running(mut self, launchers: &Launchers) -> Confinement {
-        if !launchers.is_empty() {
-            system::allow_system_files(&mut self.reach, &launchers.installations(), std::iter::empty());
+    /// Once the compiling threads have ended, and before the script's starts. `installations` holds the files of
+    /// the programs that it can start, if it can start any.
+    pub fn hold_for_running(
+        mut self,
+        installations: Option<Vec<PathBuf>>,
+        environment: &Environment,
+    ) -> Confinement {
+        if let Some(installations) = installations {
+            system::allow_system_files(&mut self.reach, &installations, std::iter::empty(), environment);
         }
         system::allow_time_zones(&mut self.reach);
         self.gaps.extend(kernel::hold_files(&self.reach).err());

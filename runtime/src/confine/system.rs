@@ -1,9 +1,10 @@
-//! The system's own files: what a program needs to start, and a request to find and trust a host.
+//! The system's own files that a run needs: to start a program, and to find and trust a host.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use super::{Reach, Rights};
+use crate::environment::Environment;
 
 /// Not all of `/usr`, since containers keep the application, and its `.env`, in `/usr/src`.
 const SOFTWARE: &str = "
@@ -28,8 +29,14 @@ pub fn allow_system_files<'a>(
     reach: &mut Reach,
     installations: &[PathBuf],
     secrets: impl Iterator<Item = &'a PathBuf>,
+    environment: &Environment,
 ) {
-    let private = [env::current_dir().ok(), env::home_dir(), sabline_secrets::config_dir()];
+    let private = [
+        Some(environment.path("")),
+        environment.variable("HOME").map(PathBuf::from),
+        env::home_dir(),
+        sabline_secrets::config_dir(),
+    ];
     let private: Vec<_> = private
         .into_iter()
         .flatten()

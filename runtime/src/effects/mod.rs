@@ -1,45 +1,28 @@
-//! The imports that carry authority. Being linked shows only that the effect is granted; each call
-//! is still judged against the grants' scopes and counts.
+//! The imports that carry authority, with one module for each interface of `effects.wit`.
+//!
+//! Being linked shows only that the effect is granted. So each call has three steps: it asks a judge, it does the
+//! work, and it tells its [`Call`](crate::ledger::Call) which grant it used. No effect imports another.
 
-pub mod control;
+pub mod clock;
+pub mod declassify;
+pub mod env;
 pub mod ffi;
 pub mod fs;
+pub mod io;
 pub mod net;
 pub mod proc;
-pub mod secrets;
 pub mod tool;
 
-use sabline_abi::{Code, Effect, Problem};
-
-use crate::budget::Budget;
-use crate::host::Host;
-
-/// How many operations of one effect a run has made.
-#[derive(Clone, Default)]
-struct Spent(u64);
-
-impl Spent {
-    fn one_more(&mut self, budget: &Budget, effect: Effect) -> Result<(), Problem> {
-        if let Some(count) = budget.count(effect).filter(|&count| self.0 >= count) {
-            let message = format!("this run allows {count} `{effect}` operation(s), and they are spent");
-            return Err(
-                Problem::new(Code::CountSpent, message).fix(format!("raise the `@{count}` in the budget"))
-            );
-        }
-        self.0 += 1;
-        Ok(())
-    }
-}
-
-/// Refuses to take in `size` bytes of a file, a response or a child's output if that is past a ceiling.
-fn admit(host: &Host, what: &str, size: u64) -> Result<(), Problem> {
-    if size > host.max_read as u64 {
-        let message = format!(
-            "{} is larger than the {} MiB that one read may take",
-            crate::stop::quoted(what),
-            host.max_read >> 20
-        );
-        return Err(Problem::new(Code::TooMuchToRead, message).fix("raise the ceiling with `--max-read MB`"));
-    }
-    host.allowance.fits(size as usize)
+/// The state of each effect that a module imports and its run grants.
+#[derive(Default)]
+pub struct Effects {
+    pub clock: Option<clock::Clock>,
+    pub declassify: Option<declassify::Declassifier>,
+    pub env: Option<env::Variables>,
+    pub ffi: Option<ffi::Foreign>,
+    pub fs: Option<fs::Files>,
+    pub io: Option<io::Exit>,
+    pub net: Option<net::Network>,
+    pub proc: Option<proc::Programs>,
+    pub tool: Option<tool::ToolCalls>,
 }

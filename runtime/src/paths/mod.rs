@@ -5,6 +5,10 @@ mod names;
 pub mod protected;
 mod resolve;
 
-pub use self::resolve::{
-    LONGEST_PATH, Resolved, Scope, find_program, lies_within, names_folder, resolve, resolve_entry, scope,
-};
+pub use self::resolve::{LONGEST_PATH, Resolved, names_folder, resolve, resolve_entry};
+
+/// An error's words, without the `(os error 2)`.
+pub fn cause(error: &std::io::Error) -> String {
+    let text = error.to_string();
+    text.split(" (os error").next().unwrap_or_default().to_owned()
+}

@@ -1,4 +1,7 @@
 //! The files that no broad grant reaches.
+//!
+//! Some are protected for where they are: Sabline's store and cache, and the folders on PATH. Those go by this
+//! process's own environment and not by a run's, since they are about what the operator runs later.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -7,10 +10,10 @@ use std::sync::LazyLock;
 pub use super::credentials::{is_among_credentials, is_credential};
 use super::names::Names;
 pub use super::names::fold;
-use super::resolve::{find_program, scope};
+use crate::environment::Environment;
 
 /// Writing one of these would run code later, or widen a later run.
-const LAUNCHERS: &str = "
+const STARTUP_FILES: &str = "
     .git/ .gitconfig .config/git/ .githooks/ .husky/ .pre-commit-config.yaml .github/workflows/
     sabline.toml sabline.capabilities .cargo/config .cargo/config.toml
     .claude/ .cursor/ .codex/ .gemini/ .vscode/ .mcp.json
@@ -21,30 +24,34 @@ const LAUNCHERS: &str = "
 
 pub const CACHE_NAME: &str = "sabline/machine-code";
 
-static LAUNCHER_NAMES: LazyLock<Names> = LazyLock::new(|| Names::new(LAUNCHERS));
+static STARTUP_NAMES: LazyLock<Names> = LazyLock::new(|| Names::new(STARTUP_FILES));
 
-pub fn is_launcher(path: &Path) -> bool {
+pub fn is_startup_file(path: &Path) -> bool {
     static OWN_BINARY: LazyLock<Option<PathBuf>> = LazyLock::new(|| Some(fold(&own_binary()?)));
     let folded = fold(path);
-    LAUNCHER_NAMES.has(&folded)
+    STARTUP_NAMES.has(&folded)
         || Some(&folded) == OWN_BINARY.as_ref()
         || folded.parent().is_some_and(is_on_path)
 }
 
 /// The program that is running. Linux tells it through `/proc`, which a container may lack.
 pub fn own_binary() -> Option<PathBuf> {
-    let as_started = || Some(find_program(env::args_os().next()?.to_str()?, Path::new(""))?.resolved);
+    let as_started = || {
+        Some(
+            Environment::of_process().find_program(env::args_os().next()?.to_str()?, Path::new(""))?.resolved,
+        )
+    };
     env::current_exe().ok().or_else(as_started)
 }
 
-pub fn has_launcher_name(path: &Path) -> bool {
-    LAUNCHER_NAMES.has(&fold(path))
+pub fn has_startup_name(path: &Path) -> bool {
+    STARTUP_NAMES.has(&fold(path))
 }
 
 /// Whether it is a folder whose files would run, or lies in one.
-pub fn is_among_launchers(folder: &Path) -> bool {
+pub fn is_among_startup_files(folder: &Path) -> bool {
     let folded = fold(folder);
-    LAUNCHER_NAMES.has_folder(&folded) || is_on_path(&folded)
+    STARTUP_NAMES.has_folder(&folded) || is_on_path(&folded)
 }
 
 static PATH_FOLDERS: LazyLock<Vec<PathBuf>> =
@@ -83,8 +90,9 @@ pub fn fixed_places<'a>() -> impl Iterator<Item = &'a PathBuf> {
 }
 
 fn both_spellings(paths: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
+    let environment = Environment::of_process();
     paths
-        .filter_map(|path| scope(&path).ok())
+        .filter_map(|path| environment.scope(&path).ok())
         .flat_map(|scope| [fold(&scope.written), fold(&scope.resolved)])
         .collect()
 }

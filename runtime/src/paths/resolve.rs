@@ -2,19 +2,11 @@
 
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
-use std::{env, fs, io};
+use std::{fs, io};
 
 /// As Linux has them.
 const MOST_LINKS: usize = 40;
 pub const LONGEST_PATH: usize = 4096;
-
-/// What a grant names.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Scope {
-    /// Made absolute, with its links left as they are.
-    pub written: PathBuf,
-    pub resolved: PathBuf,
-}
 
 #[derive(Clone)]
 pub struct Resolved {
@@ -45,23 +37,6 @@ impl Resolved {
     pub fn names(&self) -> impl Iterator<Item = &Path> + Clone {
         self.aliases.iter().filter(|&alias| *alias != self.path).chain([&self.path]).map(PathBuf::as_path)
     }
-}
-
-pub fn scope(path: &Path) -> io::Result<Scope> {
-    let Resolved { path, mut aliases, .. } = resolve(&env::current_dir()?, path)?;
-    Ok(Scope { written: aliases.swap_remove(0), resolved: path })
-}
-
-/// Whether a path leads to somewhere beneath a resolved folder, whether or not anything is there.
-pub fn lies_within(path: &Path, folder: &Path) -> bool {
-    scope(path).is_ok_and(|scope| scope.resolved.starts_with(folder))
-}
-
-/// A name with a `/` is a path from `folder`, and any other is sought on PATH.
-pub fn find_program(name: &str, folder: &Path) -> Option<Scope> {
-    let written =
-        which::which_in(name, env::var_os("PATH"), std::path::absolute(folder.join(".")).ok()?).ok()?;
-    Some(Scope { resolved: written.canonicalize().ok()?, written })
 }
 
 /// `from` is a folder that is already resolved.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use sabline_abi::{Effect, printable};
+use sabline_abi::{Effect, Grant, printable};
 use sabline_runtime::Claims;
 use serde_json::json;
 
@@ -27,8 +27,9 @@ pub fn main(new_file: &str, old_file: &str, json: bool) -> Result<ExitCode> {
     };
     let imports: Vec<_> = kinds(&new).difference(&kinds(&old)).map(|&kind| kind.to_owned()).collect();
     let (new, old) = (new.audit, old.audit);
-    let claimed = Claims::new(&old.every_grant());
-    let mut claims: Vec<_> = new.every_grant().into_iter().filter(|grant| !claimed.covers(grant)).collect();
+    let claimed = Claims::new(old.every_grant());
+    let mut claims: Vec<_> =
+        new.every_grant().iter().filter(|grant| !claimed.covers(grant)).map(Grant::to_string).collect();
     claims.extend(
         new.databases.named.difference(&old.databases.named).map(|file| format!("the database {file}")),
     );

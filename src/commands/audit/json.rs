@@ -2,17 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use sabline_abi::Effect;
 use sabline_abi::audit::Function;
+use sabline_abi::{Effect, Grant, Remedy};
 use sabline_compiler::{ClaimKind, Verdict};
-use sabline_runtime::{Advice, Confinement};
+use sabline_runtime::{Advice, Confinement, Environment};
 use serde_json::{Value, json};
 
 use super::safe_command;
 use crate::findings::Findings;
 use crate::report::json_array;
 
-pub fn audit(findings: &Findings, file: &str) -> Value {
+pub fn audit(findings: &Findings, file: &str, words: impl Fn(&Remedy) -> String) -> Value {
     let Findings { audit, errors, warnings, imports, .. } = findings;
     // The format counts no invariant as a promise, though `check` and `proofs` do.
     let has_promises = |function: &Function| !function.requires.is_empty() || !function.ensures.is_empty();
@@ -51,16 +51,13 @@ pub fn audit(findings: &Findings, file: &str) -> Value {
             "never_checked": function.unchecked,
         })
     };
-    let advice = Advice::of(audit);
+    let environment = Environment::of_process();
+    let advice = Advice::of(audit, &environment);
     let mut reads = audit.reads.clone();
     reads.extend(&audit.secret_reads);
     let wasm_only = json!({ "level": "none", "reason": "the WebAssembly host holds the budget; the operating system is not asked to" });
-    let linux = match [Effect::Fs, Effect::Net].iter().any(|effect| audit.reached.contains(effect)) {
-        true => {
-            json!({ "level": "partial", "reason": "the kernel holds folders and TCP ports, and not single files or hosts" })
-        }
-        false => json!({ "level": "full", "reason": Confinement::default().reason() }),
-    };
+    let on_linux = Confinement::expected(&advice.budget(&environment));
+    let linux = json!({ "level": on_linux.level(), "reason": on_linux.reason() });
     json!({
         "schema": "sabline.audit/1",
         "sabline_version": env!("CARGO_PKG_VERSION"),
@@ -91,8 +88,8 @@ pub fn audit(findings: &Findings, file: &str) -> Value {
         "confinement": { "widened_by": [], "systems": { "linux": linux, "macos": wasm_only, "windows": wasm_only } },
         "tools": { "names": audit.tools.named, "any": audit.tools.any },
         "programs": { "names": audit.programs.named, "any": audit.programs.any },
-        "allow": advice.grants,
-        "advice": advice.notes,
+        "allow": advice.grants.iter().map(Grant::to_string).collect::<Value>(),
+        "advice": advice.notes.iter().map(|note| note.clone().worded(&words).to_string()).collect::<Value>(),
         "artifact": imports.as_ref().map(|imports| json!({
             "imports": imports.iter().map(|import| format!("{}#{}", import.module, import.name)).collect::<Value>(),
             "effects": audit.reached,

@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use sabline_abi::Effect;
 use sabline_abi::audit::Need;
+use sabline_abi::grant::joined;
 use sabline_abi::grant_text::shell_word;
 use sabline_runtime::Advice;
 
@@ -18,6 +19,7 @@ use crate::prover::ProofFlags;
 use crate::report::say;
 use crate::sarif::{Rule, Sarif};
 use crate::sources::{Disk, Entry};
+use crate::wording::Wording;
 
 /// Show what a script or an artifact can touch, before you run it
 #[derive(clap::Args)]
@@ -43,7 +45,7 @@ pub fn main(Args { file, json, sarif, against, proofs }: Args) -> Result<ExitCod
     let mut prover = proofs.prover(false);
     let findings = Findings::audit(&mut Disk::default(), &Entry::File(file.clone()), &mut prover);
     if json {
-        print(format_args!("{:#}", json::audit(&findings, &file)))?;
+        print(format_args!("{:#}", json::audit(&findings, &file, |remedy| Wording::default().of(remedy))))?;
     } else if sarif {
         print(format_args!("{:#}", as_sarif(&findings, &file).json()))?;
     } else {
@@ -82,5 +84,5 @@ fn as_sarif(findings: &Findings, file: &str) -> Sarif {
 }
 
 fn safe_command(advice: &Advice, file: &str) -> String {
-    format!("sabline {file} --allow {}", shell_word(&advice.grants.join(",")))
+    format!("sabline {file} --allow {}", shell_word(&joined(&advice.grants)))
 }

@@ -6,11 +6,12 @@ use sabline_abi::audit::{Audit, Targets};
 use sabline_abi::grant_text::shell_word;
 use sabline_abi::{Effect, printable};
 use sabline_compiler::{Claim, Verdict};
-use sabline_runtime::Advice;
+use sabline_runtime::{Advice, Environment};
 
 use super::safe_command;
 use crate::findings::Findings;
 use crate::prover::{described, is_promise, worded};
+use crate::wording::Wording;
 
 pub fn audit(Findings { audit, imports, claims, .. }: &Findings, file: &str) -> String {
     let mut lines = vec![format!("AUDIT  {file}")];
@@ -22,8 +23,11 @@ pub fn audit(Findings { audit, imports, claims, .. }: &Findings, file: &str) -> 
         ));
         lines.push("  Everything else here is claimed by the artifact, and is not verified.".to_owned());
     }
-    let advice = Advice::of(audit);
-    let notes = advice.notes.iter().map(|note| format!("note: {note}"));
+    let advice = Advice::of(audit, &Environment::of_process());
+    let notes = advice
+        .notes
+        .iter()
+        .map(|note| format!("note: {}", note.clone().worded(|remedy| Wording::default().of(remedy))));
     let how = [safe_command(&advice, &shell_word(file))].into_iter().chain(notes).collect();
     let sections = [
         ("WHAT IT CAN TOUCH", touches(audit), "nothing: it only computes"),

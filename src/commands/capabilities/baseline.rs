@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use sabline_abi::Effect;
 use sabline_abi::audit::Needs;
+use sabline_abi::{Effect, Grant};
 use sabline_runtime::Claims;
 use serde::{Deserialize, Serialize};
 
@@ -50,6 +50,32 @@ pub enum Program {
         file: String,
         compiles: bool,
     },
+}
+
+/// The grants of a baseline. One that no budget could hold, such as `env:*`, covers only itself.
+pub struct Recorded {
+    claims: Claims,
+    others: BTreeSet<String>,
+}
+
+impl Recorded {
+    pub fn new(texts: &[String]) -> Recorded {
+        let claims = Claims::new(texts.iter().filter_map(|text| text.parse().ok()));
+        Recorded {
+            claims,
+            others: texts.iter().filter(|text| text.parse::<Grant>().is_err()).cloned().collect(),
+        }
+    }
+
+    pub fn covers(&self, text: &str) -> bool {
+        text.parse().map_or_else(|_| self.others.contains(text), |grant| self.claims.covers(&grant))
+    }
+
+    fn reduced(self) -> Vec<String> {
+        let mut texts = self.others;
+        texts.extend(self.claims.reduced().iter().map(Grant::to_string));
+        Vec::from_iter(texts)
+    }
 }
 
 pub fn is_named(grant: &str) -> bool {
@@ -99,7 +125,7 @@ impl Surface {
         }
         let databases = (!databases.is_empty()).then(|| Vec::from_iter(databases));
         let (named, grants): (_, Vec<_>) = grants.into_iter().partition(|grant| is_named(grant));
-        Surface { grants: Claims::new(&grants).reduced(), counts, named: Some(named), databases }
+        Surface { grants: Recorded::new(&grants).reduced(), counts, named: Some(named), databases }
     }
 
     pub fn all_grants(&self) -> Vec<String> {

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sabline_abi::audit::{Need, Needs};
 use sabline_abi::{Effect, Location};
-use sabline_runtime::{Budget, BudgetError, Claims};
+use sabline_runtime::{Budget, BudgetError};
 use serde::Serialize;
 
-use super::baseline::{Baseline, Program, Surface, is_named};
+use super::baseline::{Baseline, Program, Recorded, Surface, is_named};
 use crate::counts::{exceeds, shown_count};
 
 #[derive(Serialize)]
@@ -23,9 +23,9 @@ pub struct Widening {
 /// A surface, with the rules that it is for: that of its grants, and that of its counts.
 struct Limit<'a> {
     surface: &'a Surface,
-    grants: Claims,
+    grants: Recorded,
     named: Option<BTreeSet<&'a str>>,
-    databases: Option<Claims>,
+    databases: Option<Recorded>,
     rules: [&'static str; 2],
 }
 
@@ -33,8 +33,8 @@ impl<'a> Limit<'a> {
     fn new(surface: &'a Surface, rules: [&'static str; 2]) -> Result<Limit<'a>, BudgetError> {
         Budget::of_claims(&surface.grants.join(","))?;
         let named = surface.named.as_ref().map(|named| named.iter().map(String::as_str).collect());
-        let databases = surface.databases.as_deref().map(Claims::new);
-        Ok(Limit { surface, grants: Claims::new(&surface.all_grants()), named, databases, rules })
+        let databases = surface.databases.as_deref().map(Recorded::new);
+        Ok(Limit { surface, grants: Recorded::new(&surface.all_grants()), named, databases, rules })
     }
 
     fn lacks(&self, grant: &str) -> bool {
@@ -120,7 +120,7 @@ pub fn notes(baseline: &Baseline, tree: &BTreeMap<String, Option<Needs>>) -> Vec
     let gone = recorded
         .filter(|&file| !tree.contains_key(file))
         .map(|file| format!("{file} is recorded, and is gone"));
-    let needed = Claims::new(&Surface::of(tree.values().flatten()).all_grants());
+    let needed = Recorded::new(&Surface::of(tree.values().flatten()).all_grants());
     let spare = baseline.surface.all_grants().into_iter().filter(|grant| !needed.covers(grant));
     let spare = spare.map(|grant| format!("`{grant}` is recorded, and is more than any script needs"));
     let unnamed = baseline

@@ -24,7 +24,10 @@ pub struct Edit {
 impl Edit {
     pub fn open(root: &Path, name: &'static str) -> Result<Edit> {
         let path = root.join(name);
-        ensure!(sabline_runtime::lies_within(&path, root), "`{name}` leads outside the project");
+        ensure!(
+            sabline_runtime::Environment::of_process().lies_within(&path, root),
+            "`{name}` leads outside the project"
+        );
         let old = match fs::read_to_string(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             read => Some(read.with_context(|| format!("cannot read `{name}`"))?),

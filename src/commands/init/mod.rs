@@ -126,8 +126,8 @@ fn primer(root: &Path) -> Result<Edit> {
 fn claude_memory(root: &Path) -> Result<Edit> {
     let mut edit = Edit::open(root, "CLAUDE.md")?;
     let agents = root.join("AGENTS.md");
-    let is_one_file =
-        sabline_runtime::lies_within(&root.join("CLAUDE.md"), &agents.canonicalize().unwrap_or(agents));
+    let is_one_file = sabline_runtime::Environment::of_process()
+        .lies_within(&root.join("CLAUDE.md"), &agents.canonicalize().unwrap_or(agents));
     if !is_one_file && !edit.text.contains("@AGENTS.md") {
         edit.append("@AGENTS.md\n");
     }

@@ -46,6 +46,7 @@ pub struct Args {
 const NO_PROJECT: &str = "/dev/null";
 
 /// What the operator allows.
+#[derive(Clone)]
 struct Ceiling {
     budget: Budget,
     timeout: Duration,

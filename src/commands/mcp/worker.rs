@@ -1,12 +1,15 @@
 //! The process that answers one call: JSON on its standard input, and JSON on its standard output.
 
+use std::collections::HashMap;
 use std::env;
 use std::io::{self, Cursor};
 use std::path::Path;
 use std::sync::mpsc;
 
 use anyhow::{Result, bail, ensure};
-use sabline_runtime::{Artifact, Budget, Confine, Outcome, Run, lies_within};
+use sabline_abi::grant::joined;
+use sabline_abi::{Limit, Remedy};
+use sabline_runtime::{Budget, Run, within_limits};
 use sabline_secrets::{Project, Redactor, Secrets, Source as Origin};
 use serde_json::{Value, json};
 
@@ -49,11 +52,10 @@ impl Worker<'_> {
                 variables.retain(|_, found| !matches!(found.source, Origin::Missing));
                 json!({ "ok": true, "names": Vec::from_iter(variables.keys()) })
             }
-            Call::Check(source) => self.examine(source, checked)?,
-            Call::Audit(source) => {
-                let ceiling = self.ceiling.budget.clone();
-                self.examine(source, move |disk, entry, masks| audited(&ceiling, disk, entry, masks))?
+            Call::Check(source) => {
+                self.examine(source, |disk, entry, masks, _| checked(disk, entry, masks))?
             }
+            Call::Audit(source) => self.examine(source, audited)?,
             Call::Run(script) => match script.allowance(self.ceiling) {
                 Ok(allowance) => self.run(script, allowance)?,
                 Err(refusal) => refusal,
@@ -65,13 +67,14 @@ impl Worker<'_> {
         Ok(Secrets::open(Project::current()?, &self.machine.secrets_file)?)
     }
 
-    /// A worker makes one run, so they are kept for good. A store that cannot be opened has nothing to mask with.
-    fn masks(&self, run: &Run) -> &'static Redactor {
-        let masks = self.secrets().map_or_else(
-            |_| Redactor::of_keys([]),
-            |secrets| secrets.redactor_for_script(&run.stored_secrets),
-        );
-        Box::leak(Box::new(masks))
+    /// A worker answers one call, so they are kept for good. If the store cannot be opened, so that nothing could be
+    /// masked, the call fails.
+    fn masks(&self, granted: &HashMap<String, String>) -> Result<&'static Redactor> {
+        let masks = match Secrets::open(Project::current()?, &[]) {
+            Err(sabline_secrets::Error::NoHome) => Redactor::of_keys([]),
+            opened => opened?.redactor_for_script(granted),
+        };
+        Ok(Box::leak(Box::new(masks)))
     }
 
     fn entry(&self, Source { source, path }: Source) -> Result<Entry> {
@@ -79,7 +82,7 @@ impl Worker<'_> {
             (Some(source), None) => Ok(Entry::Text(source)),
             (None, Some(path)) => {
                 ensure!(
-                    lies_within(Path::new(&path), &self.ceiling.root),
+                    self.disk.environment.lies_within(Path::new(&path), &self.ceiling.root),
                     "`path` must lie inside the project"
                 );
                 // A diagnostic quotes its line, so this must not be a way to see some other file.
@@ -94,33 +97,28 @@ impl Worker<'_> {
         }
     }
 
-    /// Under the limits of a run, as one whose preparation is all there is to it.
+    /// Checks or audits a script, under the limits of a run.
     fn examine(
         &self,
         source: Source,
-        work: impl FnOnce(&mut Disk, &Entry, &Redactor) -> Value + Send + 'static,
+        work: fn(&mut Disk, &Entry, &Redactor, &Ceiling) -> Value,
     ) -> Result<Value> {
-        let run = Run {
-            confine: Confine::Nobody,
-            cache_dir: None,
-            timeout: Some(self.ceiling.timeout),
-            ..Run::new(Budget::default())
-        };
-        let (entry, mut disk, masks) = (self.entry(source)?, self.disk.clone(), self.masks(&run));
-        let prepare = move || Err::<Artifact, _>(work(&mut disk, &entry, masks));
-        Ok(match run.with_memory_limit(Some(self.ceiling.memory)).prepare_and_execute(prepare) {
-            Err(answer) => answer,
-            Ok(Outcome::Stopped(limit)) => {
-                json!({ "ok": false, "problems": diagnostics(&[limit.into()], masks) })
-            }
-            Ok(_) => unreachable!("nothing is prepared, so nothing runs"),
-        })
+        let (entry, masks) = (self.entry(source)?, self.masks(&HashMap::new())?);
+        let (mut disk, ceiling) = (self.disk.clone(), self.ceiling.clone());
+        let answer =
+            within_limits(ceiling.timeout, ceiling.memory, move || work(&mut disk, &entry, masks, &ceiling));
+        let mut answer = answer.unwrap_or_else(|limit| {
+            let limit = limit.worded(|remedy| words(remedy, self.ceiling));
+            json!({ "ok": false, "problems": diagnostics(&[limit.into()], masks) })
+        });
+        mask_all(&mut answer, masks);
+        Ok(answer)
     }
 
     fn run(&self, script: Script, allowance: Allowance) -> Result<Value> {
         let entry = self.entry(Source { source: script.source, path: script.path })?;
         let run = self.machine.run(allowance.budget, "sabline_run", Some(allowance.timeout))?;
-        let masks = self.masks(&run);
+        let masks = self.masks(&run.stored_secrets)?;
         let (stdout, stderr) = (Capped::new(masks), Capped::new(masks));
         let run = Run {
             args: script.args.unwrap_or_default(),
@@ -131,7 +129,13 @@ impl Worker<'_> {
             ..run.with_memory_limit(Some(allowance.memory))
         };
         let (warn, warnings) = mpsc::channel();
-        let ending = script::run(run, entry, &self.disk, move |warning| drop(warn.send(warning)));
+        let ending = script::run(
+            run,
+            entry,
+            &self.disk,
+            |remedy| words(remedy, self.ceiling),
+            move |warning| drop(warn.send(warning)),
+        );
 
         let mut answer = json!({ "ok": ending.status() == 0, "status": ending.status() });
         let (stdout, stderr) = (stdout.take(), stderr.take());
@@ -142,22 +146,44 @@ impl Worker<'_> {
         match ending {
             Ending::Exited(_) => {}
             Ending::Failed(reason) => answer["failure"] = message(masks, &reason).into(),
-            Ending::Stopped(problems) => {
-                let mut reports = problems.reports().to_vec();
-                for Report { problem, .. } in &mut reports {
-                    if problem
-                        .fixes
-                        .iter()
-                        .map(ToString::to_string)
-                        .any(|fix| fix.contains(" --") || fix.contains("`--"))
-                    {
-                        problem.fixes.push(format!("here grants go in `allow`, and {}", self.ceiling).into());
-                    }
-                }
-                answer["problems"] = diagnostics(&reports, masks);
-            }
+            Ending::Stopped(problems) => answer["problems"] = diagnostics(problems.reports(), masks),
         }
         Ok(answer)
+    }
+}
+
+/// Words a remedy for the model that made the call.
+fn words(remedy: &Remedy, ceiling: &Ceiling) -> String {
+    match remedy {
+        Remedy::Grant { advice, grants } => {
+            format!("{advice}: add `{}` to `allow`; {ceiling}", joined(grants))
+        }
+        Remedy::Raise(Limit::Time) => {
+            format!("raise `timeout`, or look for a loop that never ends; {ceiling}")
+        }
+        Remedy::Raise(Limit::Memory) => format!("raise `max_memory_mb`, or keep less in memory; {ceiling}"),
+        Remedy::Raise(Limit::Read) => "this server reads no more at once".to_owned(),
+        Remedy::Raise(Limit::ToolTime) | Remedy::OfferTools => {
+            "this server offers a script no tools".to_owned()
+        }
+        Remedy::SkipConfinement => {
+            "ask the user to start the server with `--no-confine`, if children may do whatever they can"
+                .to_owned()
+        }
+    }
+}
+
+/// A saved script can hold a key anywhere: in a path, a URL or a contract.
+fn mask_all(value: &mut Value, masks: &Redactor) {
+    match value {
+        Value::String(text) => *text = masks.text(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| mask_all(item, masks)),
+        Value::Object(members) => {
+            members.values_mut().for_each(|member| mask_all(member, masks));
+            *members =
+                std::mem::take(members).into_iter().map(|(key, member)| (masks.text(&key), member)).collect();
+        }
+        _ => {}
     }
 }
 
@@ -187,12 +213,12 @@ fn checked(disk: &mut Disk, entry: &Entry, masks: &Redactor) -> Value {
     })
 }
 
-fn audited(ceiling: &Budget, disk: &mut Disk, entry: &Entry, masks: &Redactor) -> Value {
+fn audited(disk: &mut Disk, entry: &Entry, masks: &Redactor, ceiling: &Ceiling) -> Value {
     let findings = Findings::audit(disk, entry, &mut ProofFlags::default().prover(false));
-    let mut audit = audit::json::audit(&findings, entry.name());
+    let mut audit = audit::json::audit(&findings, entry.name(), |remedy| words(remedy, ceiling));
     let is_beyond = |grant: &&Value| {
         let asked = grant.as_str().and_then(|grant| Budget::parse(grant).ok());
-        asked.is_none_or(|asked| !asked.beyond(ceiling).is_empty())
+        asked.is_none_or(|asked| !asked.beyond(&ceiling.budget).is_empty())
     };
     audit["beyond_ceiling"] =
         audit["allow"].as_array().into_iter().flatten().filter(is_beyond).cloned().collect();

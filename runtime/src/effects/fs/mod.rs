@@ -1,32 +1,57 @@
 //! Files. Each operation resolves its path, is judged, and then opens the resolved path beneath
 //! its grant's handle, following no link, so that a link swapped in meanwhile leads nowhere.
 
-mod judge;
-pub mod list;
-mod place;
-pub mod read;
-mod refusal;
-pub mod remove;
+mod list;
+mod permit;
+mod read;
+mod remove;
 mod replace;
-pub mod share;
-mod source;
-mod text;
-pub mod walk;
-pub mod write;
+mod walk;
+mod write;
 
-pub use self::judge::Files;
-pub use self::refusal::ways_to_read_credential;
-pub use self::source::{SourceError, read_source};
-pub use self::text::decoded;
-use crate::stop::{Trouble, quoted};
+use std::path::PathBuf;
+use std::sync::Arc;
 
-/// The catchable failure of an operation that was allowed.
-fn failure(verb: &str, path: &str) -> impl Fn(std::io::Error) -> Trouble {
-    move |error| Trouble::Failure(format!("cannot {verb} {}: {}", quoted(path), cause(&error)))
+use foldhash::{HashMap, HashSet};
+use sabline_abi::host::HostError;
+use sabline_abi::quoted;
+
+use self::permit::RecentFolder;
+pub use self::read::FileText;
+use crate::judge::PathJudge;
+use crate::limits::Limits;
+use crate::notes::Notes;
+use crate::paths::cause;
+use crate::text::Style;
+use crate::vault::Vault;
+
+pub struct Files {
+    judge: Arc<PathJudge>,
+    limits: Limits,
+    vault: Arc<Vault>,
+    notes: Notes,
+    /// How each file that was read as text is saved, unless that is UTF-8 with LF.
+    styles: HashMap<PathBuf, Style>,
+    /// What a listing has already said that it left out.
+    passed_over: HashSet<PathBuf>,
+    recent: Option<RecentFolder>,
 }
 
-/// Without the `(os error 2)`.
-pub fn cause(error: &std::io::Error) -> String {
-    let text = error.to_string();
-    text.split(" (os error").next().unwrap_or_default().to_owned()
+impl Files {
+    pub fn new(judge: Arc<PathJudge>, limits: Limits, vault: Arc<Vault>, notes: Notes) -> Files {
+        Files {
+            judge,
+            limits,
+            vault,
+            notes,
+            styles: HashMap::default(),
+            passed_over: HashSet::default(),
+            recent: None,
+        }
+    }
+}
+
+/// The catchable failure of an operation that was allowed.
+fn failure(verb: &str, path: &str) -> impl Fn(std::io::Error) -> HostError {
+    move |error| HostError::Failure(format!("cannot {verb} {}: {}", quoted(path), cause(&error)))
 }

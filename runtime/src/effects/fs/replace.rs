@@ -10,7 +10,7 @@ use rustix::fs::RenameFlags;
 use rustix::io::Errno;
 use xattr::FileExt;
 
-use super::place::Place;
+use crate::judge::Place;
 
 /// What a new file holds: a copy of another, and then some bytes.
 #[derive(Clone, Copy)]

@@ -1,4 +1,4 @@
-//! The files beneath a folder: all of them, or those that match a pattern.
+//! Finds the files beneath a folder: all of them, or those that match a pattern.
 
 use std::io;
 use std::path::Path;
@@ -8,36 +8,40 @@ use cap_std::fs::{Dir, DirEntry, ReadDir};
 use globset::{GlobBuilder, GlobSet};
 use sabline_abi::grant_text;
 
-use super::judge::{Intent, permit};
 use super::list::{Listing, NOT_TEXT};
-use super::{cause, failure};
-use crate::host::Host;
+use super::{Files, failure};
+use crate::judge::Intent;
+use crate::ledger::Call;
 use crate::paths::credentials::holds_credential;
-use crate::paths::{LONGEST_PATH, names_folder, protected};
-use crate::stop::{Answer, quoted};
+use crate::paths::{LONGEST_PATH, cause, names_folder, protected};
+use sabline_abi::host::HostResult;
+use sabline_abi::quoted;
 
-pub fn walk(host: &mut Host, path: &str) -> Answer<Vec<String>> {
-    let [place] = permit(host, [(path, Intent::List)])?;
-    let (folder, entries) = place.folder().and_then(listed).map_err(failure("list", path))?;
-    let mut walk = Walk { host, listing: Listing::default(), pattern: None };
-    walk.folder(&folder, entries, &place.resolved.path, Path::new(path), usize::MAX)?;
-    walk.listing.finish(host, "walk")
-}
+impl Files {
+    pub fn walk(&mut self, call: &Call, path: &str) -> HostResult<Vec<String>> {
+        let [place] = self.permit(call, [(path, Intent::List)])?;
+        let (folder, entries) = place.folder().and_then(listed).map_err(failure("list", path))?;
+        let mut walk = Walk { files: self, listing: Listing::new(&self.limits.memory), pattern: None };
+        walk.folder(&folder, entries, &place.resolved.path, Path::new(path), usize::MAX)?;
+        walk.listing.finish(self, "walk")
+    }
 
-pub fn glob(host: &mut Host, pattern: &str) -> Answer<Vec<String>> {
-    let root = grant_text::glob_root(pattern);
-    let searched = if root.is_empty() && !pattern.is_empty() { "." } else { root };
-    let [place] = permit(host, [(searched, Intent::List)])?;
-    let is_secret = |sample: &str| host.files.is_secret(&place.resolved.path.join(sample));
-    let pattern = Pattern::new(root, pattern[root.len()..].trim_start_matches('/'), is_secret)
-        .map_err(|why| format!("{} is not a glob pattern: {why}", quoted(pattern)))?;
-    let (folder, entries) = match place.folder().and_then(listed) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        folder => folder.map_err(failure("list", searched))?,
-    };
-    let mut walk = Walk { host, listing: Listing::default(), pattern: Some(&pattern) };
-    walk.folder(&folder, entries, &place.resolved.path, Path::new(root), pattern.depth())?;
-    walk.listing.finish(host, "glob")
+    pub fn glob(&mut self, call: &Call, pattern: &str) -> HostResult<Vec<String>> {
+        let root = grant_text::glob_root(pattern);
+        let searched = if root.is_empty() && !pattern.is_empty() { "." } else { root };
+        let [place] = self.permit(call, [(searched, Intent::List)])?;
+        let is_secret = |sample: &str| self.judge.is_secret(&place.resolved.path.join(sample));
+        let pattern = Pattern::new(root, pattern[root.len()..].trim_start_matches('/'), is_secret)
+            .map_err(|why| format!("{} is not a glob pattern: {why}", quoted(pattern)))?;
+        let (folder, entries) = match place.folder().and_then(listed) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            folder => folder.map_err(failure("list", searched))?,
+        };
+        let mut walk =
+            Walk { files: self, listing: Listing::new(&self.limits.memory), pattern: Some(&pattern) };
+        walk.folder(&folder, entries, &place.resolved.path, Path::new(root), pattern.depth())?;
+        walk.listing.finish(self, "glob")
+    }
 }
 
 fn listed(folder: Dir) -> io::Result<(Dir, ReadDir)> {
@@ -104,7 +108,7 @@ fn alternatives(pattern: &str) -> Vec<String> {
 }
 
 struct Walk<'a> {
-    host: &'a Host,
+    files: &'a Files,
     listing: Listing,
     pattern: Option<&'a Pattern<'a>>,
 }
@@ -117,8 +121,8 @@ impl Walk<'_> {
         resolved: &Path,
         shown: &Path,
         depth: usize,
-    ) -> Answer<()> {
-        self.host.progress.continue_in_time()?;
+    ) -> HostResult<()> {
+        self.files.limits.deadline.check()?;
         let failed = |error| failure("list", &shown.to_string_lossy())(error);
         for entry in entries {
             self.entry(folder, &entry.map_err(failed)?, resolved, shown, depth)?;
@@ -134,8 +138,8 @@ impl Walk<'_> {
         resolved: &Path,
         shown: &Path,
         depth: usize,
-    ) -> Answer<()> {
-        let (files, pattern, name) = (&self.host.files, self.pattern, entry.file_name());
+    ) -> HostResult<()> {
+        let (judge, pattern, name) = (&self.files.judge, self.pattern, entry.file_name());
         let (resolved, shown) = (resolved.join(&name), shown.join(&name));
         let (name, kind) = match (name.to_str(), entry.file_type()) {
             (Some(name), Ok(kind)) => (name, kind),
@@ -153,7 +157,7 @@ impl Walk<'_> {
         if !is_wanted || name == ".git" && !is_spelled() {
             return Ok(());
         }
-        if files.is_forbidden(&resolved) {
+        if judge.is_forbidden(&resolved) {
             return self.pass_over(&shown, "outside every grant");
         }
         if kind.is_dir() {
@@ -170,18 +174,18 @@ impl Walk<'_> {
         let asks_for_credential =
             || pattern.is_some_and(|pattern| pattern.matches(&pattern.credentials, &shown));
         let obstacle = match kind.is_file() {
-            true if files.is_secret(&resolved) || holds_credential(&resolved) => "a credential",
-            true => return self.listing.add(self.host, shown.to_string_lossy().into_owned()),
+            true if judge.is_secret(&resolved) || holds_credential(&resolved) => "a credential",
+            true => return self.listing.add(shown.to_string_lossy().into_owned()),
             false if kind.is_symlink() => "a link",
             false => "not a regular file",
         };
         if asks_for_credential() || is_spelled() && is_match() {
-            return self.listing.add(self.host, shown.to_string_lossy().into_owned());
+            return self.listing.add(shown.to_string_lossy().into_owned());
         }
         self.pass_over(&shown, obstacle)
     }
 
-    fn pass_over(&mut self, shown: &Path, why: &str) -> Answer<()> {
-        self.listing.pass_over(self.host, shown.to_owned(), why)
+    fn pass_over(&mut self, shown: &Path, why: &str) -> HostResult<()> {
+        self.listing.pass_over(shown.to_owned(), why)
     }
 }

@@ -6,6 +6,8 @@ use std::str::FromStr;
 
 use url::{Host, Url};
 
+use crate::judge::{host_and_port, literal_address};
+
 /// `HOST:PORT:ADDRESS`, which settles a name as curl's `--resolve` does.
 #[derive(Clone, Debug)]
 pub struct Pin {
@@ -31,35 +33,14 @@ impl FromStr for Pin {
     }
 }
 
-pub fn host_and_port(url: &Url) -> (&str, u16) {
-    (url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default())
-}
-
-/// The address that the URL itself gives, if it has no name.
-pub fn literal(url: &Url) -> Option<IpAddr> {
-    match url.host()? {
-        Host::Ipv4(address) => Some(address.into()),
-        Host::Ipv6(address) => Some(address.into()),
-        Host::Domain(_) => None,
-    }
-}
-
 pub fn look_up(url: &Url, pins: &[Pin]) -> io::Result<Vec<IpAddr>> {
     let (host, port) = host_and_port(url);
     let pinned = pins
         .iter()
         .find(|pin| pin.host == host.trim_end_matches('.') && pin.port == port)
         .map(|pin| pin.address);
-    match literal(url).or(pinned) {
+    match literal_address(url).or(pinned) {
         Some(address) => Ok(vec![address]),
         None => Ok((host, port).to_socket_addrs()?.map(|found: SocketAddr| found.ip()).collect()),
-    }
-}
-
-/// As a URL and a grant spell it.
-pub fn spelled(address: IpAddr) -> String {
-    match address {
-        IpAddr::V4(address) => address.to_string(),
-        IpAddr::V6(address) => Host::<&str>::Ipv6(address).to_string(),
     }
 }

@@ -1,20 +1,21 @@
-//! A key that the script uses and never sees. The operator's grant says where it may go.
+//! Attaches a key that the script never sees to a request, and masks it in the answer.
 
 use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use reqwest::Method;
-use reqwest::header::{HeaderMap, HeaderValue};
-use sabline_abi::{Code, Problem, grant_text};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use sabline_abi::grant::{Binding, Place, SecretName};
+use sabline_abi::{Code, Problem};
 use sabline_secrets::Redactor;
 use url::Url;
 
-use super::address::host_and_port;
-use crate::budget::{Binding, Grant, Item, Place, SecretName};
-use crate::effects::secrets::Secret;
-use crate::host::Host;
-use crate::stop::{Answer, quoted};
+use super::Network;
+use crate::judge::host_and_port;
+use crate::vault::{HeldSecret, Vault};
+use sabline_abi::host::HostResult;
+use sabline_abi::quoted;
 
 /// With these, a server would echo the request, answer for another host, or return an echo in
 /// pieces or compressed, which masking cannot see.
@@ -32,7 +33,7 @@ const REFUSED_HEADERS: [&str; 10] = [
 ];
 
 pub struct Credential<'a> {
-    handle: u32,
+    pub secret: Arc<HeldSecret>,
     prefix: &'a str,
     is_basic: bool,
 }
@@ -43,7 +44,12 @@ fn misuse(message: impl Into<String>) -> Problem {
 
 impl<'a> Credential<'a> {
     /// A free prefix would be an oracle: a server that cuts it short could be made to test a guess.
-    pub fn new(host: &Host, handle: u32, prefix: &'a str, is_basic: bool) -> Result<Credential<'a>, Problem> {
+    pub fn new(
+        vault: &Vault,
+        handle: u32,
+        prefix: &'a str,
+        is_basic: bool,
+    ) -> Result<Credential<'a>, Problem> {
         const LONGEST_WORD: usize = 32;
         const LONGEST_USER: usize = 256;
         let is_word = |word: &str| {
@@ -64,8 +70,7 @@ impl<'a> Credential<'a> {
                 "the user given to `basic_auth` has no `:` and at most {LONGEST_USER} bytes"
             )));
         }
-        host.secrets.get(handle)?;
-        Ok(Credential { handle, prefix, is_basic })
+        Ok(Credential { secret: vault.get(sabline_abi::types::Secret(handle))?, prefix, is_basic })
     }
 
     pub fn check_request(&self, method: &Method, url: &Url, headers: &HeaderMap) -> Result<(), Problem> {
@@ -85,34 +90,15 @@ impl<'a> Credential<'a> {
         }
     }
 
-    /// Where a request to the URL carries it, if it may.
-    pub fn place(&self, host: &Host, url: &Url) -> Option<Place> {
-        match &self.binding(host, url).ok()?.grant {
-            Grant::Binding(binding) => Some(binding.place.clone()),
-            _ => None,
-        }
-    }
-
-    /// The grant that lets it go to the URL, or else the refusal.
-    pub fn binding<'h>(&self, host: &'h Host, url: &Url) -> Result<&'h Item, Problem> {
-        let (secret, (name, port)) = (host.secrets.get(self.handle)?, host_and_port(url));
-        let binds = |grant: &Grant| matches!(grant, Grant::Binding(binding) if secret.is(&binding.secret) && binding.to.covers(name, port));
-        host.budget.permitting(binds).ok_or_else(|| {
-            let destination = grant_text::destination(url).unwrap_or_default();
-            let message = format!(
-                "no grant lets the secret {} go to `{destination}` (this run allows {})",
-                quoted(&secret.name()),
-                host.budget
-            );
-            let grant = format!("secret:{}:to={destination}", secret.name());
-            Problem::new(Code::HostDenied, message)
-                .fix(format!("if that is meant: {}", host.budget.widened(&grant)))
-        })
-    }
-
-    pub fn attach(&self, host: &Host, place: &Place, url: &mut Url, headers: &mut HeaderMap) -> Answer<()> {
-        let secret = host.secrets.get(self.handle)?;
-        let key = key(host, secret).ok_or_else(|| {
+    pub fn attach(
+        &self,
+        vault: &Vault,
+        place: &Place,
+        url: &mut Url,
+        headers: &mut HeaderMap,
+    ) -> HostResult<()> {
+        let secret = &self.secret;
+        let key = key(vault, secret).ok_or_else(|| {
             format!(
                 "the secret {} is not set, in the store or in the environment, or is not UTF-8",
                 quoted(&secret.name())
@@ -127,7 +113,7 @@ impl<'a> Credential<'a> {
                 let mut value = HeaderValue::from_bytes(value.as_bytes())
                     .map_err(|_| format!("the secret {} cannot stand in a header", quoted(&secret.name())))?;
                 value.set_sensitive(true);
-                headers.insert(name, value);
+                headers.insert(HeaderName::try_from(name).map_err(|error| error.to_string())?, value);
             }
             Place::Query(name) => {
                 let others: Vec<_> =
@@ -140,30 +126,36 @@ impl<'a> Credential<'a> {
 }
 
 /// The line end that closes a key's file is not part of the key.
-fn key(host: &Host, secret: &Secret) -> Option<String> {
-    Some(host.secrets.value(secret, &host.budget)?.to_str()?.trim().to_owned()).filter(|key| !key.is_empty())
+fn key(vault: &Vault, secret: &HeldSecret) -> Option<String> {
+    Some(vault.value(secret)?.to_str()?.trim().to_owned()).filter(|key| !key.is_empty())
 }
 
-/// Masks the secrets that are bound to any of these hosts, and no others: a mask in the answer of
-/// a host that only echoes would tell the script that it had guessed right.
-pub fn masks(host: &mut Host, visited: &[Url]) -> Option<Arc<Redactor>> {
-    let covers_one = |binding: &&Binding| {
-        visited.iter().map(host_and_port).any(|(name, port)| binding.to.covers(name, port))
-    };
-    let named_key = |name: &SecretName| match name {
-        SecretName::Variable(name) => Some((name.clone(), key(host, &Secret::Variable(name.clone()))?)),
-        SecretName::File(_) => Some(("file".to_owned(), key(host, host.secrets.read_as(name)?)?)),
-    };
-    let keys: Vec<_> =
-        host.budget.bindings().filter(covers_one).filter_map(|binding| named_key(&binding.secret)).collect();
-    if keys.is_empty() {
-        return None;
+/// Some keys by name, and what masks them.
+pub struct Masks(Vec<(String, String)>, Arc<Redactor>);
+
+impl Network {
+    /// Masks the secrets that are bound to any of these hosts, and no others: a mask in the answer of
+    /// a host that only echoes would tell the script that it had guessed right.
+    pub(super) fn masks_for(&mut self, visited: &[Url]) -> Option<Arc<Redactor>> {
+        let covers_one = |binding: &&Binding| {
+            visited.iter().map(host_and_port).any(|(name, port)| binding.to.covers(name, port))
+        };
+        let named_key = |binding: &Binding| match &binding.secret {
+            SecretName::Variable(name) => {
+                Some((name.clone(), key(&self.vault, &HeldSecret::Variable(name.clone()))?))
+            }
+            file @ SecretName::File(_) => {
+                Some(("file".to_owned(), key(&self.vault, &*self.vault.last_read(file)?)?))
+            }
+        };
+        let keys: Vec<_> = self.judge.budget().bindings().filter(covers_one).filter_map(named_key).collect();
+        if keys.is_empty() {
+            return None;
+        }
+        let masks = self.masks.take().filter(|Masks(masked, _)| *masked == keys).unwrap_or_else(|| {
+            let redactor = Redactor::of_keys(keys.iter().map(|(name, key)| (name.as_str(), key.as_str())));
+            Masks(keys, Arc::new(redactor))
+        });
+        Some(self.masks.insert(masks).1.clone())
     }
-    let cached = host.network.masks.take().filter(|(masked, _)| *masked == keys);
-    let masks = cached.unwrap_or_else(|| {
-        let redactor =
-            Arc::new(Redactor::of_keys(keys.iter().map(|(name, key)| (name.as_str(), key.as_str()))));
-        (keys, redactor)
-    });
-    Some(host.network.masks.insert(masks).1.clone())
 }

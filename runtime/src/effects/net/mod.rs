@@ -3,62 +3,89 @@
 
 mod address;
 mod body;
+mod connections;
 mod credential;
 mod exchange;
-mod judge;
-mod transport;
 
 use reqwest::Method;
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, TRANSFER_ENCODING};
+use std::sync::Arc;
 
 pub use self::address::Pin;
-use self::credential::Credential;
-use self::exchange::{Request, Response, exchange};
-pub use self::transport::Network;
-use crate::host::Host;
-use crate::pure::json::{self, Document};
-use crate::stop::{Answer, quoted};
+pub use self::connections::Connections;
+use self::credential::{Credential, Masks};
+use self::exchange::{Request, Response};
+use crate::judge::RequestJudge;
+use crate::ledger::Call;
+use crate::limits::Limits;
+use crate::vault::Vault;
+use sabline_abi::host::HostResult;
+use sabline_abi::quoted;
+use sabline_pure::json::{self, Document};
 
-pub fn fetch(host: &mut Host, url: &str) -> Answer<String> {
-    successful(exchange(host, url, Ok(Request::default()))?, url)
+pub struct Network {
+    pub judge: Arc<RequestJudge>,
+    pub connections: Arc<Connections>,
+    pub limits: Limits,
+    pub vault: Arc<Vault>,
+    /// Those of the last response, kept because the next is likely to need the same.
+    pub masks: Option<Masks>,
 }
 
-pub fn status(host: &mut Host, url: &str) -> Answer<i64> {
-    Ok(exchange(host, url, Ok(Request { wants_body: false, ..Request::default() }))?.status.as_u16().into())
-}
+impl Network {
+    pub fn fetch(&mut self, call: &Call, url: &str) -> HostResult<String> {
+        successful(self.exchange(call, url, Ok(Request::default()))?, url)
+    }
 
-pub fn post(host: &mut Host, url: &str, body: &str) -> Answer<String> {
-    let is_json = matches!(body.trim_start().chars().next(), None | Some('{' | '['));
-    let kind =
-        HeaderValue::from_static(if is_json { "application/json" } else { "text/plain; charset=utf-8" });
-    let request = Request {
-        method: Method::POST,
-        headers: HeaderMap::from_iter([(CONTENT_TYPE, kind)]),
-        body,
-        ..Request::default()
-    };
-    successful(exchange(host, url, Ok(request))?, url)
-}
+    pub fn status(&mut self, call: &Call, url: &str) -> HostResult<i64> {
+        Ok(self
+            .exchange(call, url, Ok(Request { wants_body: false, ..Request::default() }))?
+            .status
+            .as_u16()
+            .into())
+    }
 
-pub fn request(host: &mut Host, method: &str, url: &str, body: &str, headers: &str) -> Answer<String> {
-    envelope(exchange(host, url, general(method, body, headers))?)
-}
+    pub fn post(&mut self, call: &Call, url: &str, body: &str) -> HostResult<String> {
+        let is_json = matches!(body.trim_start().chars().next(), None | Some('{' | '['));
+        let kind =
+            HeaderValue::from_static(if is_json { "application/json" } else { "text/plain; charset=utf-8" });
+        let request = Request {
+            method: Method::POST,
+            headers: HeaderMap::from_iter([(CONTENT_TYPE, kind)]),
+            body,
+            ..Request::default()
+        };
+        successful(self.exchange(call, url, Ok(request))?, url)
+    }
 
-#[expect(clippy::too_many_arguments, reason = "they are the import's")]
-pub fn request_auth(
-    host: &mut Host,
-    method: &str,
-    url: &str,
-    body: &str,
-    headers: &str,
-    secret: u32,
-    prefix: &str,
-    is_basic: bool,
-) -> Answer<String> {
-    let credential = Credential::new(host, secret, prefix, is_basic)?;
-    let request =
-        general(method, body, headers).map(|request| Request { credential: Some(credential), ..request });
-    envelope(exchange(host, url, request)?)
+    pub fn request(
+        &mut self,
+        call: &Call,
+        method: &str,
+        url: &str,
+        body: &str,
+        headers: &str,
+    ) -> HostResult<String> {
+        envelope(self.exchange(call, url, general(method, body, headers))?)
+    }
+
+    #[expect(clippy::too_many_arguments, reason = "they are the import's")]
+    pub fn request_auth(
+        &mut self,
+        call: &Call,
+        method: &str,
+        url: &str,
+        body: &str,
+        headers: &str,
+        secret: u32,
+        prefix: &str,
+        is_basic: bool,
+    ) -> HostResult<String> {
+        let credential = Credential::new(&self.vault, secret, prefix, is_basic)?;
+        let request =
+            general(method, body, headers).map(|request| Request { credential: Some(credential), ..request });
+        envelope(self.exchange(call, url, request)?)
+    }
 }
 
 fn general<'a>(method: &str, body: &'a str, headers: &str) -> Result<Request<'a>, String> {
@@ -96,7 +123,7 @@ fn header_map(json: &str) -> Result<HeaderMap, String> {
     Ok(headers)
 }
 
-fn successful(response: Response, url: &str) -> Answer<String> {
+fn successful(response: Response, url: &str) -> HostResult<String> {
     if response.status.is_success() {
         Ok(response.body?)
     } else {
@@ -104,7 +131,7 @@ fn successful(response: Response, url: &str) -> Answer<String> {
     }
 }
 
-fn envelope(response: Response) -> Answer<String> {
+fn envelope(response: Response) -> HostResult<String> {
     let headers: Vec<_> = response
         .headers
         .iter()

@@ -90,7 +90,7 @@ impl Tools {
     /// The error says what is wrong with the manifest.
     pub fn from_manifest(bytes: Vec<u8>) -> Result<Tools, String> {
         let manifest_sha256 = hex::encode(Sha256::digest(&bytes));
-        let text = crate::decoded(bytes).map_err(|error| error.to_string())?;
+        let text = crate::text::decoded(bytes).map_err(|error| error.to_string())?;
         let Manifest { tools, allow, ceiling, .. } =
             serde_json::from_str(&text).map_err(|error| error.to_string())?;
         if let Some((name, _)) =

@@ -1,101 +1,125 @@
-//! Calling the tools of whatever program hosts the run. A refused call never reaches it.
+//! Calls the tools of whatever program hosts the run. A refused call never reaches it.
 
-mod door;
+mod channel;
 mod manifest;
+mod pattern;
 mod schema;
 
-use std::sync::mpsc::RecvTimeoutError;
+use std::sync::Arc;
 
-use sabline_abi::{Code, Effect, Problem, grant_text};
+use sabline_abi::grant::ToolPattern;
+use sabline_abi::{Code, Effect, Grant, Limit, Problem, Remedy};
+use sabline_pure::json::Document;
 use serde_json::{Value, json};
 
-pub use self::door::{Door, Events};
+use self::channel::Silence;
+pub use self::channel::{Channel, Events};
 use self::manifest::{Secrecy, Tool};
 pub use self::manifest::{Spending, Tools};
-use super::{admit, secrets};
-use crate::budget::{Budget, Grant};
-use crate::host::Host;
-use crate::pure::json::Document;
-use crate::stop::{Answer, quoted};
+use crate::budget::Budget;
+use crate::console::Output;
+use crate::ledger::Call;
+use crate::limits::Limits;
+use crate::vault::Vault;
+use sabline_abi::host::HostResult;
+use sabline_abi::quoted;
+use sabline_abi::types::Secret;
 
 const LARGEST_ARGUMENTS: usize = 16 << 20;
 
-pub fn call(host: &mut Host, name: &str, arguments: &str) -> Answer<String> {
-    exchange(host, name, arguments, Secrecy::Text)
+pub struct ToolCalls {
+    /// `None` for a run that is offered no tools.
+    pub channel: Option<Channel>,
+    pub budget: Arc<Budget>,
+    pub limits: Limits,
+    /// It is flushed before each call, so that events stay in order.
+    pub output: Output,
+    pub vault: Arc<Vault>,
 }
 
-pub fn call_secret(host: &mut Host, name: &str, arguments: &str) -> Answer<u32> {
-    let text = exchange(host, name, arguments, Secrecy::Secret)?;
-    secrets::hold_result(host, name, text)
-}
+impl ToolCalls {
+    pub fn call(&mut self, call: &Call, name: &str, arguments: &str) -> HostResult<String> {
+        self.exchange(call, name, arguments, Secrecy::Text)
+    }
 
-fn exchange(host: &mut Host, name: &str, arguments: &str, wanted: Secrecy) -> Answer<String> {
-    let no_such_tool = |message: &str| Problem::new(Code::NoSuchTool, format!("{} {message}", quoted(name)));
-    let door = host.door.as_mut().ok_or_else(|| {
-        no_such_tool("is called, and this run has no tools")
-            .fix("start it from a host, with `--tools MANIFEST`")
-    })?;
-    let tools = door.tools.clone();
-    let tool = tools.offered.get(name).ok_or_else(|| {
-        let names: Vec<_> = tools.offered.keys().map(String::as_str).collect();
-        no_such_tool("is not in the manifest").fix(format!("the tools are: {}", names.join(", ")))
-    })?;
-    // The host gets the value that was judged, and never the text, in which a key could stand twice.
-    let arguments = checked_arguments(name, tool, arguments, wanted)?;
-    let budgets: Vec<_> = host.budget.layers().chain(&tools.allow).collect();
-    let mut held_to = Vec::new();
-    for (index, budget) in budgets.iter().enumerate() {
-        let refusal = |problem: Problem| match index {
-            0 => problem.fix(format!("grant it: {}", budget.widened(&format!("tool:{name}")))),
-            _ => problem.fix(format!("the host allows only {budget}")),
+    pub fn call_secret(&mut self, call: &Call, name: &str, arguments: &str) -> HostResult<Secret> {
+        let text = self.exchange(call, name, arguments, Secrecy::Secret)?;
+        Ok(self.vault.hold_result(name, text)?)
+    }
+
+    fn exchange(&mut self, call: &Call, name: &str, arguments: &str, wanted: Secrecy) -> HostResult<String> {
+        let no_such_tool =
+            |message: &str| Problem::new(Code::NoSuchTool, format!("{} {message}", quoted(name)));
+        let channel = self
+            .channel
+            .as_mut()
+            .ok_or_else(|| no_such_tool("is called, and this run has no tools").fix(Remedy::OfferTools))?;
+        let tools = channel.tools.clone();
+        let tool = tools.offered.get(name).ok_or_else(|| {
+            let names: Vec<_> = tools.offered.keys().map(String::as_str).collect();
+            no_such_tool("is not in the manifest").fix(format!("the tools are: {}", names.join(", ")))
+        })?;
+        // The host gets the value that was judged, and never the text, in which a key could stand twice.
+        let arguments = checked_arguments(name, tool, arguments, wanted)?;
+        let budgets: Vec<_> = self.budget.layers().chain(&tools.allow).collect();
+        let mut held_to = Vec::new();
+        for (index, budget) in budgets.iter().enumerate() {
+            let refusal = |problem: Problem| match index {
+                0 => problem.fix(Remedy::grant(Grant::Tool(name.to_owned(), None))),
+                _ => problem.fix(format!("the host allows only {budget}")),
+            };
+            held_to.extend(judge(budget, name, &arguments).map_err(refusal)?);
+        }
+        let id = spend(&tools, &budgets, name, tool.cost)?;
+        let permits = |grant: &Grant| match grant {
+            Grant::Tool(granted, pattern) => {
+                granted == name && pattern.iter().all(|pattern| pattern::holds(pattern, &arguments))
+            }
+            _ => grant.is_whole(Effect::Tool),
         };
-        held_to.extend(judge(budget, name, &arguments).map_err(refusal)?);
-    }
-    let id = spend(&tools, &budgets, name, tool.cost)?;
-    let permits = |grant: &Grant| match grant {
-        Grant::Tool(granted, pattern) => {
-            granted == name && pattern.iter().all(|pattern| pattern.holds(&arguments))
-        }
-        _ => grant.is_whole(Effect::Tool),
-    };
-    host.budget.items().find(|item| permits(&item.grant)).inspect(|item| host.recorder.used(item));
-    host.recorder.called_tool(name, tool.result == Secrecy::Secret, held_to);
+        self.budget.items().find(|item| permits(&item.grant)).inspect(|item| call.used(item));
+        call.called_tool(name, tool.result == Secrecy::Secret, held_to);
 
-    let broken =
-        |what: &str| Problem::new(Code::ToolHostBroken, format!("the host of the tools {what} (call {id})"));
-    host.output.flush()?;
-    let event = json!({ "event": "call", "id": id, "tool": name, "arguments": arguments });
-    door.events.send(&event).map_err(|_| broken("has stopped reading"))?;
-    let line = match door.answer(tools.patience.min(host.progress.time_left()), host.max_read) {
-        Ok(line) => line,
-        Err(_) if host.progress.time_left().is_zero() => return Err(host.progress.out_of_time().into()),
-        Err(RecvTimeoutError::Timeout) => {
-            return Err(broken("did not answer in time").fix("raise `--tool-timeout`").into());
+        let broken = |what: &str| {
+            Problem::new(Code::ToolHostBroken, format!("the host of the tools {what} (call {id})"))
+        };
+        self.output.flush()?;
+        let event = json!({ "event": "call", "id": id, "tool": name, "arguments": arguments });
+        channel.events.send(&event).map_err(|_| broken("has stopped reading"))?;
+        let line = match channel.answer(self.limits.max_read, &self.limits.deadline) {
+            Ok(line) => line,
+            Err(Silence::TimedOut) => {
+                self.limits.deadline.check()?;
+                return Err(broken("did not answer in time").fix(Remedy::Raise(Limit::ToolTime)).into());
+            }
+            Err(Silence::Closed) => return Err(broken("ended without an answer").into()),
+        };
+        self.limits.admit("the tool's answer", line.len() as u64)?;
+        let answer =
+            str::from_utf8(&line).ok().and_then(|line| Document::parse(line, self.limits.memory.room()).ok());
+        let answer = answer
+            .filter(|answer| answer.is_object(0))
+            .ok_or_else(|| broken("answered with no JSON object"))?;
+        let member = |key| answer.member(0, key);
+        if member("id").is_none_or(|node| answer.source(node) != id.to_string()) {
+            return Err(broken("answered with another call's `id`").into());
         }
-        Err(RecvTimeoutError::Disconnected) => return Err(broken("ended without an answer").into()),
-    };
-    admit(host, "the tool's answer", line.len() as u64)?;
-    let answer =
-        str::from_utf8(&line).ok().and_then(|line| Document::parse(line, host.allowance.room()).ok());
-    let answer =
-        answer.filter(|answer| answer.is_object(0)).ok_or_else(|| broken("answered with no JSON object"))?;
-    let member = |key| answer.member(0, key);
-    if member("id").is_none_or(|node| answer.source(node) != id.to_string()) {
-        return Err(broken("answered with another call's `id`").into());
-    }
-    if let Some(node) = member("cost").filter(|&node| answer.source(node) != "null") {
-        let cost = answer.source(node).parse().ok().filter(|cost: &f64| cost.is_finite() && *cost >= 0.0);
-        tools.spending().cost_used +=
-            cost.ok_or_else(|| broken("gave a `cost` that is not 0 or more"))? - tool.cost;
-    }
-    let text = |node| if answer.source(node) == "null" { "null".to_owned() } else { answer.plain(node) };
-    let is_secret = member("secret").is_some_and(|node| !matches!(answer.source(node), "false" | "null"));
-    match (member("result"), member("error")) {
-        _ if is_secret && wanted == Secrecy::Text => Err(secret_result(name).into()),
-        (None, Some(_)) if is_secret => Err(format!("the tool `{name}` failed, and why is secret").into()),
-        (Some(result), None) => Ok(text(result)),
-        (None, Some(error)) => Err(format!("the tool `{name}` failed: {}", text(error)).into()),
-        _ => Err(broken("must answer with either a `result` or an `error`").into()),
+        if let Some(node) = member("cost").filter(|&node| answer.source(node) != "null") {
+            let cost = answer.source(node).parse().ok().filter(|cost: &f64| cost.is_finite() && *cost >= 0.0);
+            tools.spending().cost_used +=
+                cost.ok_or_else(|| broken("gave a `cost` that is not 0 or more"))? - tool.cost;
+        }
+        let text = |node| if answer.source(node) == "null" { "null".to_owned() } else { answer.plain(node) };
+        let is_secret = member("secret").is_some_and(|node| !matches!(answer.source(node), "false" | "null"));
+        match (member("result"), member("error")) {
+            _ if is_secret && wanted == Secrecy::Text => Err(secret_result(name).into()),
+            (None, Some(_)) if is_secret => {
+                Err(format!("the tool `{name}` failed, and why is secret").into())
+            }
+            (Some(result), None) => Ok(text(result)),
+            (None, Some(error)) => Err(format!("the tool `{name}` failed: {}", text(error)).into()),
+            _ => Err(broken("must answer with either a `result` or an `error`").into()),
+        }
     }
 }
 
@@ -125,21 +149,16 @@ fn judge(budget: &Budget, name: &str, arguments: &Value) -> Result<Vec<String>, 
         return Ok(Vec::new());
     }
     let patterns: Vec<_> = budget.patterns(name).collect();
-    let is_held =
-        |argument| patterns.iter().any(|other| other.argument == argument && other.holds(arguments));
+    let is_held = |argument| {
+        patterns.iter().any(|other| other.argument == argument && pattern::holds(other, arguments))
+    };
     let complaint = match patterns.iter().find(|pattern| !is_held(pattern.argument.as_str())) {
         Some(pattern) => {
             format!("the argument `{}` of `{name}` matches no granted pattern", pattern.argument)
         }
         None if patterns.is_empty() => format!("the tool `{name}` is not granted"),
         None => {
-            let text = |held: &&crate::budget::ToolPattern| {
-                format!(
-                    "tool:{name}:{}={}",
-                    held.argument,
-                    grant_text::escape(&held.pattern).replace("%40", "@")
-                )
-            };
+            let text = |&held: &&ToolPattern| Grant::Tool(name.to_owned(), Some(held.clone())).to_string();
             return Ok(patterns.iter().map(text).collect());
         }
     };

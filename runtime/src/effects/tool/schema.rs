@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Number, Value};
 
-use crate::stop::quoted;
+use sabline_abi::quoted;
 
 /// A keyword that is not checked is refused, so that no manifest promises more than is held.
 #[derive(Default, Deserialize)]

@@ -1,0 +1,72 @@
+//! Reads JSON node by node, for `from_json`. A value must have the declared type, and null counts as empty.
+
+use super::Documents;
+use super::document::{Document, Kind, Node};
+use super::path::path_to;
+use sabline_abi::host::{HostResult, misbehaved};
+use sabline_abi::quoted;
+
+impl Documents {
+    fn read_node<T>(
+        &self,
+        handle: u32,
+        node: Node,
+        wanted: &str,
+        read: impl FnOnce(&Document, Kind) -> Option<T>,
+    ) -> HostResult<T> {
+        let document = self.document(handle)?;
+        if !document.has_node(node) {
+            return Err(misbehaved("passed a node that its JSON document does not have").into());
+        }
+        read(document, document.kind(node))
+            .ok_or_else(|| document.mismatch(node, &path_to(document, node), wanted).into())
+    }
+
+    pub fn node_text(&self, handle: u32, node: Node) -> HostResult<String> {
+        self.read_node(handle, node, "a string", |document, kind| {
+            let half = || document.mismatch(node, &path_to(document, node), super::WHOLE_TEXT).into();
+            matches!(kind, Kind::String | Kind::Null)
+                .then(|| document.is_text(node).then(|| document.plain(node)).ok_or_else(half))
+        })?
+    }
+
+    pub fn node_int(&self, handle: u32, node: Node) -> HostResult<i64> {
+        self.read_node(handle, node, "a whole number of 64 bits", |document, _| document.whole_number(node))
+    }
+
+    pub fn node_float(&self, handle: u32, node: Node) -> HostResult<f64> {
+        self.read_node(handle, node, "a number", |document, _| document.number(node))
+    }
+
+    pub fn node_bool(&self, handle: u32, node: Node) -> HostResult<bool> {
+        self.read_node(handle, node, "true or false", |document, _| document.source(node).parse().ok())
+    }
+
+    pub fn node_field(&self, handle: u32, node: Node, name: &str) -> HostResult<Node> {
+        let member = |document: &Document| {
+            let missing = || {
+                format!(
+                    "the JSON has no key {} in {}",
+                    quoted(name),
+                    if node == 0 { "its root".to_owned() } else { quoted(&path_to(document, node)) }
+                )
+            };
+            document.member(node, name).ok_or_else(missing)
+        };
+        Ok(self.read_node(handle, node, "an object", |document, kind| {
+            (kind == Kind::Object).then(|| member(document))
+        })??)
+    }
+
+    pub fn node_items(&self, handle: u32, node: Node) -> HostResult<Vec<Node>> {
+        self.read_node(handle, node, "an array", |document, kind| {
+            matches!(kind, Kind::Array | Kind::Null).then(|| document.children(node).collect())
+        })
+    }
+
+    pub fn node_entries(&self, handle: u32, node: Node) -> HostResult<Vec<Node>> {
+        self.read_node(handle, node, "an object", |document, kind| {
+            matches!(kind, Kind::Object | Kind::Null).then(|| document.children(node).collect())
+        })
+    }
+}

@@ -1,0 +1,162 @@
+//! Serves a call of one of Sabline's own imports. The handler for each is generated from the `.wit` files.
+
+use std::os::unix::fs::FileExt;
+use std::sync::Arc;
+
+use sabline_abi::host::{HostError, HostResult, Stop, misbehaved};
+use sabline_abi::{Code, Import, MEMORY_EXPORT, Problem, REALLOC_EXPORT};
+use wasmtime::{Caller, Extern, Memory, ValRaw};
+
+use crate::canonical::{Args, Guest, Lift, Lower, bad_tag, store_pair, wild_pointer};
+use crate::effects::fs::FileText;
+use crate::host::{Host, State};
+use crate::ledger::Call;
+
+/// Takes an import's core arguments, and gives its core result if it has one.
+pub type Handler = fn(&mut Caller<Host>, &Import, &[ValRaw]) -> wasmtime::Result<Option<ValRaw>>;
+
+/// Calls the Rust function that has the WIT function's name, and hands it its own interface's state and no other.
+macro_rules! dispatch {
+    ($state:ident, $call:ident, effects $effect:ident.$function:ident($($arg:ident),*)) => {
+        linked(&mut $state.effects.$effect)?.$function($call, $($arg),*)
+    };
+    ($state:ident, $call:ident, pure json.$function:ident $args:tt) => { $state.json.$function $args };
+    ($state:ident, $call:ident, pure regex.$function:ident $args:tt) => { $state.regex.$function $args };
+    ($state:ident, $call:ident, pure run.hash_seed()) => { sabline_pure::run::hash_seed($state.seed) };
+    ($state:ident, $call:ident, pure run.type_of($object:ident)) => {
+        $state.effects.ffi.as_mut().map_or(Ok("object".to_owned()), |ffi| ffi.type_of($call, $object))
+    };
+    ($state:ident, $call:ident, pure $interface:ident.$function:ident $args:tt) => {
+        sabline_pure::$interface::$function $args
+    };
+}
+
+sabline_abi::host_bindings!();
+
+/// An effect's handlers are linked only if it is set up.
+pub fn linked<T>(effect: &mut Option<T>) -> Result<&mut T, Problem> {
+    effect.as_mut().ok_or_else(|| misbehaved("called an import that was not linked"))
+}
+
+/// Runs `function` on the arguments, and returns its result, which the WIT declares as `Wit`, to the module.
+fn serve<Wit, T: Lower<Wit = Wit>>(
+    caller: &mut Caller<Host>,
+    import: &Import,
+    raw: &[ValRaw],
+    function: impl FnOnce(&mut State, &Call, &mut Args) -> HostResult<T>,
+) -> wasmtime::Result<Option<ValRaw>> {
+    let (memory, line) = begin(caller, import)?;
+    let (bytes, host) = memory.data_and_store_mut(&mut *caller);
+    let call = Call::begin(host.recorder.as_deref(), import.effect, line);
+    let mut args = Args { raw, memory: bytes, account: &host.limits.memory };
+    let result = match function(&mut host.state, &call, &mut args) {
+        Ok(value) if !import.returns_in_memory => return Ok(value.direct()),
+        Ok(value) => Ok(value),
+        Err(error) => Err(host.vault.mask(catchable(error, import, &call)?)),
+    };
+
+    let mut area = [0; LARGEST_RESULT];
+    let (guest, offset) = (&mut Module { caller, memory }, import.payload_offset.unwrap_or(0) as usize);
+    let size = match result {
+        Ok(value) => value.store(guest, &mut area[offset..]).map(|()| T::SIZE)?,
+        Err(reason) => {
+            area[0] = 1;
+            reason.store(guest, &mut area[offset..]).map(|()| String::SIZE)?
+        }
+    };
+    const { assert!(T::ALIGN + T::SIZE <= LARGEST_RESULT) };
+    let address = raw.last().map_or(0, ValRaw::get_u32);
+    guest.bytes_at(address, offset + size)?.copy_from_slice(&area[..offset + size]);
+    Ok(None)
+}
+
+const LARGEST_RESULT: usize = 64;
+
+/// Gives the module's memory, and the line that it calls from if a ledger wants that.
+fn begin(caller: &mut Caller<Host>, import: &Import) -> Result<(Memory, u32), Stop> {
+    // The canonical ABI forbids this, and each level would hold one more result. A fault returns none.
+    if caller.data().exports.is_allocating && import.returns_in_memory {
+        return Err(Stop::Problem(misbehaved("called the host from its allocator")));
+    }
+    let mut line = 0;
+    if import.effect.is_some() {
+        caller.data().limits.deadline.check()?;
+        line = caller.data().recorder.as_ref().map_or(0, |recorder| recorder.line(&*caller));
+    }
+    if caller.data().exports.memory.is_none() {
+        caller.data_mut().exports.memory = caller.get_export(MEMORY_EXPORT).and_then(Extern::into_memory);
+    }
+    let missing = || Stop::Problem(misbehaved(format!("exports no `{MEMORY_EXPORT}`")));
+    Ok((caller.data().exports.memory.ok_or_else(missing)?, line))
+}
+
+/// The reason of a failure that the script may catch. Anything else ends the run.
+fn catchable(error: HostError, import: &Import, call: &Call) -> Result<String, Stop> {
+    match error {
+        HostError::Failure(reason) if import.payload_offset.is_some() => Ok(reason),
+        HostError::Failure(reason) => Err(Stop::Problem(Problem::new(Code::CannotContinue, reason))),
+        HostError::Stop(stop) => {
+            if let Stop::Problem(problem) = &*stop {
+                call.refused(problem, true);
+            }
+            Err(*stop)
+        }
+    }
+}
+
+/// The module that made a call.
+struct Module<'a, 'c> {
+    caller: &'a mut Caller<'c, Host>,
+    memory: Memory,
+}
+
+impl Module<'_, '_> {
+    fn bytes_at(&mut self, address: u32, size: usize) -> Result<&mut [u8], Stop> {
+        let rest = self.memory.data_mut(&mut *self.caller).get_mut(address as usize..);
+        rest.and_then(|rest| rest.get_mut(..size)).ok_or_else(|| Stop::Problem(wild_pointer()))
+    }
+}
+
+impl Guest for Module<'_, '_> {
+    fn allocate(&mut self, size: usize, align: usize) -> wasmtime::Result<(u32, &mut [u8])> {
+        let Ok(core_size) = u32::try_from(size) else {
+            return Err(Stop::Problem(self.caller.data().limits.memory.exceeded()).into());
+        };
+        if self.caller.data().exports.realloc.is_none() {
+            let exported = self.caller.get_export(REALLOC_EXPORT).and_then(Extern::into_func);
+            let typed = exported.and_then(|func| func.typed(&*self.caller).ok());
+            self.caller.data_mut().exports.realloc = typed.map(Arc::new);
+        }
+        let missing =
+            || Stop::Problem(misbehaved(format!("exports no `{REALLOC_EXPORT}` to receive a result")));
+        let realloc = self.caller.data().exports.realloc.clone().ok_or_else(missing)?;
+
+        self.caller.data_mut().exports.is_allocating = true;
+        let address = realloc.call(&mut *self.caller, (0, 0, align as u32, core_size))?;
+        self.caller.data_mut().exports.is_allocating = false;
+        Ok((address, self.bytes_at(address, size)?))
+    }
+}
+
+impl Lower for FileText {
+    type Wit = String;
+    const SIZE: usize = String::SIZE;
+    const ALIGN: usize = String::ALIGN;
+
+    fn store(self, guest: &mut dyn Guest, slot: &mut [u8]) -> wasmtime::Result<()> {
+        let (file, size) = match self {
+            FileText::Decoded(text) => return text.store(guest, slot),
+            FileText::OnDisk(file, size) => (file, size),
+        };
+        let (address, target) = guest.allocate(size, 1)?;
+        if file.read_exact_at(target, 0).is_err() || simdutf8::basic::from_utf8(target).is_err() {
+            return Err(Stop::Problem(Problem::new(
+                Code::CannotContinue,
+                "a file changed while it was being read",
+            ))
+            .into());
+        }
+        store_pair(slot, address, size);
+        Ok(())
+    }
+}

@@ -1,0 +1,20 @@
+//! Ends the run with a status. The rest of `io` is WASI's.
+
+use sabline_abi::host::{HostResult, Stop};
+use sabline_abi::{Code, Problem};
+
+use crate::ledger::Call;
+
+pub struct Exit;
+
+impl Exit {
+    pub fn exit(&self, _: &Call, status: i64) -> HostResult<()> {
+        Err(match u8::try_from(status) {
+            Ok(status) => Stop::Exit(status).into(),
+            Err(_) => {
+                Problem::new(Code::ExitStatus, format!("an exit status is from 0 to 255, not {status}"))
+                    .into()
+            }
+        })
+    }
+}
