@@ -1,0 +1,55 @@
+//! The functions of `docs/library.md` that the evaluator has.
+//!
+//! Each submodule matches on a name and its arguments, and gives `None` for a call that is not its own.
+
+mod encoding;
+mod higher_order;
+mod list;
+mod map;
+mod money;
+mod number;
+mod pattern;
+mod text;
+
+use super::interpreter::{Evaluated, Interpreter, Stop};
+use super::value::Value::{self, *};
+
+/// The error of a builtin that cannot fail, for an argument that it has no answer for.
+const NO_ANSWER: Stop = Stop::Error("E609");
+const BROKEN_REQUIRES: Stop = Stop::Error("E600");
+
+pub fn call(interpreter: &mut Interpreter, name: &str, args: &[Value]) -> Evaluated {
+    for module in
+        [text::call, number::call, list::call, map::call, money::call, encoding::call, pattern::call]
+    {
+        if let Some(result) = module(name, args)? {
+            return Ok(result);
+        }
+    }
+    if let Some(result) = higher_order::call(interpreter, name, args)? {
+        return Ok(result);
+    }
+    match (name, args) {
+        ("print", [value]) => {
+            interpreter.stdout += &format!("{value}\n");
+            Ok(Nothing)
+        }
+        ("exit_with", [Int(status @ 0..=255)]) => Err(Stop::Exit(*status)),
+        ("exit_with", [Int(_)]) => Err(Stop::Error("E408")),
+        _ => panic!("no builtin `{name}` for {args:?}"),
+    }
+}
+
+pub fn has_effects(name: &str) -> bool {
+    matches!(name, "print" | "exit_with")
+}
+
+/// A position or a count, held between 0 and `length`.
+fn clamp(position: i64, length: usize) -> usize {
+    usize::try_from(position).unwrap_or(0).min(length)
+}
+
+/// A position as `find` and `index_of` give it.
+fn position_or_minus_one(position: Option<usize>) -> Value {
+    position.map_or(Int(-1), Value::count)
+}
