@@ -1,78 +1,60 @@
-//! Generated programs against the reference implementation, as a black box:
+//! Compares generated programs with the reference implementation, which it runs as a black box:
 //!
 //!     cargo test --test reference -- PATH/TO/sabline COUNT [FIRST_SEED]
 //!
-//! Install it without its prover, which would reject programs that can divide by zero. Each seed's
-//! program in the whole language is checked too, against this compiler's other builds of it.
+//! Install the reference without its prover, which would reject programs that can divide by zero.
+//! Each seed gives two programs. Both builds and the evaluator must agree on both, and the reference
+//! too on the one that is in the language it shares with us.
 
+#[expect(dead_code, reason = "the suite uses the rest")]
 mod generator;
 
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
-use sabline_compiler::{Analysis, NoFiles, Source};
-use sabline_runtime::{Budget, Outcome};
-
-use crate::generator::oracle::{Ending, agreed_ending};
-use crate::generator::{Language, program};
+use crate::generator::agreement::check_builds_and_evaluator;
+use crate::generator::program::Language;
+use crate::generator::run::{Ending, Run, compare};
+use crate::generator::seeds::check_seeds;
 
 fn main() -> ExitCode {
     let args: Vec<_> = env::args().skip(1).collect();
     let number = |index: usize| {
         args.get(index).map(|number| number.parse::<u64>().expect("a count or a seed is a number"))
     };
-    let (reference, count, first) =
-        (&args[0], number(1).expect("give a path and a count"), number(2).unwrap_or(0));
-    let (mut failed, mut finished) = (0, 0);
-    for seed in first..first + count {
-        match ours(seed, Language::Whole).and_then(|_| compare(reference, seed)) {
-            Ok(outcome) => finished += u64::from(outcome == Outcome::Exited(0)),
-            Err(disagreement) => {
-                failed += 1;
-                println!("seed {seed}: {disagreement}");
-            }
-        }
-    }
-    println!(
-        "{finished} programs ran to their end, and {} ended in the same error",
-        count - failed - finished
-    );
-    println!("reference: {} passed, {failed} failed", count - failed);
+    let (count, first) = (number(1).expect("give a path and a count"), number(2).unwrap_or(0));
+    let (reference, seeds) = (&args[0], first..first + count);
+
+    let whole = check_seeds(seeds.clone(), Language::Whole, check_builds_and_evaluator);
+    println!("whole language, against the evaluator:\n{whole}");
+    let common = check_seeds(seeds, Language::Common, |source| {
+        let ours = check_builds_and_evaluator(source)?;
+        compare([("reference", &run_reference(reference, source)?), ("ours", &ours)])?;
+        Ok(ours)
+    });
+    println!("common language, against the evaluator and the reference:\n{common}");
+
+    let failed = whole.failures.len() + common.failures.len();
+    println!("reference: {} passed, {failed} failed", 2 * count as usize - failed);
     if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-/// The program stays on disk if something is wrong with it.
-fn ours(seed: u64, language: Language) -> Result<(String, Ending), String> {
-    let (text, path) =
-        (program(seed, language), format!("{}/generated-{seed}.vel", env!("CARGO_TARGET_TMPDIR")));
-    fs::write(&path, &text).unwrap();
-    let mut analysis = Analysis::of_file(&path, Source { identity: String::new(), text }, &mut NoFiles);
-    let ending = agreed_ending(&mut analysis, &Budget::default())
-        .map_err(|difference| format!("{path}: {difference}"))?;
-    Ok((path, ending))
-}
-
-fn compare(reference: &str, seed: u64) -> Result<Outcome, String> {
-    let (path, Ending { stdout, outcome }) = ours(seed, Language::Common)?;
-    let theirs = Command::new(reference)
-        .args([&path, "--no-native"])
+fn run_reference(reference: &str, source: &str) -> Result<Run, String> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("program.vel");
+    fs::write(&path, source).unwrap();
+    let output = Command::new(reference)
+        .arg(path)
+        .arg("--no-native")
         .env("PYTHONUTF8", "1")
         .output()
         .expect("the reference can be started");
-    let (their_stdout, their_stderr) =
-        (String::from_utf8_lossy(&theirs.stdout), String::from_utf8_lossy(&theirs.stderr));
-    let ends_alike = match &outcome {
-        Outcome::Stopped(problem) => {
-            theirs.status.code() == Some(1) && their_stderr.contains(&format!("error[{}]", problem.code))
-        }
-        _ => theirs.status.success(),
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    let code = stderr.split_once("error[").and_then(|(_, rest)| rest.split_once(']'));
+    let ending = match (output.status.code(), code) {
+        (Some(0), _) => Ending::Exit(0),
+        (Some(1), Some((code, _))) => Ending::Error { code: code.to_owned(), detail: None },
+        _ => return Err(format!("the reference ends with {}: {stderr}", output.status)),
     };
-    if !ends_alike || stdout != their_stdout {
-        let difference = stdout.lines().zip(their_stdout.lines()).find(|(ours, theirs)| ours != theirs);
-        return Err(format!(
-            "{path}: ours ends {outcome:?}; theirs says {their_stderr:?}; first difference {difference:?}"
-        ));
-    }
-    fs::remove_file(path).unwrap();
-    Ok(outcome)
+    Ok(Run { stdout: String::from_utf8_lossy(&output.stdout).into_owned(), ending })
 }

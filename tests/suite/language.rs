@@ -1,96 +1,201 @@
-//! `tests/language` holds programs, each beside a `.out` file with what it prints and how it ends.
-//! `BLESS=1 cargo test` rewrites those files, for review in the diff.
+//! Tests what programs do: the ones in `tests/language`, and generated ones.
+//!
+//! Each program in `tests/language` has a `.out` file with what it prints and how it ends. `BLESS=1`
+//! rewrites those files, for review in the diff. `SEEDS=FIRST..LAST` generates other programs.
 
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
 
-use sabline_compiler::{Analysis, NoFiles, Source};
-use sabline_runtime::Budget;
+use rstest::rstest;
 
-use crate::generator::oracle::agreed_ending;
-use crate::generator::{Language, program};
+use crate::generator::agreement::{check_builds, check_builds_and_evaluator, check_evaluator};
+use crate::generator::builds::{Build, build_and_run, count_errors, format};
+use crate::generator::program::{Language, generate};
+use crate::generator::run::Ending;
+use crate::generator::seeds::check_seeds;
 use crate::support::{Ran, SABLINE, Sandbox, repository};
 
 const GRANTS: &str = "io,env,declassify";
 
-fn programs() -> Vec<(String, String)> {
-    let names = fs::read_dir(repository("tests/language"))
-        .unwrap()
-        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    names
-        .filter(|name| name.ends_with(".vel"))
-        .map(|name| (fs::read_to_string(repository("tests/language").join(&name)).unwrap(), name))
-        .map(|(text, name)| (name, text))
-        .collect()
+fn read(path: &Path) -> String {
+    fs::read_to_string(path).unwrap()
 }
 
+/// Fails the test with the problem as it is written, where `unwrap` would escape its line ends.
+#[track_caller]
+fn passed<T>(result: Result<T, String>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(problem) => panic!("{problem}"),
+    }
+}
+
+#[rstest]
+fn output_matches_the_out_file(
+    #[base_dir = "tests/language"]
+    #[files("*.vel")]
+    path: PathBuf,
+) {
+    let (sandbox, name) = (Sandbox::new(), path.file_name().unwrap().to_str().unwrap());
+    let mut command = sandbox.command(SABLINE, &[name, "--allow", GRANTS]);
+    let Ran { status, stdout, stderr } = command.current_dir(path.parent().unwrap()).output().unwrap().into();
+    let mut output = stdout;
+    if status != Some(0) || !stderr.is_empty() {
+        output += &format!("--- status {}\n{stderr}", status.unwrap());
+    }
+    let expected = path.with_extension("out");
+    if env::var_os("BLESS").is_some() {
+        fs::write(&expected, &output).unwrap();
+    }
+    assert_eq!(output, read(&expected));
+}
+
+/// `#[files]` lists the folder when this file is compiled, and Cargo does not see a new program there.
 #[test]
-fn each_program_ends_as_its_out_file_says() {
-    let (sandbox, folder) = (Sandbox::new(), repository("tests/language"));
-    for (name, _) in programs() {
-        let Ran { status, stdout, stderr } = sandbox
-            .command(SABLINE, &[&name, "--allow", GRANTS])
-            .current_dir(&folder)
-            .output()
-            .unwrap()
-            .into();
-        let ending = if status == Some(0) && stderr.is_empty() {
-            String::new()
-        } else {
-            format!("--- status {}\n{stderr}", status.unwrap())
-        };
-        let expected = folder.join(&name).with_extension("out");
-        if env::var_os("BLESS").is_some() {
-            fs::write(&expected, stdout.clone() + &ending).unwrap();
+fn every_program_has_a_test() {
+    let listed =
+        Command::new(env::current_exe().unwrap()).args(["--list", "output_matches_the_out_file"]).output();
+    let tests = String::from_utf8(listed.unwrap().stdout).unwrap();
+    for entry in fs::read_dir(repository("tests/language")).unwrap() {
+        if let Some(name) = entry.unwrap().file_name().to_str().unwrap().strip_suffix(".vel") {
+            assert!(tests.contains(&format!("_{name}_vel:")), "for {name}.vel, run `touch {}`", file!());
         }
-        assert_eq!(stdout + &ending, fs::read_to_string(expected).unwrap(), "{name}");
     }
 }
 
-fn analysed(name: &str, text: String) -> Analysis {
-    Analysis::of_file(name, Source { identity: String::new(), text }, &mut NoFiles)
+#[rstest]
+fn builds_agree_and_free_everything(
+    #[base_dir = "tests/language"]
+    #[files("*.vel")]
+    // These do not compile, or not without other files.
+    #[exclude("^(errors_|imports)")]
+    // These would take hours without updates in place, which is their point.
+    #[exclude("^linear_")]
+    path: PathBuf,
+) {
+    passed(check_builds(&read(&path), GRANTS));
+}
+
+#[rstest]
+fn evaluator_agrees(
+    #[base_dir = "tests/language"]
+    #[files("*.vel")]
+    // These do not compile.
+    #[exclude("^errors_")]
+    // These are too large for an evaluator that copies every value.
+    #[exclude("^(linear_|deep_values)")]
+    // These need what it lacks: imports, most JSON builtins, the standard modules, and secrets.
+    #[exclude(r"^(imports|json|library|secrets)\.vel")]
+    path: PathBuf,
+) {
+    let source = read(&path);
+    passed(check_evaluator(&source, &passed(build_and_run(&source, Build::Optimised, GRANTS))));
+}
+
+fn seeds() -> Vec<u64> {
+    let Ok(seeds) = env::var("SEEDS") else {
+        // Two rare cases. 386 prints a Float that is halfway between its two shortest forms. 5748 has a
+        // loop that never repeats, with a reference that only dead code in it uses.
+        return (0..30).chain([386, 5748]).collect();
+    };
+    let (first, last) = seeds.split_once("..").expect("SEEDS is FIRST..LAST");
+    (first.parse().unwrap()..last.parse().unwrap()).collect()
+}
+
+#[rstest]
+#[case::whole(Language::Whole)]
+#[case::common(Language::Common)]
+fn builds_and_evaluator_agree_on_generated_programs(#[case] language: Language) {
+    let report = check_seeds(seeds(), language, |source| {
+        let run = check_builds_and_evaluator(source)?;
+        if run.stdout.is_empty() && run.ending == Ending::Exit(0) {
+            return Err("it printed nothing to compare".to_owned());
+        }
+        Ok(run)
+    });
+    println!("{language:?}: {report}");
+    assert!(report.failures.is_empty(), "{} seeds failed", report.failures.len());
+    // An early error hides the rest of a program. A few seeds are too few to judge by.
+    assert!(report.finished > report.ended_early || seeds().len() < 20, "too few ran to their end");
+}
+
+/// The compiler gets the changed program, as if it had miscompiled the original.
+#[rstest]
+#[case::wrong_value("7 / 2", "7 % 2", "line 2 of the output")]
+#[case::missing_line("print(7 / 2)", "", "line 2 of the output")]
+#[case::extra_line("print(7 / 2)", "print(7 / 2) print(0)", "line 3 of the output")]
+#[case::wrong_reason("\"why\"", "\"other\"", "the ending")]
+#[case::exit_for_failure("fail \"why\"", "", "the ending")]
+#[case::wrong_status("fail \"why\"", "exit_with(3)", "the ending")]
+#[case::error_for_failure("fail \"why\"", "print([1][1])", "the ending")]
+fn a_miscompiled_program_is_caught(#[case] old: &str, #[case] new: &str, #[case] difference: &str) {
+    let source = r#"fn main() uses io or fail { print("a") print(7 / 2) fail "why" }"#;
+    passed(check_builds_and_evaluator(source));
+    let changed = passed(check_builds(&source.replace(old, new), GRANTS));
+    let problem = check_evaluator(source, &changed).unwrap_err();
+    assert!(problem.starts_with(difference), "{problem}");
 }
 
 #[test]
-fn each_program_ends_alike_in_every_build_and_leaves_nothing_allocated() {
-    // Those named `linear_…` would take hours without updates in place, which is their point.
-    let analyses = programs()
-        .into_iter()
-        .filter(|(name, _)| !name.starts_with("linear_"))
-        .map(|(name, text)| (analysed(&name, text), name));
-    let mut compared = 0;
-    for (mut analysis, name) in analyses.filter(|(analysis, _)| analysis.errors().is_empty()) {
-        agreed_ending(&mut analysis, &Budget::parse(GRANTS).unwrap())
-            .unwrap_or_else(|difference| panic!("{name}: {difference}"));
-        compared += 1;
-    }
-    assert!(compared > 10);
+fn a_wrong_error_code_is_caught() {
+    let overflows = passed(check_builds("fn main() uses io { print(9223372036854775807 + 1) }", GRANTS));
+    let problem = check_evaluator("fn main() uses io { print([1][1]) }", &overflows).unwrap_err();
+    assert!(problem.contains("E407") && problem.contains("E602"), "{problem}");
 }
 
 #[test]
-fn generated_programs_end_alike_in_every_build_and_leave_nothing_allocated() {
-    let batch = (0..40).zip([Language::Whole, Language::Whole, Language::Common].into_iter().cycle());
-    // It has a rare shape: a loop that never repeats, with a reference that only dead code in it uses.
-    let rare = [(5748, Language::Whole), (5748, Language::Common)];
-    for (seed, language) in batch.chain(rare) {
-        let text = program(seed, language);
-        let ending = agreed_ending(&mut analysed("generated.vel", text.clone()), &Budget::default());
+fn every_failing_seed_is_reported() {
+    let report = check_seeds(100..103, Language::Whole, |source| {
+        let compiled =
+            check_builds(&source.replace("fn main() uses io {", "fn main() uses io { print(0)"), GRANTS)?;
+        check_evaluator(source, &compiled).map(|()| compiled)
+    });
+    assert_eq!(report.failures.len(), 3, "{report}");
+    for (failure, seed) in report.failures.iter().zip(100..) {
         assert!(
-            ending
-                .is_ok_and(|ending| !ending.stdout.is_empty()
-                    || ending.outcome != sabline_runtime::Outcome::Exited(0)),
-            "seed {seed}:\n{text}"
+            failure.starts_with(&format!("seed {seed},")) && failure.contains("output differs"),
+            "{failure}"
         );
     }
 }
 
-#[test]
-fn formatting_is_idempotent_and_keeps_every_token_and_comment() {
-    let generated = (0..20).map(|seed| (format!("seed {seed}"), program(seed, Language::Whole)));
+#[rstest]
+#[case::builtin("fn main() uses io { print(read_line()) }", "no builtin `read_line`")]
+#[case::import(r#"import "csv.vel" fn main() { }"#, "csv.vel")]
+#[case::unworded_reason(
+    r#"fn main() uses io { check to_int("x") { ok n { } fail why { print(why) } } }"#,
+    "BuiltinReason"
+)]
+fn what_the_evaluator_lacks_is_an_error(#[case] source: &str, #[case] lacking: &str) {
+    let problem = check_builds_and_evaluator(source).unwrap_err();
+    assert!(problem.starts_with("the evaluator cannot run it") && problem.contains(lacking), "{problem}");
+}
+
+/// Formatting changes only white space, and a second pass changes nothing.
+fn check_formatting(source: &str) -> Result<(), String> {
     let visible = |text: &str| text.split_whitespace().collect::<String>();
-    for (name, text) in programs().into_iter().chain(generated) {
-        let Ok(formatted) = sabline_compiler::format(&name, &text) else { continue };
-        assert_eq!(visible(&formatted), visible(&text), "{name}");
-        assert_eq!(sabline_compiler::format(&name, &formatted).as_ref(), Ok(&formatted), "{name}");
-        assert_eq!(analysed(&name, formatted).errors().len(), analysed(&name, text).errors().len(), "{name}");
-    }
+    let problem = match format(source) {
+        None if count_errors(source) == 0 => "a correct program is refused",
+        Some(formatted) if visible(&formatted) != visible(source) => "more than white space changes",
+        Some(formatted) if format(&formatted).as_ref() != Some(&formatted) => "a second pass changes it",
+        Some(formatted) if count_errors(&formatted) != count_errors(source) => "the number of errors changes",
+        _ => return Ok(()),
+    };
+    Err(problem.to_owned())
+}
+
+#[rstest]
+fn formatting_keeps_the_program(
+    #[base_dir = "tests/language"]
+    #[files("*.vel")]
+    path: PathBuf,
+) {
+    passed(check_formatting(&read(&path)));
+}
+
+#[test]
+fn formatting_keeps_generated_programs() {
+    let check = |seed| Some((seed, check_formatting(&generate(seed, Language::Whole)).err()?));
+    assert_eq!((0..20).filter_map(check).collect::<Vec<_>>(), []);
 }

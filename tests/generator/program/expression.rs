@@ -1,3 +1,5 @@
+//! Generates expressions of a given type.
+
 use super::{Generator, Place, Type};
 
 const EDGE_INTS: &str = "0 1 -1 2 7 255 -256 65536 2147483647 -2147483648 4294967296 3037000500 9223372036854775807 -9223372036854775808";

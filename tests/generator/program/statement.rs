@@ -1,3 +1,5 @@
+//! Generates statements and blocks.
+
 use super::{Generator, Type, Variable};
 
 impl Generator {
