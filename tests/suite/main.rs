@@ -16,6 +16,8 @@ mod confinement;
 mod credentials;
 mod data;
 mod docs;
+#[cfg(target_os = "linux")]
+mod embedding;
 mod env_files;
 mod env_from;
 mod env_loaders;

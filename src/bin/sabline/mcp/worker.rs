@@ -1,0 +1,224 @@
+//! The process that answers one call: JSON on its standard input, and JSON on its standard output.
+
+use std::collections::HashMap;
+use std::env;
+use std::io::{self, Cursor};
+use std::path::Path;
+use std::sync::mpsc;
+
+use anyhow::{Result, bail, ensure};
+use sabline::check::{Findings, Prover};
+use sabline::load::{Entry, SourceFiles};
+use sabline::report::Report;
+use sabline::run::Ending;
+use sabline::{audit, card};
+use sabline_abi::grant::joined;
+use sabline_abi::{Limit, Remedy};
+use sabline_runtime::{Budget, Run, within_limits};
+use sabline_secrets::{Project, Redactor, Secrets, Source as Origin};
+use serde_json::{Value, json};
+
+use super::output::{Capped, message};
+use super::tools::{Allowance, Call, Script, Source};
+use super::{Ceiling, NO_PROJECT};
+use crate::machine_flags::MachineFlags;
+use crate::output::print;
+
+const MOST_PROBLEMS: usize = 30;
+
+struct Worker<'a> {
+    ceiling: &'a Ceiling,
+    machine: &'a MachineFlags,
+    files: SourceFiles,
+}
+
+pub fn main(ceiling: &Ceiling, machine: &MachineFlags) -> Result<()> {
+    let call = serde_json::from_str(&io::read_to_string(io::stdin())?)?;
+    if ceiling.root != Path::new(NO_PROJECT) {
+        env::set_current_dir(&ceiling.root)?;
+    }
+    let mut files = SourceFiles::default();
+    files.root = Some(ceiling.root.clone());
+    let answer = Worker { ceiling, machine, files }.answer(call);
+    print(answer.unwrap_or_else(|error| json!({ "ok": false, "error": format!("{error:#}") })))
+}
+
+impl Worker<'_> {
+    fn answer(&self, call: Call) -> Result<Value> {
+        Ok(match call {
+            Call::Card(_) => json!({ "ok": true, "card": card::text() }),
+            Call::Secrets(_) => {
+                let mut variables = self.secrets()?.variables()?;
+                variables.retain(|_, found| !matches!(found.source, Origin::Missing));
+                json!({ "ok": true, "names": Vec::from_iter(variables.keys()) })
+            }
+            Call::Check(source) => {
+                self.examine(source, |files, entry, masks, _| checked(files, entry, masks))?
+            }
+            Call::Audit(source) => self.examine(source, audited)?,
+            Call::Run(script) => match script.allowance(self.ceiling) {
+                Ok(allowance) => self.run(script, allowance)?,
+                Err(refusal) => refusal,
+            },
+        })
+    }
+
+    fn secrets(&self) -> Result<Secrets> {
+        Ok(Secrets::open(Project::current()?, &self.machine.secrets_file)?)
+    }
+
+    /// A worker answers one call, so they are kept for good. If the store cannot be opened, so that nothing could be
+    /// masked, the call fails.
+    fn masks(&self, granted: &HashMap<String, String>) -> Result<&'static Redactor> {
+        let masks = match Secrets::open(Project::current()?, &[]) {
+            Err(sabline_secrets::Error::NoHome) => Redactor::of_keys([]),
+            opened => opened?.redactor_for_script(granted),
+        };
+        Ok(Box::leak(Box::new(masks)))
+    }
+
+    fn entry(&self, Source { source, path }: Source) -> Result<Entry> {
+        match (source, path) {
+            (Some(source), None) => Ok(Entry::Text(source)),
+            (None, Some(path)) => {
+                ensure!(
+                    self.files.environment.lies_within(Path::new(&path), &self.ceiling.root),
+                    "`path` must lie inside the project"
+                );
+                // A diagnostic quotes its line, so this must not be a way to see some other file.
+                let file = Path::new(&path).canonicalize().unwrap_or_else(|_| path.clone().into());
+                ensure!(
+                    file.extension().is_some_and(|ending| ending == "vel" || ending == "wasm"),
+                    "`path` must name a `.vel` or a `.wasm` file"
+                );
+                Ok(Entry::File(path))
+            }
+            _ => bail!("give either `source` or `path`"),
+        }
+    }
+
+    /// Checks or audits a script, under the limits of a run.
+    fn examine(
+        &self,
+        source: Source,
+        work: fn(&mut SourceFiles, &Entry, &Redactor, &Ceiling) -> Value,
+    ) -> Result<Value> {
+        let (entry, masks) = (self.entry(source)?, self.masks(&HashMap::new())?);
+        let (mut files, ceiling) = (self.files.clone(), self.ceiling.clone());
+        let answer =
+            within_limits(ceiling.timeout, ceiling.memory, move || work(&mut files, &entry, masks, &ceiling));
+        let mut answer = answer.unwrap_or_else(|limit| {
+            let limit = limit.worded(|remedy| words(remedy, self.ceiling));
+            json!({ "ok": false, "problems": diagnostics(&[limit.into()], masks) })
+        });
+        mask_all(&mut answer, masks);
+        Ok(answer)
+    }
+
+    fn run(&self, script: Script, allowance: Allowance) -> Result<Value> {
+        let entry = self.entry(Source { source: script.source, path: script.path })?;
+        let run = self.machine.run(allowance.budget, "sabline_run", Some(allowance.timeout))?;
+        let masks = self.masks(&run.stored_secrets)?;
+        let (stdout, stderr) = (Capped::new(masks), Capped::new(masks));
+        let run = Run {
+            args: script.args.unwrap_or_default(),
+            stdin: Box::new(Cursor::new(script.stdin.unwrap_or_default())),
+            stdout: Box::new(stdout.clone()),
+            stderr: Box::new(stderr.clone()),
+            ends_process: true,
+            ..run.with_memory_limit(Some(allowance.memory))
+        };
+        let (warn, warnings) = mpsc::channel();
+        let ending = sabline::run::run(run, entry, &self.files, move |warning| drop(warn.send(warning)));
+
+        let mut answer = json!({ "ok": ending.status() == 0, "status": ending.status() });
+        let (stdout, stderr) = (stdout.take(), stderr.take());
+        answer["truncated"] = (stdout.1 || stderr.1).into();
+        (answer["stdout"], answer["stderr"]) = (stdout.0.into(), stderr.0.into());
+        answer["problems"] = json!([]);
+        answer["warnings"] = diagnostics(&Vec::from_iter(warnings.try_iter()), masks);
+        match ending {
+            Ending::Exited(_) => {}
+            Ending::Failed(reason) => answer["failure"] = message(masks, &reason).into(),
+            Ending::Stopped(problems) => {
+                answer["problems"] =
+                    diagnostics(problems.worded(|remedy| words(remedy, self.ceiling)).reports(), masks)
+            }
+        }
+        Ok(answer)
+    }
+}
+
+/// Words a remedy for the model that made the call.
+fn words(remedy: &Remedy, ceiling: &Ceiling) -> String {
+    match remedy {
+        Remedy::Grant { advice, grants } => {
+            format!("{advice}: add `{}` to `allow`; {ceiling}", joined(grants))
+        }
+        Remedy::Raise(Limit::Time) => {
+            format!("raise `timeout`, or look for a loop that never ends; {ceiling}")
+        }
+        Remedy::Raise(Limit::Memory) => format!("raise `max_memory_mb`, or keep less in memory; {ceiling}"),
+        Remedy::Raise(Limit::Read) => "this server reads no more at once".to_owned(),
+        Remedy::Raise(Limit::ToolTime) | Remedy::OfferTools => {
+            "this server offers a script no tools".to_owned()
+        }
+        Remedy::SkipConfinement => {
+            "ask the user to start the server with `--no-confine`, if children may do whatever they can"
+                .to_owned()
+        }
+    }
+}
+
+/// A saved script can hold a key anywhere: in a path, a URL or a contract.
+fn mask_all(value: &mut Value, masks: &Redactor) {
+    match value {
+        Value::String(text) => *text = masks.text(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| mask_all(item, masks)),
+        Value::Object(members) => {
+            members.values_mut().for_each(|member| mask_all(member, masks));
+            *members =
+                std::mem::take(members).into_iter().map(|(key, member)| (masks.text(&key), member)).collect();
+        }
+        _ => {}
+    }
+}
+
+fn diagnostics(reports: &[Report], masks: &Redactor) -> Value {
+    let with_excerpt = |report: &Report| {
+        let mut json = report.json("");
+        json["message"] = message(masks, &report.problem.message).into();
+        json["fixes"] = report.problem.fixes.iter().map(|fix| message(masks, &fix.to_string())).collect();
+        json["excerpt"] = report.excerpt(|line| masks.text(line)).into();
+        // An edit's text is made from the source, and a masked one would spoil it.
+        if report.problem.edits().iter().any(|edit| masks.text(&edit.text) != edit.text) {
+            json["edits"] = json!([]);
+        }
+        json
+    };
+    reports.iter().take(MOST_PROBLEMS).map(with_excerpt).collect()
+}
+
+fn checked(files: &mut SourceFiles, entry: &Entry, masks: &Redactor) -> Value {
+    let mut prover = Prover::new(None, false);
+    let findings = Findings::check(files, entry, &mut prover);
+    json!({
+        "ok": findings.errors.is_empty(),
+        "problems": diagnostics(&findings.errors, masks),
+        "warnings": diagnostics(&findings.warnings, masks),
+        "notes": findings.time_outs().chain(prover.note()).collect::<Value>(),
+    })
+}
+
+fn audited(files: &mut SourceFiles, entry: &Entry, masks: &Redactor, ceiling: &Ceiling) -> Value {
+    let findings = Findings::audit(files, entry, &mut Prover::new(None, false));
+    let mut audit = audit::json(&findings, entry.name(), &files.environment, |remedy| words(remedy, ceiling));
+    let is_beyond = |grant: &&Value| {
+        let asked = grant.as_str().and_then(|grant| Budget::parse(grant).ok());
+        asked.is_none_or(|asked| !asked.beyond(&ceiling.budget).is_empty())
+    };
+    audit["beyond_ceiling"] =
+        audit["allow"].as_array().into_iter().flatten().filter(is_beyond).cloned().collect();
+    audit["problems"] = diagnostics(&findings.errors, masks);
+    audit
+}

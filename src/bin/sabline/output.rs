@@ -1,0 +1,21 @@
+//! This process's own standard output and standard error, and the error that gives status 2.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use anyhow::{Context, Result};
+
+/// A mistake on the command line, whose exit status is 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Misuse(pub String);
+
+/// A line on standard error. If that is closed, there is nowhere left to complain.
+pub fn say(line: impl Display) {
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+/// A line on standard output. Unlike `println!`, it does not panic when that is closed.
+pub fn print(line: impl Display) -> Result<()> {
+    writeln!(io::stdout(), "{line}").context("standard output cannot be written to")
+}

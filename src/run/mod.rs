@@ -1,0 +1,57 @@
+//! Runs a script or an artifact from its entry, and says how that ended.
+
+pub mod receipt;
+
+use sabline_abi::Code;
+use sabline_runtime::{Outcome, Run};
+
+use crate::build;
+use crate::load::{Entry, Program, SourceFiles};
+use crate::report::{Problems, Report};
+
+/// How a run ended. Unlike an [`Outcome`], it covers loading and building, and knows the source.
+#[derive(Debug)]
+pub enum Ending {
+    /// With this status.
+    Exited(u8),
+    /// `main` failed, with this reason.
+    Failed(String),
+    /// It was not built, or it met a refusal, a fault or a limit.
+    Stopped(Problems),
+}
+
+impl Ending {
+    /// Of a run of what `files` has loaded.
+    pub fn of(outcome: Outcome, files: &SourceFiles) -> Ending {
+        match outcome {
+            Outcome::Exited(status) => Ending::Exited(status),
+            Outcome::Failed(reason) => Ending::Failed(reason),
+            Outcome::Stopped(problem) => Ending::Stopped(Problems::One(files.locate(problem))),
+        }
+    }
+
+    /// What a process that made this run exits with.
+    pub fn status(&self) -> u8 {
+        if let Ending::Exited(status) = self { *status } else { 1 }
+    }
+
+    /// That of the problem that stopped it.
+    pub fn code(&self) -> Option<Code> {
+        if let Ending::Stopped(problems) = self { Some(problems.reports()[0].problem.code) } else { None }
+    }
+}
+
+/// Loads, builds and runs, all within the run's limits. `warn` gets each warning before the script starts.
+pub fn run(run: Run, entry: Entry, files: &SourceFiles, warn: impl FnMut(Report) + Send + 'static) -> Ending {
+    let mut loader = files.clone();
+    let load = move || match loader.open(&entry)? {
+        Program::Artifact(artifact) => Ok(artifact),
+        Program::Source(mut analysis) => {
+            // A missing `return` becomes an error if it is reached, but these would only give a wrong result.
+            let warnings = Report::all_of(&analysis, analysis.warnings(), true);
+            warnings.into_iter().filter(|warning| warning.problem.code != Code::WrongReturn).for_each(warn);
+            build::main(&mut analysis)
+        }
+    };
+    run.prepare_and_execute(load).map_or_else(Ending::Stopped, |outcome| Ending::of(outcome, files))
+}
