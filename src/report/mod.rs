@@ -120,14 +120,14 @@ pub fn json_array(reports: &[Report], file: &str) -> Value {
 #[derive(Clone)]
 pub enum Problems {
     /// From loading it or from running it.
-    One(Report),
+    One(Box<Report>),
     /// All that the compiler found.
     Compiling(Vec<Report>),
 }
 
 impl From<Problem> for Problems {
     fn from(problem: Problem) -> Problems {
-        Problems::One(problem.into())
+        Problems::One(Box::new(problem.into()))
     }
 }
 
@@ -135,7 +135,7 @@ impl Problems {
     /// Never empty.
     pub fn reports(&self) -> &[Report] {
         match self {
-            Problems::One(report) => std::slice::from_ref(report),
+            Problems::One(report) => std::slice::from_ref(&**report),
             Problems::Compiling(reports) => reports,
         }
     }
@@ -143,7 +143,7 @@ impl Problems {
     /// With each remedy in an interface's own words.
     pub fn worded(self, words: impl Fn(&Remedy) -> String) -> Problems {
         match self {
-            Problems::One(report) => Problems::One(report.worded(words)),
+            Problems::One(report) => Problems::One(Box::new(report.worded(words))),
             Problems::Compiling(reports) => {
                 Problems::Compiling(reports.into_iter().map(|report| report.worded(&words)).collect())
             }

@@ -26,7 +26,7 @@ impl Ending {
         match outcome {
             Outcome::Exited(status) => Ending::Exited(status),
             Outcome::Failed(reason) => Ending::Failed(reason),
-            Outcome::Stopped(problem) => Ending::Stopped(Problems::One(files.locate(problem))),
+            Outcome::Stopped(problem) => Ending::Stopped(Problems::One(Box::new(files.locate(problem)))),
         }
     }
 

@@ -17,13 +17,13 @@ use sabline_abi::quoted;
 
 impl Files {
     pub fn remove(&mut self, call: &Call, path: &str) -> HostResult<()> {
-        let (place, is_folder) = self.to_remove(call, path)?;
+        let (place, is_folder) = self.removable(call, path)?;
         remove(&self.judge, &place, is_folder.then(Vec::new)).map_err(failure("remove", path))
     }
 
     /// Every entry is judged before the first is removed.
     pub fn remove_tree(&mut self, call: &Call, path: &str) -> HostResult<()> {
-        let (place, is_folder) = self.to_remove(call, path)?;
+        let (place, is_folder) = self.removable(call, path)?;
         let mut survey = Survey { files: self, bytes: 0 };
         let entries =
             is_folder.then(|| survey.folder(place.folder(), &place.resolved, Path::new(path))).transpose()?;
@@ -31,7 +31,7 @@ impl Files {
     }
 
     /// The place, and whether it is a folder.
-    fn to_remove(&mut self, call: &Call, path: &str) -> HostResult<(Place, bool)> {
+    fn removable(&mut self, call: &Call, path: &str) -> HostResult<(Place, bool)> {
         // Without its slashes, `link/` is judged as the link, and then found to be no folder.
         let bare = Some(path.trim_end_matches('/')).filter(|bare| !bare.is_empty()).unwrap_or(path);
         let [mut place] = self.permit(call, [(bare, Intent::Relink)])?;
