@@ -1,12 +1,11 @@
-//! The builtins and the standard library as the checker sees them, for the card and the manual.
+//! Lists the builtins and the standard library's functions, for `sabline card` and the manual.
 
 use sabline_abi::Effects;
 
-use crate::embedded;
 use crate::hir::FunctionId;
 use crate::program::Program;
-use crate::source::{Origin, Span};
-use crate::types::Bound;
+use crate::source::{FileId, Origin, Span};
+use crate::types::{Bound, Field, Record, Ty};
 
 /// The documented functions and records of one source file.
 #[derive(Clone, Debug)]
@@ -42,58 +41,47 @@ pub struct Documented {
 
 /// Everything that a program can call without defining it.
 pub fn catalog() -> Vec<Section> {
-    let program = &crate::whole_library().program;
+    let library = crate::library();
+    let program = library.program();
     let mut sections = Vec::new();
-    for (file, source) in program.sources.iter().filter(|(_, source)| source.origin != Origin::User) {
-        let in_file = program
-            .signatures
-            .iter()
-            .filter(|(_, signature)| signature.span.file == file && !signature.is_constant);
-        // A module's helpers are the functions that have no `///` comment.
-        let is_documented = |id: FunctionId| {
-            let overloads = &program.scopes.files[file].names.functions[&program.signatures[id].name];
-            !summary(program, program.signatures[overloads[0]].head).is_empty()
-        };
-        let is_public = |id: FunctionId| {
-            if source.origin == Origin::Prelude {
-                program.signatures[id].is_builtin()
-            } else {
-                is_documented(id)
-            }
-        };
-        let functions: Vec<_> =
-            in_file.filter(|&(id, _)| is_public(id)).map(|(id, _)| document(program, id)).collect();
-        let records = program
-            .types
-            .records
-            .values()
-            .filter(|record| {
-                program.sources[record.span.file].origin == Origin::Library
-                    && functions
-                        .iter()
-                        .any(|function| function.result.as_deref() == Some(&program.symbols[record.name]))
-            })
-            .map(|record| {
-                let fields: Vec<_> = record
-                    .fields
-                    .iter()
-                    .map(|&(name, ty)| format!("{}: {}", &program.symbols[name], program.type_name(ty)))
-                    .collect();
-                format!("record {} {{ {} }}", &program.symbols[record.name], fields.join(", "))
-            });
-        let records = records.collect();
-        let name = source.name.trim_start_matches("prelude/").trim_end_matches(".vel").to_owned();
-        let is_module = source.origin == Origin::Library && Some(file) != program.scopes.std;
-        if !functions.is_empty() {
-            sections.push(Section { name, is_module, records, functions });
+    for (file, source) in program.sources.iter() {
+        let public = program.signatures.ids().filter(|&id| is_public_in(program, file, id));
+        let functions: Vec<_> = public.map(|id| document(program, id)).collect();
+        if functions.is_empty() {
+            continue;
         }
+        let is_returned = |record: &&Record| {
+            let name = &program.symbols[record.name];
+            functions.iter().any(|function| function.result.as_deref() == Some(name))
+        };
+        let records = program.types.records.values().filter(is_returned);
+        sections.push(Section {
+            name: source.name.trim_start_matches("prelude/").trim_end_matches(".vel").to_owned(),
+            is_module: source.origin == Origin::Library && file != program.scopes.std,
+            records: records.map(|record| declaration(program, record)).collect(),
+            functions,
+        });
     }
     sections
 }
 
-/// A program that loads every standard module.
-pub fn importing_everything() -> String {
-    embedded::LIBRARY.iter().map(|(name, _)| format!("import \"{name}.vel\" as {name}\n")).collect()
+/// A standard module's helpers are the functions that have no `///` comment.
+fn is_public_in(program: &Program, file: FileId, id: FunctionId) -> bool {
+    let signature = &program.signatures[id];
+    if signature.span.file != file || signature.is_constant {
+        return false;
+    }
+    if signature.origin == Origin::Prelude {
+        return signature.is_builtin();
+    }
+    let first_overload = program.scopes.files[file].names.functions[&signature.name][0];
+    !summary(program, program.signatures[first_overload].head).is_empty()
+}
+
+fn declaration(program: &Program, record: &Record) -> String {
+    let field = |field: &Field| format!("{}: {}", &program.symbols[field.name], program.type_name(field.ty));
+    let fields: Vec<_> = record.fields.iter().map(field).collect();
+    format!("record {} {{ {} }}", &program.symbols[record.name], fields.join(", "))
 }
 
 fn document(program: &Program, id: FunctionId) -> Documented {
@@ -102,7 +90,7 @@ fn document(program: &Program, id: FunctionId) -> Documented {
     Documented {
         name: program.name_of(id).to_owned(),
         params: program.shown_params(id),
-        result: (signature.result != crate::types::Ty::UNIT).then(|| program.type_name(signature.result)),
+        result: (signature.result != Ty::UNIT).then(|| program.type_name(signature.result)),
         bounds: bounds
             .map(|(&name, bound)| (program.symbols[name].to_owned(), bound.description()))
             .collect(),

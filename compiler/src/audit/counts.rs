@@ -1,11 +1,13 @@
-//! The most operations of one effect that a run can make, where the text bounds them.
+//! Finds an upper bound on how many calls with a given effect a run can make.
 
 use foldhash::HashMap;
 use sabline_abi::Effect;
 
-use super::{Reached, loops};
+use super::Reached;
+use super::termination::{self, Loop};
 use crate::hir::{
-    self, Block, Call, Callee, Expr, ExprKind, FunctionId, LocalId, Loop, Operator, Statement, StatementKind,
+    self, Block, Call, Callee, Expr, ExprKind, FunctionId, LocalId, Operator, Sequence, Statement,
+    StatementKind,
 };
 use crate::program::Program;
 
@@ -25,7 +27,7 @@ pub fn most(program: &Program, reached: &Reached, roots: &[FunctionId], effect: 
 
 struct Counter<'a> {
     program: &'a Program,
-    reached: &'a Reached,
+    reached: &'a Reached<'a>,
     effect: Effect,
     counted: HashMap<FunctionId, Option<u64>>,
     /// The locals whose number, or whose list's length, is known at this point.
@@ -45,7 +47,7 @@ impl Counter<'_> {
         // Recursion meets this entry, and has no bound.
         self.counted.insert(id, None);
         let outer = std::mem::take(&mut self.sizes);
-        let count = self.block(&body.code.block);
+        let count = self.block(&body.callable.block);
         self.sizes = outer;
         self.counted.insert(id, count);
         count
@@ -62,7 +64,7 @@ impl Counter<'_> {
         } else {
             None
         };
-        let turns = if let StatementKind::Loop(loop_) = &statement.kind { self.turns(loop_) } else { None };
+        let iterations = self.iterations(statement);
         let assigned = hir::assigned_in(std::slice::from_ref(statement));
         let mut inner = 0;
         for block in statement.blocks() {
@@ -74,7 +76,9 @@ impl Counter<'_> {
         let once = own.checked_add(inner)?;
         match statement.kind {
             // The condition is tested once more than the body runs.
-            StatementKind::Loop(_) if once > 0 => once.checked_mul(turns?)?.checked_add(own),
+            StatementKind::While(_) if once > 0 => once.checked_mul(iterations?)?.checked_add(own),
+            // An operand that has an effect is evaluated only once.
+            StatementKind::For(_) if inner > 0 => inner.checked_mul(iterations?)?.checked_add(own),
             _ => Some(once),
         }
     }
@@ -83,15 +87,24 @@ impl Counter<'_> {
         locals.iter().for_each(|local| _ = self.sizes.remove(local));
     }
 
-    fn turns(&self, loop_: &Loop) -> Option<u64> {
-        let gaps = loops::gaps(self.program, loop_).into_iter().filter_map(|gap| {
-            let turns = self
-                .size(gap.high)?
-                .checked_sub(self.size(gap.low)?)?
-                .checked_add(gap.is_inclusive.into())?;
-            Some(turns.max(0).cast_unsigned())
-        });
-        gaps.min()
+    /// The most iterations of a loop that starts here.
+    fn iterations(&self, statement: &Statement) -> Option<u64> {
+        let loop_ = Loop::of(self.program, statement)?;
+        let distance = |low, high| self.size(high)?.checked_sub(self.size(low)?);
+        let most = match &statement.kind {
+            StatementKind::For(_) if !loop_.has_bounded_sequence() => return None,
+            StatementKind::For(for_) => match &for_.sequence {
+                Sequence::Range([from, to]) => distance(from, to)?,
+                Sequence::Items(list) => self.size(list)?,
+            },
+            _ => {
+                let comparisons = loop_.converging_comparisons().into_iter();
+                comparisons
+                    .filter_map(|it| distance(it.low, it.high)?.checked_add(it.is_inclusive.into()))
+                    .min()?
+            }
+        };
+        Some(most.max(0).cast_unsigned())
     }
 
     fn size(&self, expr: &Expr) -> Option<i64> {
@@ -107,8 +120,8 @@ impl Counter<'_> {
                     _ => None,
                 }
             }
-            _ if let Some(list) = loops::length_of(self.program, expr) => self.size(list),
-            _ => loops::constant(self.program, expr),
+            _ if let Some(list) = termination::length_of(self.program, expr) => self.size(list),
+            _ => termination::constant(self.program, expr),
         }
     }
 

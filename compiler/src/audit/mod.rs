@@ -1,11 +1,10 @@
-//! What a checked program can touch, promises and keeps secret.
+//! Finds, without running a program, the effects that it reaches and the files, hosts and secrets
+//! that it names.
 
 mod counts;
-pub mod loops;
 mod needs;
+pub mod termination;
 mod values;
-
-use std::rc::Rc;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
@@ -13,19 +12,20 @@ use sabline_abi::audit::{Audit, Declassification, Function, Source, Targets};
 use sabline_abi::{Effect, grant_text};
 
 pub use self::needs::needs;
+use self::termination::Loop;
 use self::values::{Known, Values};
 use crate::attribute::Role;
-use crate::hir::{Body, Call, Callee, Expr, ExprKind, FunctionId};
+use crate::hir::{self, Body, Call, Callee, Expr, ExprKind, FunctionId};
 use crate::program::Program;
 use crate::source::{Origin, Span};
 use crate::types::Ty;
 
 /// The functions that the roots reach, the prelude's aside, each with the user's call that first
 /// led there.
-type Reached = IndexMap<FunctionId, (Rc<Body>, Option<(FunctionId, Span)>), RandomState>;
+type Reached<'p> = IndexMap<FunctionId, (&'p Body, Option<(FunctionId, Span)>), RandomState>;
 
 /// Without an entry, as for a library, any of the program's functions may be called with anything.
-pub fn audit(program: &mut Program, entry: Option<FunctionId>) -> Audit {
+pub fn audit(program: &Program, entry: Option<FunctionId>) -> Audit {
     let own: Vec<_> = program.own_functions().filter(|&id| !program.signatures[id].is_constant).collect();
     let roots = entry.map_or(own.clone(), |entry| vec![entry]);
     let reached = reach(program, &roots);
@@ -42,7 +42,7 @@ pub fn audit(program: &mut Program, entry: Option<FunctionId>) -> Audit {
     audit
 }
 
-fn reach(program: &mut Program, roots: &[FunctionId]) -> Reached {
+fn reach<'p>(program: &'p Program, roots: &[FunctionId]) -> Reached<'p> {
     let mut reached = Reached::default();
     let mut unvisited: Vec<_> = roots.iter().rev().map(|&root| (root, None)).collect();
     while let Some((id, called_from)) = unvisited.pop() {
@@ -50,7 +50,7 @@ fn reach(program: &mut Program, roots: &[FunctionId]) -> Reached {
             continue;
         }
         let Some(body) = program.body(id) else { continue };
-        body.code.for_each_expr(&mut |expr| {
+        body.callable.for_each_expr(&mut |expr| {
             if let ExprKind::Call(Call { callee: Callee::Function(callee, _), .. })
             | ExprKind::Function(callee) = &expr.kind
             {
@@ -66,7 +66,7 @@ fn reach(program: &mut Program, roots: &[FunctionId]) -> Reached {
 fn builtin_calls<'a>(program: &Program, reached: &'a Reached) -> Vec<Use<'a>> {
     let mut calls = Vec::new();
     for (&id, (body, called_from)) in reached {
-        body.code.for_each_expr(&mut |expr| {
+        body.callable.for_each_expr(&mut |expr| {
             if let ExprKind::Call(call @ Call { callee: Callee::Function(callee, _), .. }) = &expr.kind
                 && (program.signatures[*callee].is_builtin() || !program.signatures[*callee].roles.is_empty())
             {
@@ -78,8 +78,8 @@ fn builtin_calls<'a>(program: &Program, reached: &'a Reached) -> Vec<Use<'a>> {
     calls
 }
 
-fn describe(program: &mut Program, id: FunctionId) -> Function {
-    let signature = program.signatures[id].clone();
+fn describe(program: &Program, id: FunctionId) -> Function {
+    let signature = &program.signatures[id];
     let mut function = Function {
         name: program.qualified_name_of(id),
         effects: signature.effects.iter().collect(),
@@ -88,13 +88,15 @@ fn describe(program: &mut Program, id: FunctionId) -> Function {
     };
     if let Some(body) = program.body(id) {
         let quote = |contract: &Expr| program.sources.quote(contract.span);
-        let (requires, ensures) = (&body.code.requires, &body.code.ensures);
+        let (requires, ensures) = (&body.callable.requires, &body.callable.ensures);
         function.requires = requires.iter().map(quote).collect();
         function.ensures = ensures.iter().map(quote).collect();
         let mut contracts: Vec<_> = requires.iter().chain(ensures).collect();
-        loops::for_each(&body.code.block, &mut |loop_| {
-            contracts.extend(&loop_.invariants);
-            function.loops_unshown += u32::from(!loops::evidently_ends(program, loop_));
+        hir::for_each_statement(&body.callable.block, &mut |statement| {
+            contracts.extend(statement.invariants());
+            if Loop::of(program, statement).is_some_and(|loop_| !loop_.evidently_ends()) {
+                function.loops_unshown += 1;
+            }
         });
         function.unchecked =
             contracts.into_iter().filter(|contract| contract.ty != Ty::BOOL).map(quote).collect();

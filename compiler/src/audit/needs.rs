@@ -14,21 +14,19 @@ use super::{
 };
 use crate::attribute::Role;
 use crate::hir::FunctionId;
-use crate::load::ENTRY;
 use crate::program::Program;
 
 /// Every function of the entry file counts, whether or not `main` calls it.
-pub fn needs(program: &mut Program, main: Option<FunctionId>) -> Needs {
+pub fn needs(program: &Program, main: Option<FunctionId>) -> Needs {
     let is_root = |&id: &FunctionId| {
         let signature = &program.signatures[id];
-        !signature.is_constant && (signature.span.file == ENTRY || Some(id) == main)
+        !signature.is_constant && (signature.span.file == program.entry || Some(id) == main)
     };
     let roots: Vec<_> = program.own_functions().filter(is_root).collect();
     let reached = reach(program, &roots);
     // What `main` reaches gets the arguments that the program gives it. Any other function could get anything.
     let from_main = reach(program, main.as_slice());
     let callable: Vec<_> = roots.iter().copied().filter(|id| !from_main.contains_key(id)).collect();
-    let program = &*program;
     let need = |grant: String, function, span| Need {
         grant,
         function: program.qualified_name_of(function),

@@ -7,7 +7,8 @@ use foldhash::HashMap;
 
 use super::Reached;
 use crate::attribute::Role;
-use crate::hir::{self, Call, Callee, Expr, ExprKind, FunctionId, LocalId, StatementKind};
+use crate::hir::{self, Call, Callee, Expr, ExprKind, FunctionId, LocalId, Sequence, StatementKind};
+use crate::known::KnownItem;
 use crate::program::Program;
 use crate::source::Origin;
 use crate::types::{Ty, Type};
@@ -39,10 +40,20 @@ enum Holder {
     Result(FunctionId),
 }
 
+/// One value that is put in a holder.
+#[derive(Clone, Copy)]
+enum Inflow<'a> {
+    Value(&'a Expr),
+    /// Any item of this list.
+    Item(&'a Expr),
+    /// The counter of a `for`, past its first value.
+    Count,
+}
+
 pub struct Values<'a> {
     program: &'a Program,
     /// Everything that is ever put in each holder, with the function that it is written in.
-    inflows: HashMap<Holder, Vec<(FunctionId, &'a Expr)>>,
+    inflows: HashMap<Holder, Vec<(FunctionId, Inflow<'a>)>>,
     settled: HashMap<Holder, Vec<Known>>,
     /// The holders being worked out, innermost last, and whether each has leaned on an outer one.
     open: Vec<(Holder, bool)>,
@@ -55,35 +66,42 @@ impl<'a> Values<'a> {
         let mut settled = HashMap::default();
         for (&id, (body, _)) in reached {
             let mut flow = |holder, value| inflows.entry(holder).or_default().push((id, value));
-            hir::for_each_statement(&body.code.block, &mut |statement| match &statement.kind {
+            hir::for_each_statement(&body.callable.block, &mut |statement| match &statement.kind {
                 StatementKind::Set(local, value)
                 | StatementKind::Check { call: value, value: Some(local), .. } => {
-                    flow(Holder::Local(id, *local), value)
+                    flow(Holder::Local(id, *local), Inflow::Value(value))
                 }
-                StatementKind::Return(Some(value)) => flow(Holder::Result(id), value),
+                StatementKind::For(loop_) => {
+                    let variable = Holder::Local(id, loop_.variable);
+                    match &loop_.sequence {
+                        Sequence::Range([from, _]) => {
+                            flow(variable, Inflow::Value(from));
+                            flow(variable, Inflow::Count);
+                        }
+                        Sequence::Items(list) => flow(variable, Inflow::Item(list)),
+                    }
+                }
+                StatementKind::Return(Some(value)) => flow(Holder::Result(id), Inflow::Value(value)),
                 _ => {}
             });
-            hir::for_each_statement(&body.code.block, &mut |statement| {
+            hir::for_each_statement(&body.callable.block, &mut |statement| {
                 if let StatementKind::Check { reason, .. } = statement.kind {
                     settled.insert(Holder::Local(id, reason), vec![Known::Anything]);
                 }
             });
-            body.code.for_each_expr(&mut |expr| {
+            body.callable.for_each_expr(&mut |expr| {
                 if let ExprKind::Call(Call { callee: Callee::Function(callee, _), args, .. }) = &expr.kind
                     && let Some((callee_body, _)) = reached.get(callee)
                 {
-                    callee_body
-                        .code
-                        .params
-                        .iter()
-                        .zip(args)
-                        .for_each(|(&param, arg)| flow(Holder::Local(*callee, param), arg));
+                    for (&param, arg) in callee_body.callable.params.iter().zip(args) {
+                        flow(Holder::Local(*callee, param), Inflow::Value(arg));
+                    }
                 }
             });
         }
         for (id, (body, _)) in roots.iter().filter_map(|root| reached.get_key_value(root)) {
             settled.extend(
-                body.code.params.iter().map(|&param| (Holder::Local(*id, param), vec![Known::Anything])),
+                body.callable.params.iter().map(|&param| (Holder::Local(*id, param), vec![Known::Anything])),
             );
         }
         Values { program, inflows, settled, open: Vec::new(), depth: 0 }
@@ -97,6 +115,15 @@ impl<'a> Values<'a> {
         known.sort();
         known.dedup();
         if known.len() > MOST { vec![Known::Anything] } else { known }
+    }
+
+    fn of_inflow(&mut self, function: FunctionId, inflow: Inflow<'a>) -> Vec<Known> {
+        match inflow {
+            Inflow::Value(value) => self.of(function, value),
+            Inflow::Item(list) if self.program.types.carries_secret(list.ty) => self.of(function, list),
+            Inflow::Item(list) => self.item(function, list, None),
+            Inflow::Count => vec![Known::Anything],
+        }
     }
 
     fn evaluate(&mut self, function: FunctionId, expr: &'a Expr) -> Vec<Known> {
@@ -128,8 +155,11 @@ impl<'a> Values<'a> {
         for operand in operands {
             match &operand.kind {
                 // The deferred right side of `and` or `or`.
-                ExprKind::Lambda(lambda) => lambda.code.for_each_expr(&mut |inner| {
-                    if matches!(inner.kind, ExprKind::Local { local, .. } if self.inflows.contains_key(&Holder::Local(function, local))) && types.carries_secret(inner.ty) {
+                ExprKind::Lambda(lambda) => lambda.callable.for_each_expr(&mut |inner| {
+                    if let Some(local) = inner.as_local()
+                        && types.carries_secret(inner.ty)
+                        && self.inflows.contains_key(&Holder::Local(function, local))
+                    {
                         known.extend(self.of(function, inner));
                     }
                 }),
@@ -152,7 +182,7 @@ impl<'a> Values<'a> {
         let Some(inflows) = self.inflows.get(&holder).cloned() else { return vec![Known::Anything] };
         self.open.push((holder, false));
         let mut known: Vec<_> =
-            inflows.into_iter().flat_map(|(function, value)| self.of(function, value)).collect();
+            inflows.into_iter().flat_map(|(function, inflow)| self.of_inflow(function, inflow)).collect();
         let has_leaned = self.open.pop().is_some_and(|(_, has_leaned)| has_leaned);
         if known.contains(&Known::Itself) {
             known = known
@@ -202,18 +232,20 @@ impl<'a> Values<'a> {
             return secrets;
         }
         let is_of_list = || matches!(self.program.types[args[0].ty], Type::List(_));
-        match self.program.name_of(callee) {
+        match signature.known {
             _ if is_secret => self.secrets_among(function, args),
-            "item_at" | "get" if is_of_list() => self.item(function, &args[0], &args[1]),
-            "get_or" if is_of_list() => {
-                [self.item(function, &args[0], &args[1]), self.of(function, &args[2])].concat()
+            Some(KnownItem::ItemAt | KnownItem::Get) if is_of_list() => {
+                self.item(function, &args[0], Some(&args[1]))
             }
-            "walk" => self
+            Some(KnownItem::GetOr) if is_of_list() => {
+                [self.item(function, &args[0], Some(&args[1])), self.of(function, &args[2])].concat()
+            }
+            Some(KnownItem::Walk) => self
                 .of(function, &args[0])
                 .iter()
                 .map(|root| root.followed_by(&Known::Text { start: "/".to_owned(), is_whole: false }))
                 .collect(),
-            "glob" => {
+            Some(KnownItem::Glob) => {
                 let within = |pattern| {
                     super::glob_root(pattern)
                         .map_or(Known::Anything, |root| Known::Text { start: root + "/", is_whole: false })
@@ -224,9 +256,11 @@ impl<'a> Values<'a> {
         }
     }
 
-    fn item(&mut self, function: FunctionId, list: &'a Expr, position: &'a Expr) -> Vec<Known> {
-        let wanted =
-            if let ExprKind::Int(position) = position.kind { usize::try_from(position).ok() } else { None };
+    fn item(&mut self, function: FunctionId, list: &'a Expr, position: Option<&Expr>) -> Vec<Known> {
+        let wanted = match position {
+            Some(&Expr { kind: ExprKind::Int(position), .. }) => usize::try_from(position).ok(),
+            _ => None,
+        };
         let item = |known| match known {
             Known::Item(at, item) => wanted.is_none_or(|wanted| wanted == at).then_some(*item),
             Known::Itself => Some(Known::Anything),

@@ -4,11 +4,9 @@ use foldhash::HashMap;
 use wasm_encoder::{ConstExpr, DataSection};
 
 use super::Index;
-use crate::ir::{Module, Operand, Static, StaticId, heap};
+use crate::heap;
+use crate::ir::{Module, Operand, Static, StaticId};
 
-const PAGE_BYTES: usize = 1 << 16;
-/// Vector loads may read this far past the end of any block.
-const SLACK_BYTES: usize = 32;
 /// The module itself holds one reference to each of its blocks, so none is ever freed or updated.
 const HELD_FOR_EVER: [u8; 4] = 1u32.to_le_bytes();
 
@@ -20,13 +18,14 @@ pub struct Data {
 
 impl Data {
     pub fn pages(&self) -> u64 {
-        (heap::STATICS_START as usize + self.bytes.len() + SLACK_BYTES).div_ceil(PAGE_BYTES) as u64
+        // Vector loads may read past the end of the last block.
+        (u64::from(heap::MODULE_DATA + heap::END_SLACK) + self.bytes.len() as u64).div_ceil(heap::PAGE.into())
     }
 
     pub fn section(&self) -> DataSection {
         let mut section = DataSection::new();
         section.active(0, &ConstExpr::i32_const(0), HELD_FOR_EVER);
-        section.active(0, &ConstExpr::i32_const(heap::STATICS_START as i32), self.bytes.iter().copied());
+        section.active(0, &ConstExpr::i32_const(heap::MODULE_DATA as i32), self.bytes.iter().copied());
         section
     }
 }
@@ -39,7 +38,7 @@ impl Index {
             Operand::Static(id) => {
                 Some(self.data.addresses.get(&id).copied().unwrap_or_else(|| self.lay_out(module, id)))
             }
-            Operand::Code(func) => {
+            Operand::Func(func) => {
                 self.functions.insert(func);
                 Some(self.table.insert_full(func).0 as u32)
             }
@@ -53,28 +52,28 @@ impl Index {
             Static::Empty => return 0,
             Static::Slot(_, size) => block = vec![0; *size as usize],
             Static::Text(text) => {
-                block.extend(
-                    [text.len(), text.chars().count(), 0]
-                        .into_iter()
-                        .flat_map(|word| (word as u32).to_le_bytes()),
-                );
+                let lengths = [(heap::LENGTH, text.len()), (heap::CHARACTERS, text.chars().count())];
+                let words = lengths.map(|(at, length)| (at, Operand::Word(length as u32)));
+                self.encode(module, &heap::header(heap::CONTENTS, &words), &mut block);
                 block.extend(text.as_bytes());
             }
-            Static::Object(parts) => {
-                for &part in parts {
-                    match part {
-                        Operand::Int(value) => block.extend(value.to_le_bytes()),
-                        Operand::Float(bits) => block.extend(bits.to_le_bytes()),
-                        _ => block.extend(self.constant(module, part).unwrap_or_default().to_le_bytes()),
-                    }
-                }
-            }
+            Static::Object(parts) => self.encode(module, parts, &mut block),
         }
         let Data { bytes, addresses } = &mut self.data;
         bytes.resize(bytes.len().next_multiple_of(4), 0);
-        let address = heap::STATICS_START + bytes.len() as u32;
+        let address = heap::MODULE_DATA + bytes.len() as u32;
         bytes.extend(block);
         addresses.insert(id, address);
         address
+    }
+
+    fn encode(&mut self, module: &Module, constants: &[Operand], bytes: &mut Vec<u8>) {
+        for &constant in constants {
+            match constant {
+                Operand::Int(value) => bytes.extend(value.to_le_bytes()),
+                Operand::Float(bits) => bytes.extend(bits.to_le_bytes()),
+                _ => bytes.extend(self.constant(module, constant).unwrap_or_default().to_le_bytes()),
+            }
+        }
     }
 }

@@ -5,7 +5,8 @@ use wasm_encoder::{BlockType, InstructionSink, MemArg, ValType};
 
 use super::function::Emitter;
 use super::value_type;
-use crate::ir::{Func, Instr, Op, Operand, Repr, Width, heap};
+use crate::heap;
+use crate::ir::{Func, Instr, Op, Operand, Repr, Width};
 
 fn at(offset: u32) -> MemArg {
     MemArg { offset: offset.into(), align: 0, memory_index: 0 }
@@ -175,7 +176,7 @@ impl Emitter<'_> {
     }
 
     fn construct(&mut self, contents: &[Operand]) {
-        let size = heap::COUNT_BYTES + contents.iter().map(|&part| self.repr(part).bytes()).sum::<u32>();
+        let size = heap::COUNT_SIZE + contents.iter().map(|&part| self.repr(part).bytes()).sum::<u32>();
         self.call(self.module.allocate, &[Operand::Int(size.into())]);
         let block = self.locals.borrow(ValType::I32);
         self.sink().i32_wrap_i64().local_set(block);
@@ -204,8 +205,8 @@ impl Emitter<'_> {
         for (&arg, param) in args.iter().zip(import.params.iter().chain([&ValueType::U32])) {
             match param {
                 ValueType::String | ValueType::Bytes => {
-                    self.push(arg).i32_const(heap::CONTENTS_AT as i32).i32_add();
-                    self.push(arg).i32_load(at(heap::LENGTH_AT));
+                    self.push(arg).i32_const(heap::CONTENTS as i32).i32_add();
+                    self.push(arg).i32_load(at(heap::LENGTH));
                 }
                 ValueType::U32 => _ = self.push_once(&[arg]).i32_wrap_i64(),
                 _ => _ = self.push_once(&[arg]),

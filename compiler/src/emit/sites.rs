@@ -4,15 +4,16 @@ use std::path::Path;
 
 use sabline_abi::audit::Audit;
 use sabline_abi::manifest::{Manifest, Site};
+use sabline_frontend::folder_of;
 
 use super::function::Emitted;
 use super::{Ordered, prefix_len};
-use crate::load::{ENTRY, folder_of};
+use crate::ir::Operation;
 use crate::program::Program;
 
 /// `code_end` is the offset in the module at which the last of the bodies ends.
 pub fn manifest(program: &Program, audit: Audit, bodies: &[Emitted], code_end: usize) -> Manifest {
-    let mut files = Ordered::from_iter([ENTRY]);
+    let mut files = Ordered::from_iter([program.entry]);
     let mut operations = Ordered::default();
     let mut sites: Vec<Site> = Vec::new();
     let mut start =
@@ -36,15 +37,19 @@ pub fn manifest(program: &Program, audit: Audit, bodies: &[Emitted], code_end: u
     }
 
     // The bytes must not depend on where the sources are.
-    let folder = folder_of(&program.sources[ENTRY].name);
+    let folder = folder_of(&program.sources[program.entry].name);
     let relative = |name: &str| match name.strip_prefix(folder) {
         Some(relative) if Path::new(relative).is_relative() => relative.to_owned(),
         _ => name[folder_of(name).len()..].to_owned(),
     };
+    let spelling = |operation| match operation {
+        Operation::Builtin(name) => &program.symbols[name],
+        Operation::Operator(operator) => operator.spelling(),
+    };
     Manifest {
         audit,
         files: files.into_iter().map(|file| relative(&program.sources[file].name)).collect(),
-        operations: operations.into_iter().map(|name| program.symbols[name].to_owned()).collect(),
+        operations: operations.into_iter().map(|operation| spelling(operation).to_owned()).collect(),
         sites,
     }
 }

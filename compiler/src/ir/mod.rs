@@ -12,12 +12,14 @@ mod op;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
+use sabline_frontend::ids;
 use smallvec::SmallVec;
 
 pub use builder::Builder;
 pub use op::{Op, Width};
 
-use crate::arena::{Arena, Id, ids};
+use crate::arena::{Arena, Id};
+use crate::hir::Operator;
 use crate::source::{Span, Symbol};
 use crate::types::Ty;
 
@@ -26,18 +28,6 @@ ids! {
     Label;
     Func;
     StaticId;
-}
-
-/// What the compiler shares with the prelude about the heap; `prelude/heap.vel` has the rest.
-pub mod heap {
-    /// Every block starts with its reference count.
-    pub const COUNT_BYTES: u32 = 4;
-    /// Where a text, a list or a map keeps its length.
-    pub const LENGTH_AT: u32 = 4;
-    /// Where a text's bytes start.
-    pub const CONTENTS_AT: u32 = 16;
-    /// The prelude keeps its own state below this address.
-    pub const STATICS_START: u32 = 8192;
 }
 
 pub struct Module {
@@ -137,7 +127,7 @@ pub enum Operand {
     Word(u32),
     Static(StaticId),
     /// A function's place in the table.
-    Code(Func),
+    Func(Func),
 }
 
 impl Operand {
@@ -154,7 +144,7 @@ impl Operand {
             Operand::Var(var) => vars[var],
             Operand::Int(_) => Repr::Int,
             Operand::Float(_) => Repr::Float,
-            Operand::Word(_) | Operand::Code(_) => Repr::Word,
+            Operand::Word(_) | Operand::Func(_) => Repr::Word,
             // The module holds a reference for ever, so its type never matters.
             Operand::Static(_) => Repr::Ref(Ty::UNIT),
         }
@@ -237,7 +227,15 @@ impl Instr {
 pub struct Site {
     /// In the user's source; library code has none.
     pub span: Option<Span>,
-    pub operation: Option<Symbol>,
+    pub operation: Option<Operation>,
+}
+
+/// What the source was doing at a [`Site`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operation {
+    /// A call of the builtin of this name.
+    Builtin(Symbol),
+    Operator(Operator),
 }
 
 /// A block that is part of the module's data.

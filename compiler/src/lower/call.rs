@@ -5,8 +5,9 @@ use smallvec::smallvec;
 
 use super::function::{FunctionLowering, Value};
 use crate::attribute::Mark;
-use crate::hir::{Call, Callee, Expr, ExprKind, FunctionId, OnFailure, StatementKind};
-use crate::ir::{Block, Exit, Instr, Label, Op, Operand, Operands, Repr, Site, Step};
+use crate::hir::{Call, Callee, Expr, ExprKind, FunctionId, OnFailure};
+use crate::ir::{Block, Exit, Instr, Label, Op, Operand, Operands, Operation, Repr, Site, Step};
+use crate::known::KnownItem;
 use crate::source::{Origin, Span};
 use crate::types::{Ty, Type};
 
@@ -28,22 +29,21 @@ impl FunctionLowering<'_, '_> {
         let mut site = self.site(span);
         match &call.callee {
             Callee::Value => self.call_value(&args, result, site),
-            Callee::Host(import) => self.call_host(import, &args, result, failure),
+            Callee::Host(import) => self.call_host(import.get(), &args, result, failure),
             Callee::Function(id, type_args) => {
-                let signature = self.module.program.signatures[*id].clone();
-                if self.source.origin != Origin::Prelude
+                let signature = &self.module.program.signatures[*id];
+                if self.instance.origin != Origin::Prelude
                     && signature.is_builtin()
                     && !signature.effects.is_empty()
                 {
-                    site.operation = Some(signature.name);
+                    site.operation = Some(Operation::Builtin(signature.name));
                 }
                 if signature.is_constant {
                     self.constant(*id, result, site)
                 } else if signature.is(Mark::Dispatch) {
-                    let name = self.module.program.name_of(*id).to_owned();
-                    self.fallible_prelude(&name, &args, failure, site)
-                } else if self.module.program.body(*id).is_none() {
-                    self.intrinsic(*id, call, &args, result, failure, span)
+                    self.call_overloaded(self.module.program.overloads_of(*id), &args, failure, site)
+                } else if let Some(intrinsic) = signature.intrinsic {
+                    self.intrinsic(intrinsic, call, &args, result, failure, span)
                 } else {
                     let type_args: Vec<_> = type_args.iter().map(|&ty| self.concrete(ty)).collect();
                     self.call_instance(*id, &type_args, &args, failure, site)
@@ -52,19 +52,20 @@ impl FunctionLowering<'_, '_> {
         }
     }
 
-    /// Calls whichever function of the prelude has this name and takes these types.
-    pub(super) fn prelude(&mut self, name: &str, args: &[Value], site: Site) -> Value {
-        self.fallible_prelude(name, args, None, site)
+    /// Calls a known item that cannot fail.
+    pub(super) fn call_known(&mut self, item: KnownItem, args: &[Value], site: Site) -> Value {
+        self.call_overloaded(self.module.program.known(item), args, None, site)
     }
 
-    pub(super) fn fallible_prelude(
+    /// Calls whichever of these prelude functions takes the arguments' types.
+    pub(super) fn call_overloaded(
         &mut self,
-        name: &str,
+        overloads: &[FunctionId],
         args: &[Value],
         failure: Option<Failure>,
         site: Site,
     ) -> Value {
-        let (id, type_args) = self.module.select(name, &args.iter().map(|arg| arg.ty).collect::<Vec<_>>());
+        let (id, type_args) = self.module.select(overloads, args.iter().map(|arg| arg.ty).collect());
         self.call_instance(id, &type_args, args, failure, site)
     }
 
@@ -76,8 +77,8 @@ impl FunctionLowering<'_, '_> {
         failure: Option<Failure>,
         site: Site,
     ) -> Value {
-        let signature = self.module.program.signatures[id].clone();
-        let result = self.module.substitute(signature.result, type_args);
+        let signature = &self.module.program.signatures[id];
+        let result = self.module.types.substitute(signature.result, type_args);
         let callee = self.module.instance(id, type_args);
         let args: Operands = args.iter().flat_map(|arg| arg.parts.clone()).collect();
         let value =
@@ -124,32 +125,26 @@ impl FunctionLowering<'_, '_> {
         if !import.returns_in_memory {
             return self.emit_call(Op::Host(import), &operands, result, None, site);
         }
-        self.module.realloc = Some(self.module.prelude_instance("host_allocate", &[]));
-        let area = self.prelude("return_area", &[], site);
+        self.module.realloc = Some(self.module.known_instance(KnownItem::HostAllocate, &[]));
+        let area = self.call_known(KnownItem::ReturnArea, &[], site);
         operands.push(area.parts[0]);
         self.emit_call(Op::Host(import), &operands, Ty::UNIT, None, site);
         let offset = Value::int(import.payload_offset.unwrap_or(0).into());
         if import.payload_offset.is_some() {
-            self.fallible_prelude("raise_host_failure", std::slice::from_ref(&offset), failure, site);
+            let raise = self.module.program.known(KnownItem::RaiseHostFailure);
+            self.call_overloaded(raise, std::slice::from_ref(&offset), failure, site);
         }
         let kind = self.zero(result);
         match import.result {
             None => kind,
-            Some(ValueType::U32) => self.prelude("returned_u32", &[offset], site),
-            Some(_) => self.prelude("returned", &[kind, offset], site),
+            Some(ValueType::U32) => self.call_known(KnownItem::ReturnedU32, &[offset], site),
+            Some(_) => self.call_known(KnownItem::Returned, &[kind, offset], site),
         }
     }
 
     /// A constant that is more than a literal is computed when it is first read, and kept.
     fn constant(&mut self, id: FunctionId, ty: Ty, site: Site) -> Value {
-        let body = self
-            .module
-            .program
-            .body(id)
-            .expect("a checked program has no constant that is defined by itself");
-        let StatementKind::Return(Some(value)) = &body.code.block[0].kind else {
-            unreachable!("a constant's body is its value")
-        };
+        let value = self.module.program.constant_value(id).expect("a constant has a value");
         if let ExprKind::Int(value) = value.kind {
             return Value::int(value);
         }
@@ -170,8 +165,8 @@ impl FunctionLowering<'_, '_> {
             self.module.constants.push((id, slot));
             slot
         });
-        let compute = self.module.program.types.intern(Type::Function([].into(), ty));
+        let compute = self.module.types.intern(Type::Function([].into(), ty));
         let args = [self.address_of(slot), Value::scalar(compute, self.function_value(id, compute))];
-        self.prelude("constant", &args, site)
+        self.call_known(KnownItem::Constant, &args, site)
     }
 }

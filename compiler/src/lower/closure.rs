@@ -2,14 +2,12 @@
 
 use super::function::{FunctionLowering, Value};
 use super::layout::packed;
+use crate::heap;
 use crate::hir::{FunctionId, Lambda};
 use crate::ir::{Exit, Func, Function, Op, Operand, Operands, Repr, Site, Static, Traits, Var};
+use crate::known::KnownItem;
 use crate::source::Span;
 use crate::types::{Ty, Type};
-
-const CODE_AT: u32 = 4;
-const DESTRUCTOR_AT: u32 = 8;
-const CAPTURES_AT: u32 = 16;
 
 impl FunctionLowering<'_, '_> {
     pub(super) fn lambda(&mut self, lambda: &Lambda, ty: Ty, span: Span) -> Operand {
@@ -17,7 +15,7 @@ impl FunctionLowering<'_, '_> {
         let reprs: Vec<_> = lambda.captures.iter().flat_map(|&local| self.local_reprs(local)).collect();
 
         let code = self.closure_code(ty, |mut inner, itself| {
-            let mut places = packed(&reprs, CAPTURES_AT);
+            let mut places = packed(&reprs, heap::CAPTURES);
             for &local in &lambda.captures {
                 let own = places.by_ref().take(inner.local_reprs(local).count());
                 let parts = own
@@ -25,18 +23,19 @@ impl FunctionLowering<'_, '_> {
                     .collect();
                 inner.set_parts(local, parts);
             }
-            inner.code(&lambda.code, vec![itself], false)
+            inner.callable(&lambda.callable, vec![itself], false)
         });
         let mut destructor = Operand::Word(0);
         if captured.iter().any(|part| part.var().is_some()) {
-            destructor = Operand::Code(self.closure_code(ty, |mut inner, itself| {
-                inner.free_block(Operand::Var(itself), &reprs, CAPTURES_AT);
+            destructor = Operand::Func(self.closure_code(ty, |mut inner, itself| {
+                inner.free_block(Operand::Var(itself), &reprs, heap::CAPTURES);
                 inner.builder.exit(Exit::Return(Operands::new()));
                 inner.builder.finish(vec![itself], Vec::new(), false)
             }));
         }
-        let contents: Operands =
-            [Operand::Code(code), destructor, Operand::Word(0)].into_iter().chain(captured).collect();
+        let words = [(heap::FUNCTION_CODE, Operand::Func(code)), (heap::FUNCTION_DESTRUCTOR, destructor)];
+        let mut contents = heap::header(heap::CAPTURES, &words);
+        contents.extend(captured);
         self.construct(ty, &contents, span)
     }
 
@@ -45,7 +44,7 @@ impl FunctionLowering<'_, '_> {
         if let Some(&value) = self.module.function_values.get(&id) {
             return value;
         }
-        let Type::Function(param_types, result) = self.module.program.types[ty].clone() else {
+        let Type::Function(param_types, result) = self.module.types[ty].clone() else {
             unreachable!("it is a function")
         };
         let code = self.closure_code(ty, |mut inner, itself| {
@@ -59,15 +58,15 @@ impl FunctionLowering<'_, '_> {
             inner.builder.finish(params, inner.module.reprs(result).to_vec(), false)
         });
         let name = self.module.statics.text(self.module.program.name_of(id));
-        let value =
-            self.module.statics.intern(Static::Object([Operand::Code(code), Operand::Word(0), name].into()));
+        let words = [(heap::FUNCTION_CODE, Operand::Func(code)), (heap::FUNCTION_NAME, name)];
+        let value = self.module.statics.intern(Static::Object(heap::header(heap::CAPTURES, &words).into()));
         self.module.function_values.insert(id, value);
         value
     }
 
     /// A function whose first parameter is a function value of type `ty`.
     fn closure_code(&mut self, ty: Ty, lower: impl FnOnce(FunctionLowering, Var) -> Function) -> Func {
-        let mut inner = FunctionLowering::new(self.module, self.source.clone());
+        let mut inner = FunctionLowering::new(self.module, self.instance.clone());
         let itself = inner.builder.vars.push(Repr::Ref(ty));
         let function = lower(inner, itself);
         self.module.add(Function { traits: Traits { is_closure: true, ..function.traits }, ..function })
@@ -75,11 +74,11 @@ impl FunctionLowering<'_, '_> {
 
     /// The function value is the first of `args`.
     pub(super) fn call_value(&mut self, args: &[Value], result: Ty, site: Site) -> Value {
-        self.call_through(CODE_AT, args, result, site)
+        self.call_through(heap::FUNCTION_CODE, args, result, site)
     }
 
     pub(super) fn call_destructor(&mut self, args: &[Value]) -> Value {
-        self.call_through(DESTRUCTOR_AT, args, Ty::UNIT, Site::default())
+        self.call_through(heap::FUNCTION_DESTRUCTOR, args, Ty::UNIT, Site::default())
     }
 
     fn call_through(&mut self, code_at: u32, args: &[Value], result: Ty, site: Site) -> Value {
@@ -96,6 +95,6 @@ impl FunctionLowering<'_, '_> {
         }
         let size = start + reprs.iter().map(|repr| repr.bytes()).sum::<u32>();
         let args = [self.address_of(block), Value::int(size.into())];
-        self.prelude("free", &args, Site::default());
+        self.call_known(KnownItem::Free, &args, Site::default());
     }
 }

@@ -4,8 +4,10 @@ use sabline_abi::Code;
 
 use super::function::{FunctionLowering, Value};
 use super::layout::packed;
+use crate::heap;
 use crate::hir::{Expr, ExprKind, Operator};
-use crate::ir::{Exit, Label, Op, Operand, Operands, Repr, Site, Static, Statics, Step, heap};
+use crate::ir::{Exit, Label, Op, Operand, Operands, Operation, Repr, Site, Static, Statics, Step};
+use crate::known::KnownItem;
 use crate::source::{Origin, Span};
 use crate::types::{Ty, Type};
 
@@ -27,6 +29,8 @@ impl FunctionLowering<'_, '_> {
             ExprKind::Text(text) => return self.text(text),
             ExprKind::Zero => return self.zero(ty),
             ExprKind::Local { local, may_be_unset } => return self.get(*local, *may_be_unset, span),
+            // The intrinsic that gets this reads the expression itself.
+            ExprKind::Function(_) if ty == Ty::OVERLOADS => return self.zero(ty),
             ExprKind::Function(id) => self.function_value(*id, ty),
             ExprKind::Lambda(lambda) => self.lambda(lambda, ty, span),
             ExprKind::List(items) => {
@@ -119,7 +123,7 @@ impl FunctionLowering<'_, '_> {
             return Operand::Static(Statics::EMPTY);
         }
         let length = Operand::Word(items.len() as u32);
-        let mut contents = vec![length, length, Operand::Word(0)];
+        let mut contents = heap::header(heap::CONTENTS, &[(heap::LENGTH, length), (heap::CAPACITY, length)]);
         contents.extend(items.flat_map(|item| &item.parts));
         self.construct(ty, &contents, span)
     }
@@ -130,10 +134,10 @@ impl FunctionLowering<'_, '_> {
         let values = self.exprs(entries);
         let lists = [(key, 0), (value, 1)].map(|(first, offset)| {
             let item = self.concrete(first.ty);
-            let ty = self.module.program.types.intern(Type::List(item));
+            let ty = self.module.types.intern(Type::List(item));
             Value::scalar(ty, self.list(values[offset..].iter().step_by(2), ty, span))
         });
-        self.prelude("map_of", &lists, self.site(span))
+        self.call_known(KnownItem::MapOf, &lists, self.site(span))
     }
 
     pub(super) fn record(&mut self, ty: Ty, fields: impl Iterator<Item = Value>, span: Span) -> Value {
@@ -149,7 +153,7 @@ impl FunctionLowering<'_, '_> {
         let mut parts = record.parts.clone();
         if self.module.is_boxed(record.ty) {
             let contents = self.module.contents(record.ty);
-            parts = packed(&contents, heap::COUNT_BYTES)
+            parts = packed(&contents, heap::COUNT_SIZE)
                 .map(|(repr, at)| self.compute(Op::Field(at), &record.parts, repr))
                 .collect();
         }
@@ -171,13 +175,14 @@ impl FunctionLowering<'_, '_> {
                 [Repr::Int | Repr::Word] => {
                     self.compute(Op::Equal, &[operands[0].parts[0], operands[1].parts[0]], Repr::Word)
                 }
-                _ => self.prelude("equal", &operands, site).parts[0],
+                _ => self.call_known(KnownItem::Equal, &operands, site).parts[0],
             };
             return if operator == Equal { equal } else { self.compute(Op::Not, &[equal], Repr::Word) };
         }
         let [mut left, mut right] = [operands[0].parts[0], operands[1].parts[0]];
         if ty == Ty::TEXT {
-            [left, right] = [self.prelude("compare_texts", &operands, site).parts[0], Operand::Int(0)];
+            [left, right] =
+                [self.call_known(KnownItem::CompareTexts, &operands, site).parts[0], Operand::Int(0)];
         }
         match (operator, ty) {
             (Less, Ty::FLOAT) => self.compute(Op::FloatLess, &[left, right], Repr::Word),
@@ -203,7 +208,7 @@ impl FunctionLowering<'_, '_> {
                 self.builder.step(Step::When(is_zero, fault));
                 match operator {
                     Divide => self.compute(Op::FloatDivide, &[left, right], Repr::Float),
-                    _ => self.prelude("float_remainder", &operands, site).parts[0],
+                    _ => self.call_known(KnownItem::FloatRemainder, &operands, site).parts[0],
                 }
             }
             _ => self.int_arithmetic(operator, [left, right], span),
@@ -211,7 +216,7 @@ impl FunctionLowering<'_, '_> {
     }
 
     fn int_arithmetic(&mut self, operator: Operator, args: [Operand; 2], span: Span) -> Operand {
-        let wraps = self.source.origin == Origin::Prelude;
+        let wraps = self.instance.origin == Origin::Prelude;
         let op = match operator {
             Operator::Add if wraps => Op::Add,
             Operator::Subtract if wraps => Op::Subtract,
@@ -231,8 +236,8 @@ impl FunctionLowering<'_, '_> {
         self.builder.compute(op, &args, Repr::Int, site)
     }
 
-    pub(super) fn operator_site(&mut self, operator: Operator, span: Span) -> Site {
-        Site { operation: Some(self.module.program.symbols.intern(operator.spelling())), ..self.site(span) }
+    pub(super) fn operator_site(&self, operator: Operator, span: Span) -> Site {
+        Site { operation: Some(Operation::Operator(operator)), ..self.site(span) }
     }
 
     /// Renders the parts into the scratch buffer. A leading text is extended instead of being
@@ -242,20 +247,20 @@ impl FunctionLowering<'_, '_> {
         let values = self.exprs(parts);
         let (extended, rest) = match &values[..] {
             [first, second] if first.ty == Ty::TEXT && second.ty == Ty::TEXT => {
-                return self.prelude("append", &values, site);
+                return self.call_known(KnownItem::Append, &values, site);
             }
             [first, rest @ ..] if first.ty == Ty::TEXT && first.parts[0].var().is_some() => {
                 (Some(first.clone()), rest)
             }
             all => (None, all),
         };
-        let mark = self.prelude("scratch_mark", &[], site);
+        let mark = self.call_known(KnownItem::ScratchMark, &[], site);
         for value in rest {
-            self.prelude("show", std::slice::from_ref(value), site);
+            self.call_known(KnownItem::Show, std::slice::from_ref(value), site);
         }
         match extended {
-            Some(first) => self.prelude("append_shown", &[first, mark], site),
-            None => self.prelude("shown", &[mark], site),
+            Some(first) => self.call_known(KnownItem::AppendShown, &[first, mark], site),
+            None => self.call_known(KnownItem::Shown, &[mark], site),
         }
     }
 }

@@ -2,18 +2,19 @@
 
 use std::rc::Rc;
 
-use sabline_abi::Code as ErrorCode;
+use sabline_abi::Code;
 use smallvec::smallvec;
 
 use super::Lowering;
 use super::statement::LoopTargets;
 use crate::arena::Arena;
 use crate::attribute::Mark;
-use crate::hir::{Body, Code, Expr, FunctionId, LocalId};
+use crate::hir::{Body, Callable, Expr, FunctionId, LocalId};
 use crate::ir::{
     Block, Builder, Exit, Func, Function, Inlining, Label, Op, Operand, Operands, Repr, Site, Step, Target,
     Traits, Var,
 };
+use crate::known::KnownItem;
 use crate::source::{Origin, Span};
 use crate::types::Ty;
 
@@ -36,7 +37,7 @@ impl Value {
 
 pub(super) struct FunctionLowering<'a, 'p> {
     pub module: &'a mut Lowering<'p>,
-    pub source: Rc<Source>,
+    pub instance: Rc<Instance<'p>>,
     pub builder: Builder,
     /// Each local's scalars, and after them whether it is set, if that can be in doubt.
     locals: Arena<LocalId, Option<Operands>>,
@@ -49,20 +50,20 @@ pub(super) struct FunctionLowering<'a, 'p> {
     pub returned: Option<Label>,
 }
 
-/// The checked function being lowered, which the function values inside it share.
-pub(super) struct Source {
+/// The function being lowered, with its type arguments. The function values inside it share this.
+pub(super) struct Instance<'p> {
     pub id: FunctionId,
     pub origin: Origin,
-    pub body: Rc<Body>,
+    pub body: &'p Body,
     pub type_args: Vec<Ty>,
 }
 
 impl<'a, 'p> FunctionLowering<'a, 'p> {
-    pub fn new(module: &'a mut Lowering<'p>, source: Rc<Source>) -> Self {
-        let locals = Arena::filled(None, source.body.locals.len());
+    pub fn new(module: &'a mut Lowering<'p>, instance: Rc<Instance<'p>>) -> Self {
+        let locals = Arena::filled(None, instance.body.locals.len());
         FunctionLowering {
             module,
-            source,
+            instance,
             builder: Builder::default(),
             locals,
             loops: Vec::new(),
@@ -73,23 +74,28 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
     }
 
     fn of(module: &'a mut Lowering<'p>, id: FunctionId, type_args: Vec<Ty>) -> Self {
-        let body =
-            module.program.body(id).unwrap_or_else(|| panic!("`{}` has a body", module.program.name_of(id)));
+        let body = module
+            .desugared
+            .body(id)
+            .unwrap_or_else(|| panic!("`{}` has a body", module.program.name_of(id)));
         let origin = module.program.signatures[id].origin;
-        FunctionLowering::new(module, Rc::new(Source { id, origin, body, type_args }))
+        FunctionLowering::new(module, Rc::new(Instance { id, origin, body, type_args }))
     }
 
     pub fn named(module: &'a mut Lowering<'p>, id: FunctionId, type_args: Vec<Ty>) -> Function {
-        let signature = module.program.signatures[id].clone();
-        let inlining = match () {
-            _ if signature.is(Mark::Inline) => Inlining::Always,
-            _ if signature.is(Mark::Outline) || signature.is(Mark::Cold) => Inlining::Never,
-            _ => Inlining::WhenWorthwhile,
+        let signature = &module.program.signatures[id];
+        let inlining = if signature.is(Mark::Inline) {
+            Inlining::Always
+        } else if signature.is(Mark::Outline) || signature.is(Mark::Cold) {
+            Inlining::Never
+        } else {
+            Inlining::WhenWorthwhile
         };
         let vacate = signature.is(Mark::Overwrites).then(|| {
             let [container, key, item] =
-                [0, 1, 2].map(|index| module.substitute(signature.params[index].1, &type_args));
-            let (vacate, type_args) = module.select("vacate", &[container, key]);
+                [0, 1, 2].map(|index| module.types.substitute(signature.params[index].ty, &type_args));
+            let (vacate, type_args) =
+                module.select(module.program.known(KnownItem::Vacate), vec![container, key]);
             module.holds_references(item).then(|| module.instance(vacate, &type_args))
         });
         let traits = Traits {
@@ -101,14 +107,14 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
             ..Traits::default()
         };
         let lowering = FunctionLowering::of(module, id, type_args);
-        let body = lowering.source.body.clone();
-        Function { traits, ..lowering.code(&body.code, Vec::new(), signature.can_fail) }
+        let body = lowering.instance.body;
+        Function { traits, ..lowering.callable(&body.callable, Vec::new(), signature.can_fail) }
     }
 
     /// The module's entry: it calls `main` and reports what became of it.
     pub fn start(module: &'a mut Lowering<'p>, main: Func) -> Function {
         let entry = module.entry;
-        let signature = module.program.signatures[entry.function].clone();
+        let signature = &module.program.signatures[entry.function];
         let mut this = FunctionLowering::of(module, entry.function, Vec::new());
         let failed = this.builder.target([Repr::Ref(Ty::TEXT)]);
         let reason = Value::scalar(Ty::TEXT, Operand::Var(failed.params[0]));
@@ -116,18 +122,18 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
             let failure = signature.can_fail.then_some(super::call::Failure::Jump(failed));
             let result = this.emit_call(Op::Call(main), &[], signature.result, failure, Site::default());
             if entry.is_test && result.ty == Ty::BOOL {
-                this.prelude("require_true", &[result], Site::default());
+                this.call_known(KnownItem::RequireTrue, &[result], Site::default());
             }
             if this.module.options.audit_heap {
                 for (id, slot) in this.module.constants.clone() {
                     let kind = this.zero(this.module.program.signatures[id].result);
                     let slot = this.address_of(slot);
-                    this.prelude("forget_constant", &[kind, slot], Site::default());
+                    this.call_known(KnownItem::ForgetConstant, &[kind, slot], Site::default());
                 }
             }
             this.builder.exit(Exit::Return(Operands::new()));
         });
-        this.prelude("report_failure", &[reason], Site::default());
+        this.call_known(KnownItem::ReportFailure, &[reason], Site::default());
         let run = this.builder.finish(Vec::new(), Vec::new(), false);
         if !module.options.audit_heap {
             return run;
@@ -135,23 +141,23 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
         let run = module.add(Function { traits: Traits { inlining: Inlining::Never, ..run.traits }, ..run });
         let mut this = FunctionLowering::of(module, entry.function, Vec::new());
         this.emit_call(Op::Call(run), &[], Ty::UNIT, None, Site::default());
-        this.prelude("audit_heap", &[], Site::default());
+        this.call_known(KnownItem::AuditHeap, &[], Site::default());
         this.builder.exit(Exit::Return(Operands::new()));
         this.builder.finish(Vec::new(), Vec::new(), false)
     }
 
-    /// `params` holds any parameters that come before the code's own.
-    pub fn code(mut self, code: &Code, mut params: Vec<Var>, can_fail: bool) -> Function {
-        for &local in &code.params {
+    /// `params` holds any parameters that come before the callable's own.
+    pub fn callable(mut self, callable: &Callable, mut params: Vec<Var>, can_fail: bool) -> Function {
+        for &local in &callable.params {
             let value = self.fresh(self.local_type(local));
             params.extend(value.parts.iter().filter_map(|part| part.var()));
             self.set(local, value);
         }
-        let result = self.concrete(code.result);
+        let result = self.concrete(callable.result);
         let results = self.module.reprs(result).to_vec();
-        self.contracts(&code.requires, ErrorCode::RequiresBroken, "requires");
-        if code.ensures.is_empty() {
-            self.function_block(code);
+        self.contracts(&callable.requires, Code::RequiresBroken, "requires");
+        if callable.ensures.is_empty() {
+            self.function_block(callable);
             return self.builder.finish(params, results, can_fail);
         }
 
@@ -160,26 +166,26 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
         let parts: Operands = returned.params.iter().copied().map(Operand::Var).collect();
         self.join(returned, |this, label| {
             this.returned = Some(label);
-            this.function_block(code);
+            this.function_block(callable);
         });
         self.locals = on_entry;
-        if let Some(local) = code.result_local {
+        if let Some(local) = callable.result_local {
             self.set(local, Value { ty: result, parts: parts.clone() });
         }
-        self.contracts(&code.ensures, ErrorCode::EnsuresBroken, "ensures");
+        self.contracts(&callable.ensures, Code::EnsuresBroken, "ensures");
         self.builder.exit(Exit::Return(parts));
         self.builder.finish(params, results, can_fail)
     }
 
-    fn function_block(&mut self, code: &Code) {
-        self.block(&code.block);
-        if code.result == Ty::UNIT {
+    fn function_block(&mut self, callable: &Callable) {
+        self.block(&callable.block);
+        if callable.result == Ty::UNIT {
             self.return_(Operands::new());
         } else if !self.builder.has_exited() {
             self.fault(
-                ErrorCode::WrongReturn,
+                Code::WrongReturn,
                 "the function reached its end without returning a value",
-                code.end,
+                callable.end,
             );
         }
     }
@@ -191,14 +197,14 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
         });
     }
 
-    pub fn contracts(&mut self, contracts: &[Expr], code: ErrorCode, keyword: &str) {
+    pub fn contracts(&mut self, contracts: &[Expr], code: Code, keyword: &str) {
         // Testing a contract on a secret would let the secret decide how the run ends.
         for contract in contracts.iter().filter(|contract| contract.ty == Ty::BOOL) {
             self.branch(contract, false, &mut |this| {
                 let program = &this.module.program;
                 let message = format!(
                     "a promise of `{}` is broken: {keyword} {}",
-                    program.name_of(this.source.id),
+                    program.name_of(this.instance.id),
                     program.sources.quote(contract.span)
                 );
                 this.fault(code, &message, contract.span);
@@ -206,21 +212,21 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
         }
     }
 
-    pub fn fault(&mut self, code: ErrorCode, message: &str, span: Span) {
+    pub fn fault(&mut self, code: Code, message: &str, span: Span) {
         let message = self.text(message);
-        self.prelude("fault", &[Value::int(code as i64), message], self.site(span));
+        self.call_known(KnownItem::Fault, &[Value::int(code as i64), message], self.site(span));
     }
 
     pub fn site(&self, span: Span) -> Site {
-        Site { span: (self.source.origin == Origin::User).then_some(span), operation: None }
+        Site { span: (self.instance.origin == Origin::User).then_some(span), operation: None }
     }
 
     pub fn concrete(&mut self, ty: Ty) -> Ty {
-        self.module.substitute(ty, &self.source.type_args)
+        self.module.types.substitute(ty, &self.instance.type_args)
     }
 
     pub fn local_type(&self, local: LocalId) -> Ty {
-        self.source.body.locals[local].ty
+        self.instance.body.locals[local].ty
     }
 
     pub fn fresh(&mut self, ty: Ty) -> Value {
@@ -259,7 +265,7 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
     /// The scalars in which a local is kept.
     pub fn local_reprs(&mut self, local: LocalId) -> impl Iterator<Item = Repr> + use<> {
         let ty = self.concrete(self.local_type(local));
-        let flag = self.source.body.locals[local].may_be_unset.then_some(Repr::Word);
+        let flag = self.instance.body.locals[local].may_be_unset.then_some(Repr::Word);
         self.module.reprs(ty).to_vec().into_iter().chain(flag)
     }
 
@@ -272,7 +278,7 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
     }
 
     pub fn set(&mut self, local: LocalId, value: Value) {
-        let flag = self.source.body.locals[local].may_be_unset.then_some(Operand::bool(true));
+        let flag = self.instance.body.locals[local].may_be_unset.then_some(Operand::bool(true));
         self.set_parts(local, value.parts.into_iter().chain(flag).collect());
         self.open_box(local);
     }
@@ -281,7 +287,7 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
     /// box is dead before a list in it is updated, and the update can happen in place.
     pub fn open_box(&mut self, local: LocalId) {
         let ty = self.local_type(local);
-        if self.module.is_boxed(ty) && !self.source.body.locals[local].may_be_unset {
+        if self.module.is_boxed(ty) && !self.instance.body.locals[local].may_be_unset {
             let parts = self.local_parts(local);
             self.fields(&Value { ty, parts });
         }
@@ -289,7 +295,7 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
 
     pub fn get(&mut self, local: LocalId, may_be_unset: bool, span: Span) -> Value {
         let mut parts = self.local_parts(local);
-        let declared = &self.source.body.locals[local];
+        let declared = &self.instance.body.locals[local];
         let (name, ty) = (declared.name, declared.ty);
         let is_set = if declared.may_be_unset { parts.pop() } else { None };
         if let (Some(is_set), Some(name), true) = (is_set, name, may_be_unset) {
@@ -298,7 +304,7 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
                 "`{}` has no value: its `let` is on a path that was not taken",
                 &self.module.program.symbols[name]
             );
-            let fault = self.inner(|this| this.fault(ErrorCode::UnknownVariable, &message, span));
+            let fault = self.inner(|this| this.fault(Code::UnknownVariable, &message, span));
             self.builder.step(Step::When(is_unset, fault));
         }
         Value { ty: self.concrete(ty), parts }

@@ -1,179 +1,203 @@
-//! The functions that `prelude/intrinsics.vel` declares without a body.
+//! Writes the code of the prelude functions that have no body.
 
 use super::call::Failure;
 use super::function::{FunctionLowering, Value};
 use super::layout::packed;
+use crate::heap;
 use crate::hir::{Call, ExprKind, FunctionId, Operator};
-use crate::ir::{Op, Operand, Operands, Repr, Site, Width, heap};
+use crate::ir::{Op, Operand, Operands, Repr, Site, Width};
+use crate::known::Intrinsic;
 use crate::source::Span;
 use crate::types::{Ty, Type};
 
-/// The intrinsics that are one operation on their arguments.
-fn operation(name: &str) -> Option<Op> {
-    Some(match name {
-        "load8" => Op::Load(Width::One, 0),
-        "load32" => Op::Load(Width::Four, 0),
-        "load64" | "load_vector" => Op::Peek(0),
-        "store8" => Op::Store(Width::One, 0),
-        "store32" => Op::Store(Width::Four, 0),
-        "store64" | "store_vector" => Op::Place(0),
-        "move_memory" => Op::Copy,
-        "fill_memory" => Op::Fill,
-        "grow_memory" => Op::Grow,
-        "claim" => Op::Claim,
-        "keep" => Op::Keep,
-        "address" | "widen" => Op::Widen,
-        "disown" => Op::Disown,
-        "narrow" => Op::Narrow,
-        "adopt" => Op::Adopt,
-        "below" => Op::Below,
-        "select" => Op::Select,
-        "divide_unsigned" => Op::DivideUnsigned,
-        "leading_zeros" => Op::LeadingZeros,
-        "trailing_zeros" => Op::TrailingZeros,
-        "count_ones" => Op::CountOnes,
-        "to_float" => Op::ToFloat,
-        "truncate" => Op::Truncate,
-        "float_abs" => Op::FloatAbs,
-        "float_bits" => Op::FloatBits,
-        "float_floor" => Op::Floor,
-        "float_ceil" => Op::Ceil,
-        "float_nearest" => Op::Nearest,
-        "sqrt" => Op::Sqrt,
-        "splat" => Op::Splat,
-        "equal_bytes" => Op::EqualBytes,
-        "less_bytes" => Op::LessBytes,
-        _ => return None,
-    })
-}
-
-impl FunctionLowering<'_, '_> {
+impl<'p> FunctionLowering<'_, 'p> {
     pub(super) fn intrinsic(
         &mut self,
-        id: FunctionId,
+        intrinsic: Intrinsic,
         call: &Call,
         args: &[Value],
         result: Ty,
         failure: Option<Failure>,
         span: Span,
     ) -> Value {
-        let name = self.module.program.name_of(id).to_owned();
-        let scalars = |args: &[Value]| args.iter().flat_map(|arg| arg.parts.clone()).collect::<Operands>();
-        if let Some(op) = operation(&name) {
-            return self.emit_call(op, &scalars(args), result, None, Site::default());
-        }
         let subject = args.first().map_or(Ty::UNIT, |first| first.ty);
-        let operand = match name.as_str() {
-            "peek" | "take_out" => {
-                let (place, reprs) = (scalars(&args[1..]), self.module.reprs(result));
-                let op = if name == "peek" { Op::Peek } else { Op::Take };
-                return Value {
-                    ty: result,
-                    parts: packed(&reprs, 0).map(|(repr, at)| self.compute(op(at), &place, repr)).collect(),
-                };
-            }
-            "place" => {
-                let reprs = self.module.reprs(args[2].ty);
-                for ((_, at), &part) in packed(&reprs, 0).zip(&args[2].parts) {
-                    self.builder.perform(Op::Place(at), &[args[0].parts[0], args[1].parts[0], part]);
-                }
-                return self.zero(result);
-            }
-            "header" => {
-                let Operand::Int(at) = args[1].parts[0] else {
-                    unreachable!("a header's offset is a constant")
-                };
-                let word = self.compute(Op::Field(at as u32), &args[0].parts, Repr::Word);
-                self.compute(Op::Widen, &[word], Repr::Int)
-            }
-            "zero" => return self.zero(result),
-            "retyped" => args[1].parts[0],
-            "checked_add" | "checked_subtract" | "checked_multiply" => {
-                let (op, operator) = match name.as_str() {
-                    "checked_add" => (Op::CheckedAdd, Operator::Add),
-                    "checked_subtract" => (Op::CheckedSubtract, Operator::Subtract),
-                    _ => (Op::CheckedMultiply, Operator::Multiply),
-                };
-                let site = self.operator_site(operator, span);
-                self.builder.compute(op, &scalars(args), Repr::Int, site)
-            }
+        let scalar = |operand| Value::scalar(result, operand);
+        // Most intrinsics are one operation on their arguments. The others return early.
+        let op = match intrinsic {
+            Intrinsic::Load8 => Op::Load(Width::One, 0),
+            Intrinsic::Load32 => Op::Load(Width::Four, 0),
+            Intrinsic::Load64 | Intrinsic::LoadVector => Op::Peek(0),
+            Intrinsic::Store8 => Op::Store(Width::One, 0),
+            Intrinsic::Store32 => Op::Store(Width::Four, 0),
+            Intrinsic::Store64 | Intrinsic::StoreVector => Op::Place(0),
+            Intrinsic::MoveMemory => Op::Copy,
+            Intrinsic::FillMemory => Op::Fill,
+            Intrinsic::GrowMemory => Op::Grow,
+            Intrinsic::Claim => Op::Claim,
+            Intrinsic::Keep => Op::Keep,
+            Intrinsic::Address | Intrinsic::Widen => Op::Widen,
+            Intrinsic::Disown => Op::Disown,
+            Intrinsic::Narrow => Op::Narrow,
+            Intrinsic::Adopt => Op::Adopt,
+            Intrinsic::Below => Op::Below,
+            Intrinsic::Select => Op::Select,
+            Intrinsic::DivideUnsigned => Op::DivideUnsigned,
+            Intrinsic::LeadingZeros => Op::LeadingZeros,
+            Intrinsic::TrailingZeros => Op::TrailingZeros,
+            Intrinsic::CountOnes => Op::CountOnes,
+            Intrinsic::ToFloat => Op::ToFloat,
+            Intrinsic::Truncate => Op::Truncate,
+            Intrinsic::FloatAbs => Op::FloatAbs,
+            Intrinsic::FloatBits => Op::FloatBits,
+            Intrinsic::FloatFloor => Op::Floor,
+            Intrinsic::FloatCeil => Op::Ceil,
+            Intrinsic::FloatNearest => Op::Nearest,
+            Intrinsic::Sqrt => Op::Sqrt,
+            Intrinsic::Splat => Op::Splat,
+            Intrinsic::EqualBytes => Op::EqualBytes,
+            Intrinsic::LessBytes => Op::LessBytes,
 
-            "size_of" => Operand::Int(self.module.size_of(subject).into()),
-            "holds_references" => Operand::bool(self.module.holds_references(subject)),
-            "nests_without_limit" => {
-                let types = &self.module.program.types;
-                let holds_closures = matches!(types[subject], Type::Function(..));
-                Operand::bool(holds_closures || types.holds(subject, |inner| inner == subject))
+            Intrinsic::CheckedAdd => return self.checked(Op::CheckedAdd, Operator::Add, args, span),
+            Intrinsic::CheckedSubtract => {
+                return self.checked(Op::CheckedSubtract, Operator::Subtract, args, span);
             }
-            "slot_for" => {
-                let slot =
-                    *self.module.type_slots.entry(subject).or_insert_with(|| self.module.statics.slot(8));
-                return self.address_of(slot);
+            Intrinsic::CheckedMultiply => {
+                return self.checked(Op::CheckedMultiply, Operator::Multiply, args, span);
             }
-            "name_of" => {
-                // A record prints the same whatever its file is imported as.
-                let program = &self.module.program;
-                let name = match program.types[subject] {
-                    Type::Record(record) => program.symbols[program.types.records[record].name].to_owned(),
-                    _ => program.type_name(subject),
-                };
-                return self.text(&name);
-            }
-            "decimals_of" => match self.module.program.types[subject] {
-                Type::Currency(currency) => Operand::Int(currency.decimals.into()),
-                _ => unreachable!("only a currency has decimals"),
-            },
-            "updates_in_place" => Operand::bool(self.module.options.update_in_place),
-            "audits_heap" => Operand::bool(self.module.options.audit_heap),
-            "declassifies" => Operand::bool(self.module.entry.declassifies),
+            Intrinsic::Peek => return self.read_value(Op::Peek, &args[1..], result),
+            Intrinsic::TakeOut => return self.read_value(Op::Take, &args[1..], result),
+            Intrinsic::Place => return self.place_value(args),
+            Intrinsic::Header => return self.header_word(args),
+            Intrinsic::Retyped => return scalar(args[1].parts[0]),
 
-            "destroy_function" => return self.call_destructor(args),
-            "destroy_record" => {
-                let contents = self.module.contents(subject);
-                self.free_block(args[0].parts[0], &contents, heap::COUNT_BYTES);
-                return self.zero(result);
+            Intrinsic::Zero => return self.zero(result),
+            Intrinsic::SizeOf => return Value::int(self.module.size_of(subject).into()),
+            Intrinsic::NameOf => return self.name_of(subject),
+            Intrinsic::DecimalsOf => return self.decimals_of(subject),
+            Intrinsic::HoldsReferences => {
+                return scalar(Operand::bool(self.module.holds_references(subject)));
             }
-            "fold_fields" | "build_fields" => {
-                let ExprKind::Text(step) = &call.args[0].kind else {
-                    unreachable!("the step is named by a literal")
-                };
-                return if name == "fold_fields" {
-                    self.fold_fields(step, &args[1..])
-                } else {
-                    self.build_fields(step, &args[1..], failure, span)
-                };
+            Intrinsic::NestsWithoutLimit => return scalar(Operand::bool(self.nests_without_limit(subject))),
+            Intrinsic::SlotFor => return self.slot_for(subject),
+            Intrinsic::UpdatesInPlace => return scalar(Operand::bool(self.module.options.update_in_place)),
+            Intrinsic::AuditsHeap => return scalar(Operand::bool(self.module.options.audit_heap)),
+            Intrinsic::Declassifies => return scalar(Operand::bool(self.module.entry.declassifies)),
+
+            Intrinsic::DestroyFunction => return self.call_destructor(args),
+            Intrinsic::DestroyRecord => return self.destroy_record(&args[0]),
+            Intrinsic::FoldFields => return self.fold_fields(self.step_of(call), &args[1..]),
+            Intrinsic::BuildFields => {
+                return self.build_fields(self.step_of(call), &args[1..], failure, span);
             }
-            _ => unreachable!("`{name}` is an intrinsic"),
         };
-        Value::scalar(result, operand)
+        self.emit_call(op, &scalars(args), result, None, Site::default())
+    }
+
+    fn checked(&mut self, op: Op, operator: Operator, args: &[Value], span: Span) -> Value {
+        let site = self.operator_site(operator, span);
+        Value::scalar(Ty::INT, self.builder.compute(op, &scalars(args), Repr::Int, site))
+    }
+
+    /// Reads each scalar of a value from the base and the offset in `place`.
+    fn read_value(&mut self, read: fn(u32) -> Op, place: &[Value], ty: Ty) -> Value {
+        let (place, reprs) = (scalars(place), self.module.reprs(ty));
+        Value {
+            ty,
+            parts: packed(&reprs, 0).map(|(repr, at)| self.compute(read(at), &place, repr)).collect(),
+        }
+    }
+
+    fn place_value(&mut self, args: &[Value]) -> Value {
+        let (base, offset, value) = (args[0].parts[0], args[1].parts[0], &args[2]);
+        let reprs = self.module.reprs(value.ty);
+        for ((_, at), &part) in packed(&reprs, 0).zip(&value.parts) {
+            self.builder.perform(Op::Place(at), &[base, offset, part]);
+        }
+        self.zero(Ty::UNIT)
+    }
+
+    fn header_word(&mut self, args: &[Value]) -> Value {
+        let Operand::Int(at) = args[1].parts[0] else { unreachable!("a header's offset is a constant") };
+        let word = self.compute(Op::Field(at as u32), &args[0].parts, Repr::Word);
+        Value::scalar(Ty::INT, self.compute(Op::Widen, &[word], Repr::Int))
+    }
+
+    fn name_of(&mut self, ty: Ty) -> Value {
+        let (types, symbols) = (&self.module.types, &self.module.program.symbols);
+        let name = match types[ty] {
+            // A record prints the same whatever its file is imported as.
+            Type::Record(record) => symbols[types.records[record].name].to_owned(),
+            _ => types.name(ty, symbols),
+        };
+        self.text(&name)
+    }
+
+    fn decimals_of(&self, ty: Ty) -> Value {
+        let Type::Currency(currency) = self.module.types[ty] else {
+            unreachable!("only a currency has decimals")
+        };
+        Value::int(currency.decimals().into())
+    }
+
+    /// A function value can capture any other.
+    fn nests_without_limit(&self, ty: Ty) -> bool {
+        let types = &self.module.types;
+        matches!(types[ty], Type::Function(..)) || types.holds(ty, |inner| inner == ty)
+    }
+
+    fn slot_for(&mut self, ty: Ty) -> Value {
+        let slot = *self.module.type_slots.entry(ty).or_insert_with(|| self.module.statics.slot(8));
+        self.address_of(slot)
+    }
+
+    fn destroy_record(&mut self, boxed: &Value) -> Value {
+        let contents = self.module.contents(boxed.ty);
+        self.free_block(boxed.parts[0], &contents, heap::COUNT_SIZE);
+        self.zero(Ty::UNIT)
+    }
+
+    /// The functions that the first argument of `fold_fields` or `build_fields` names.
+    fn step_of(&self, call: &Call) -> &'p [FunctionId] {
+        let ExprKind::Function(id) = call.args[0].kind else { unreachable!("a step is written as its name") };
+        self.module.program.overloads_of(id)
     }
 
     fn field_names(&mut self, record: Ty) -> Vec<Value> {
-        let Type::Record(id) = self.module.program.types[record] else { return Vec::new() };
+        let Type::Record(id) = self.module.types[record] else { return Vec::new() };
         let module = &mut *self.module;
-        let fields = module.program.types.records[id].fields.iter();
+        let fields = module.types.records[id].fields.iter();
         fields
-            .map(|&(name, _)| Value::scalar(Ty::TEXT, module.statics.text(&module.program.symbols[name])))
+            .map(|field| Value::scalar(Ty::TEXT, module.statics.text(&module.program.symbols[field.name])))
             .collect()
     }
 
     /// `state = step(state, name, first.field, second.field)`, for each field.
-    fn fold_fields(&mut self, step: &str, args: &[Value]) -> Value {
+    fn fold_fields(&mut self, step: &[FunctionId], args: &[Value]) -> Value {
         let pairs = self.fields(&args[1]).into_iter().zip(self.fields(&args[2]));
         let fields = self.field_names(args[1].ty).into_iter().zip(pairs);
         fields.fold(args[0].clone(), |state, (name, (first, second))| {
-            self.prelude(step, &[state, name, first, second], Site::default())
+            self.call_overloaded(step, &[state, name, first, second], None, Site::default())
         })
     }
 
     /// A record whose every field is `try step(FieldType, name, rest…)`.
-    fn build_fields(&mut self, step: &str, args: &[Value], failure: Option<Failure>, span: Span) -> Value {
+    fn build_fields(
+        &mut self,
+        step: &[FunctionId],
+        args: &[Value],
+        failure: Option<Failure>,
+        span: Span,
+    ) -> Value {
         let record = args[0].ty;
         let mut fields = Vec::new();
         for (ty, name) in self.module.field_types(record).into_iter().zip(self.field_names(record)) {
             let args = [&[self.zero(ty), name], &args[1..]].concat();
-            fields.push(self.fallible_prelude(step, &args, failure, Site::default()));
+            fields.push(self.call_overloaded(step, &args, failure, Site::default()));
         }
         self.record(record, fields.into_iter(), span)
     }
+}
+
+fn scalars(values: &[Value]) -> Operands {
+    values.iter().flat_map(|value| value.parts.clone()).collect()
 }

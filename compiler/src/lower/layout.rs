@@ -24,8 +24,13 @@ impl Lowering<'_> {
         if let Some(known) = self.layouts.known.get(&ty) {
             return known.clone();
         }
-        let reprs: Rc<[Repr]> = match self.program.types[ty] {
-            Type::Unit | Type::Currency(_) | Type::Error | Type::Variable(..) => [].into(),
+        let reprs: Rc<[Repr]> = match self.types[ty] {
+            Type::Unit
+            | Type::Currency(_)
+            | Type::Overloads
+            | Type::Error
+            | Type::Variable(..)
+            | Type::Unknown(_) => [].into(),
             Type::Int | Type::Handle | Type::Rounding | Type::Money(_) => [Repr::Int].into(),
             Type::Float => [Repr::Float].into(),
             Type::Bool | Type::Word => [Repr::Word].into(),
@@ -48,14 +53,14 @@ impl Lowering<'_> {
     }
 
     pub(super) fn is_boxed(&mut self, ty: Ty) -> bool {
-        matches!(self.program.types[ty], Type::Record(_))
+        matches!(self.types[ty], Type::Record(_))
             && *self.reprs(ty) == [Repr::Ref(ty)]
             && self.layouts.boxed.contains(&ty)
     }
 
     pub(super) fn field_types(&self, record: Ty) -> Vec<Ty> {
-        let Type::Record(id) = self.program.types[record] else { return Vec::new() };
-        self.program.types.records[id].fields.iter().map(|&(_, ty)| ty).collect()
+        let Type::Record(id) = self.types[record] else { return Vec::new() };
+        self.types.records[id].fields.iter().map(|field| field.ty).collect()
     }
 
     /// The scalars of all of a record's fields, in order.

@@ -1,5 +1,7 @@
-//! The checked program to IR: one function for each generic one at each set of types that is
-//! reached from the entry, with every operation on text, lists and maps a call of the prelude.
+//! Lowers the checked program to IR, starting from the entry.
+//!
+//! A generic function is lowered once for each set of type arguments that it is called with. Every
+//! operation on a text, a list or a map becomes a call of the prelude.
 
 mod call;
 mod closure;
@@ -15,12 +17,13 @@ use sabline_abi::{Code, Problem};
 use self::function::FunctionLowering;
 use self::layout::Layouts;
 use crate::arena::Arena;
-use crate::attribute::Mark;
+use crate::desugar::Desugared;
 use crate::hir::FunctionId;
 use crate::ir::{Destructor, Func, Function, Module, Operand, Repr, Statics};
+use crate::known::KnownItem;
 use crate::program::Program;
-use crate::types::Ty;
-use crate::{Options, limits};
+use crate::types::{Ty, Types};
+use crate::{Options, limits, overload};
 
 /// What the program as a whole is known to do.
 #[derive(Clone, Copy)]
@@ -32,9 +35,13 @@ pub struct Entry {
     pub declassifies: bool,
 }
 
-pub fn lower(program: &mut Program, entry: Entry, options: Options) -> Result<Module, Problem> {
+pub fn lower(program: &Program, entry: Entry, options: Options) -> Result<Module, Problem> {
+    let desugared = &Desugared::new(program);
     let mut lowering = Lowering {
         program,
+        desugared,
+        types: program.types.clone(),
+        selected: HashMap::default(),
         options,
         entry,
         layouts: Layouts::default(),
@@ -49,7 +56,7 @@ pub fn lower(program: &mut Program, entry: Entry, options: Options) -> Result<Mo
         realloc: None,
         values: 0,
     };
-    let allocate = lowering.prelude_instance("allocate", &[]);
+    let allocate = lowering.known_instance(KnownItem::Allocate, &[]);
     let main = lowering.instance(entry.function, &[]);
     lowering.lower_all()?;
     let start = FunctionLowering::start(&mut lowering, main);
@@ -60,7 +67,12 @@ pub fn lower(program: &mut Program, entry: Entry, options: Options) -> Result<Mo
 }
 
 struct Lowering<'p> {
-    program: &'p mut Program,
+    program: &'p Program,
+    desugared: &'p Desugared<'p>,
+    /// The program's types, and those that substituting type arguments adds.
+    types: Types,
+    /// What [`Lowering::select`] gave, by the first of the overloads and the arguments' types.
+    selected: HashMap<(FunctionId, Vec<Ty>), (FunctionId, Vec<Ty>)>,
     options: Options,
     entry: Entry,
     layouts: Layouts,
@@ -80,7 +92,7 @@ struct Lowering<'p> {
 impl Lowering<'_> {
     fn lower_all(&mut self) -> Result<(), Problem> {
         while let Some((func, id, type_args)) = self.unlowered.pop() {
-            let largest = type_args.iter().map(|&ty| self.program.types.size(ty)).max().unwrap_or(0);
+            let largest = type_args.iter().map(|&ty| self.types.size(ty)).max().unwrap_or(0);
             if self.functions.len() > limits::INSTANCES
                 || self.values > limits::VALUES
                 || largest > limits::TYPE_SIZE
@@ -111,7 +123,7 @@ impl Lowering<'_> {
                 && !self.destructors.contains_key(&ty)
             {
                 let [destroy, release] =
-                    ["destroy", "release"].map(|name| self.prelude_instance(name, &[ty]));
+                    [KnownItem::Destroy, KnownItem::Release].map(|item| self.known_instance(item, &[ty]));
                 self.destructors.insert(ty, Destructor { destroy, release });
             }
         }
@@ -126,37 +138,23 @@ impl Lowering<'_> {
         })
     }
 
-    fn prelude_instance(&mut self, name: &str, type_args: &[Ty]) -> Func {
-        self.instance(self.program.prelude(name)[0], type_args)
+    fn known_instance(&mut self, item: KnownItem, type_args: &[Ty]) -> Func {
+        self.instance(self.program.known(item)[0], type_args)
     }
 
-    /// The first of a prelude name's functions that takes these types, and its type arguments.
-    fn select(&self, name: &str, arg_types: &[Ty]) -> (FunctionId, Vec<Ty>) {
-        let types = &self.program.types;
-        let fitting = self.program.prelude(name).iter().find_map(|&id| {
-            let signature = &self.program.signatures[id];
-            let mut bindings = vec![None; signature.variables.len()];
-            let mut pairs = signature.params.iter().zip(arg_types);
-            if signature.is(Mark::Dispatch)
-                || !pairs.all(|(&(_, param), &arg)| types.unify(param, arg, &mut bindings))
+    /// The one of some prelude functions that takes these types, and its type arguments.
+    fn select(&mut self, overloads: &[FunctionId], arg_types: Vec<Ty>) -> (FunctionId, Vec<Ty>) {
+        let Lowering { program, types, selected, .. } = self;
+        let select = |(first, arg_types): &(FunctionId, Vec<Ty>)| {
+            if let Some((id, type_args)) =
+                overload::select(&program.signatures, types, overloads, arg_types, &[])
+                && let Some(type_args) = type_args.into_iter().collect()
             {
-                return None;
+                return (id, type_args);
             }
-            let within_bound =
-                |(ty, &bound): (Option<Ty>, _)| ty.filter(|&ty| types.satisfies(ty, bound, &[]));
-            Some((id, bindings.into_iter().zip(&signature.bounds).map(within_bound).collect::<Option<_>>()?))
-        });
-        fitting.unwrap_or_else(|| {
-            let names: Vec<_> = arg_types.iter().map(|&ty| self.program.type_name(ty)).collect();
-            panic!("the prelude has a `{name}` for {names:?}")
-        })
-    }
-
-    fn substitute(&mut self, ty: Ty, type_args: &[Ty]) -> Ty {
-        if type_args.is_empty() {
-            ty
-        } else {
-            self.program.types.substitute(ty, &|index| Some(type_args[index])).unwrap_or(ty)
-        }
+            let names: Vec<_> = arg_types.iter().map(|&ty| types.name(ty, &program.symbols)).collect();
+            panic!("the prelude has no `{}` for {names:?}", program.name_of(*first))
+        };
+        selected.entry((overloads[0], arg_types)).or_insert_with_key(select).clone()
     }
 }

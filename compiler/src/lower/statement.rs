@@ -80,7 +80,8 @@ impl FunctionLowering<'_, '_> {
                     this.jump(end);
                 })
             }
-            StatementKind::Loop(loop_) => self.loop_(statement, loop_),
+            StatementKind::While(loop_) => self.loop_(statement, loop_),
+            StatementKind::For(_) => unreachable!("the body is desugared"),
         }
     }
 
@@ -121,9 +122,9 @@ impl FunctionLowering<'_, '_> {
     /// Those of the locals that something outside the statement may read.
     fn outliving(&self, statement: &Statement, assigned: &[LocalId]) -> Vec<LocalId> {
         let outlives = |&local: &LocalId| {
-            let local = &self.source.body.locals[local];
+            let local = &self.instance.body.locals[local];
             local.may_be_unset
-                || local.first_mention < statement.span.start
+                || local.span.start < statement.span.start
                 || local.last_mention >= statement.span.end
         };
         assigned.iter().copied().filter(outlives).collect()
@@ -159,7 +160,7 @@ impl FunctionLowering<'_, '_> {
         self.arrive(meeting);
     }
 
-    fn loop_(&mut self, statement: &Statement, loop_: &hir::Loop) {
+    fn loop_(&mut self, statement: &Statement, loop_: &hir::While) {
         let carried = self.outliving(statement, &hir::assigned_in(std::slice::from_ref(statement)));
         let [on_break, head, on_continue] = [(); 3].map(|()| self.meeting(carried.clone()));
         self.meet(&on_break, |this| {

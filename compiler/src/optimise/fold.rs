@@ -5,7 +5,8 @@ use smallvec::smallvec;
 use super::facts::Facts;
 use super::range;
 use crate::arena::Arena;
-use crate::ir::{Op, Operand, Operands, Repr, Static, Statics, Var, heap};
+use crate::heap;
+use crate::ir::{Op, Operand, Operands, Repr, Static, Statics, Var};
 
 pub enum Folded {
     Value(Operand),
@@ -97,7 +98,7 @@ impl Folder<'_> {
                 _ => None,
             },
             (Op::Field(at), &[block]) => self.field(block, at).map(Folded::Value),
-            (Op::CallValue, [Operand::Code(code), rest @ ..]) => {
+            (Op::CallValue, [Operand::Func(code), rest @ ..]) => {
                 Some(Folded::Operation(Op::Call(*code), rest.into()))
             }
             _ => None,
@@ -109,18 +110,15 @@ impl Folder<'_> {
             (_, Some((Op::Construct, contents))) => contents,
             (Operand::Static(id), _) => match &self.statics[id] {
                 Static::Object(contents) => contents,
-                Static::Text(text) => {
-                    return Some(Operand::Word(if at == heap::LENGTH_AT {
-                        text.len()
-                    } else {
-                        text.chars().count()
-                    } as u32));
+                Static::Text(text) if at == heap::LENGTH => return Some(Operand::Word(text.len() as u32)),
+                Static::Text(text) if at == heap::CHARACTERS => {
+                    return Some(Operand::Word(text.chars().count() as u32));
                 }
                 _ => return None,
             },
             _ => return None,
         };
-        let mut next = heap::COUNT_BYTES;
+        let mut next = heap::COUNT_SIZE;
         contents.iter().copied().find(|part| {
             next += part.repr(self.vars).bytes();
             next > at

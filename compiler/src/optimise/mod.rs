@@ -28,8 +28,8 @@ pub fn optimise(module: &mut Module) {
     }
 }
 
-/// What lowering leaves that later passes cannot take: parameters that nothing reads.
-pub fn tidy(module: &mut Module) {
+/// The least that the later passes need: they cannot handle a label's parameter that nothing reads.
+pub fn remove_dead_code(module: &mut Module) {
     for func in module.functions.ids() {
         let mut function = std::mem::take(&mut module.functions[func]);
         dead_code::remove(&mut function, &module.functions);
@@ -60,7 +60,7 @@ fn mentioned(module: &Module, func: Func) -> Vec<(Func, bool)> {
             }
             _ => operand,
         };
-        if let Operand::Code(code) = first {
+        if let Operand::Func(code) = first {
             found.push((code, true));
         }
     });

@@ -385,7 +385,7 @@ impl<'m> Simplifier<'m> {
                 }
                 _ => &[],
             };
-            matches!(contents.first(), Some(Operand::Code(_)))
+            matches!(contents.first(), Some(Operand::Func(_)))
         };
         let site = CallSite {
             is_hot: self.is_hot,

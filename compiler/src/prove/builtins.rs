@@ -6,43 +6,32 @@ use super::sites::Site;
 use super::smt::{FALSE, ONE, Sort, Term, ZERO};
 use super::value::{Known, MAP_HEAD, Value};
 use crate::attribute::Mark;
-use crate::hir::{FunctionId, Operator};
-use crate::program::Program;
-use crate::source::Origin;
+use crate::hir::Operator;
+use crate::known::KnownItem::{self, *};
 use crate::types::{Ty, Type};
-
-/// Whether a search may pass a call of it without knowing its result.
-pub fn always_returns(program: &Program, id: FunctionId) -> bool {
-    const HARMLESS: &str = "print log args read_line read_stdin at_eof now now_ms upper lower trim contains \
-        starts_with ends_with lines words text_of sha256 json_of replace joined find url_encode base64_encode";
-    let signature = &program.signatures[id];
-    signature.is(Mark::Total)
-        || signature.origin == Origin::Prelude
-            && HARMLESS.split_whitespace().any(|name| name == program.name_of(id))
-}
 
 impl Machine<'_> {
     pub fn builtin(&mut self, call: &Invocation) -> Option<Value> {
-        let name = self.program.name_of(call.id).to_owned();
         if self.program.signatures[call.id].is(Mark::Exits) {
             self.guard = FALSE;
             return Some(Value::unit());
         }
-        match (name.as_str(), call.args) {
-            ("to_text", parts) => Some(self.join(parts)),
-            ("pad_left" | "pad_right", [_, width]) if self.mode == Mode::Prove => {
+        let function = self.program.signatures[call.id].known?;
+        match (function, call.args) {
+            (ToText, parts) => Some(self.join(parts)),
+            (PadLeft | PadRight, [_, width]) if self.mode == Mode::Prove => {
                 let padded = self.unmodelled(call);
                 Some(self.bounded(padded, width.term(), &Term::Int(u32::MAX.into())))
             }
-            ("list_with_room", _) => Some(self.empty(call.result)),
-            ("length", [subject]) => Some(self.length(subject)),
-            ("count", [subject]) if subject.ty != Ty::TEXT => Some(self.length(subject)),
-            (_, [subject, ..]) => match self.program.types[subject.ty] {
-                Type::List(_) => self.on_list(&name, call),
-                Type::Map(..) => self.on_map(&name, call),
-                Type::Text => self.on_text(&name, call),
-                Type::Int | Type::Money(_) => self.on_whole_number(&name, call),
-                Type::Float => self.on_float(&name, call),
+            (ListWithRoom, _) => Some(self.empty(call.result)),
+            (Length, [subject]) => Some(self.length(subject)),
+            (Count, [subject]) if subject.ty != Ty::TEXT => Some(self.length(subject)),
+            (_, [subject, ..]) => match self.types[subject.ty] {
+                Type::List(_) => self.on_list(function, call),
+                Type::Map(..) => self.on_map(function, call),
+                Type::Text => self.on_text(function, call),
+                Type::Int | Type::Money(_) => self.on_whole_number(function, call),
+                Type::Float => self.on_float(function, call),
                 _ => None,
             },
             _ => None,
@@ -77,43 +66,43 @@ impl Machine<'_> {
         result
     }
 
-    fn on_list(&mut self, name: &str, call: &Invocation) -> Option<Value> {
+    fn on_list(&mut self, function: KnownItem, call: &Invocation) -> Option<Value> {
         let (list, rest) = call.args.split_first()?;
         let length = self.length(list);
         let number = |term| {
             Value::int(term).depending_on(rest.iter().filter(|arg| arg.ty == Ty::INT).chain([&length]))
         };
-        Some(match (name, rest) {
-            ("item_at", [position]) => self.item(list, position),
-            ("get", [position]) => {
+        Some(match (function, rest) {
+            (ItemAt, [position]) => self.item(list, position),
+            (Get, [position]) => {
                 self.require_position(call);
                 self.item(list, position)
             }
-            ("get_or", [position, fallback]) => {
+            (GetOr, [position, fallback]) => {
                 let is_inside = self.is_position(list, position);
                 self.branch(&is_inside, |this| this.item(list, position), |_| fallback.clone())
             }
-            ("push", [item]) => self.push(list.clone(), item.clone()),
-            ("set_at", [position, item]) => {
+            (Push, [item]) => self.push(list.clone(), item.clone()),
+            (SetAt, [position, item]) => {
                 let is_inside = self.is_position(list, position);
                 self.fail_unless(call, &is_inside);
                 self.with_item(list.clone(), position, item.clone())
             }
-            ("pop", []) => {
+            (Pop, []) => {
                 let is_inhabited = self.is_position(list, &Value::int(ZERO));
                 self.fail_unless(call, &is_inhabited);
                 let end = number(self.smt.subtract(length.term(), &ONE));
                 self.part(list, &Value::int(ZERO), &end)
             }
-            ("take", [most]) => {
+            (Take, [most]) => {
                 let end = number(self.smt.clamp(most.term(), length.term()));
                 self.part(list, &Value::int(ZERO), &end)
             }
-            ("skip", [skipped]) => {
+            (Skip, [skipped]) => {
                 let start = number(self.smt.clamp(skipped.term(), length.term()));
                 self.part(list, &start, &length)
             }
-            ("slice", [start, end]) => {
+            (Slice, [start, end]) => {
                 let (is_ordered, is_inside) = (
                     self.smt.between(&ZERO, start.term(), end.term()),
                     self.smt.at_most(end.term(), length.term()),
@@ -123,7 +112,7 @@ impl Machine<'_> {
                 self.fail_unless(call, &fits);
                 self.part(list, start, end)
             }
-            ("concat", [more]) => {
+            (Concat, [more]) => {
                 let added = self.length(more);
                 let total = self.whole(Operator::Add, &length, &added)?;
                 self.tabulate(call.result, &total, &|this, position| {
@@ -132,14 +121,14 @@ impl Machine<'_> {
                     this.branch(&is_first, |this| this.item(list, position), |this| this.item(more, &later))
                 })
             }
-            ("repeat", [times]) if *length.term() == ONE => {
+            (Repeat, [times]) if *length.term() == ONE => {
                 let total = number(self.smt.clamp(times.term(), &Term::Int(i32::MAX.into())));
                 let item = self.item(list, &Value::int(ZERO));
                 self.tabulate(call.result, &total, &|_, _| item.clone())
             }
-            ("all_of" | "any_of", [test]) => {
+            (AllOf | AnyOf, [test]) => {
                 let as_all =
-                    |this: &mut Self, truth: Value| if name == "all_of" { truth } else { this.not(&truth) };
+                    |this: &mut Self, truth: Value| if function == AllOf { truth } else { this.not(&truth) };
                 let all = self.every(&length, &|this, position| {
                     let item = this.item(list, position);
                     let passes = this.apply(test, &[item], Ty::BOOL);
@@ -147,14 +136,14 @@ impl Machine<'_> {
                 });
                 as_all(self, all)
             }
-            ("fold", [start, step]) if self.mode != Mode::Prove => {
+            (Fold, [start, step]) if self.mode != Mode::Prove => {
                 self.unrolled(&length, start.clone(), &|this, state, position| {
                     let item = this.item(list, position);
                     this.apply(step, &[state, item], call.result)
                 })
             }
-            ("units_of", []) => self.sum(list),
-            ("unique", []) => {
+            (UnitsOf, []) => self.sum(list),
+            (Unique, []) => {
                 let unique = self.unmodelled(call);
                 self.bounded(unique, &ZERO, length.term())
             }
@@ -175,9 +164,9 @@ impl Machine<'_> {
         part
     }
 
-    fn on_map(&mut self, name: &str, call: &Invocation) -> Option<Value> {
+    fn on_map(&mut self, function: KnownItem, call: &Invocation) -> Option<Value> {
         let (map, rest) = call.args.split_first()?;
-        let Type::Map(key_type, _) = self.program.types[map.ty] else { return None };
+        let Type::Map(key_type, _) = self.types[map.ty] else { return None };
         let size = self.length(map);
         let key_at = |this: &mut Self, position: &Value| {
             let key = Value::scalar(key_type, this.smt.select(&map.terms[MAP_HEAD - 1], position.term()));
@@ -185,19 +174,19 @@ impl Machine<'_> {
             this.assume(has.term());
             key.depending_on([map, position])
         };
-        Some(match (name, rest) {
-            ("has", [key]) => self.has(map, key),
-            ("get", [key]) => {
+        Some(match (function, rest) {
+            (Has, [key]) => self.has(map, key),
+            (Get, [key]) => {
                 let has = self.has(map, key);
                 self.fail_unless(call, &has);
                 self.item(map, key)
             }
-            ("get_or", [key, fallback]) => {
+            (GetOr, [key, fallback]) => {
                 let has = self.has(map, key);
                 self.branch(&has, |this| this.item(map, key), |_| fallback.clone())
             }
-            ("put", [key, value]) => self.put(map.clone(), key, value.clone()),
-            ("remove", [key]) => {
+            (Put, [key, value]) => self.put(map.clone(), key, value.clone()),
+            (Remove, [key]) => {
                 let (had, fewer) = (self.has(map, key), self.smt.subtract(size.term(), &ONE));
                 let mut smaller = map.clone().depending_on([&had]).at_most(Known::Length);
                 smaller.terms[0] = self.smt.choose(had.term(), &fewer, size.term());
@@ -205,9 +194,9 @@ impl Machine<'_> {
                 smaller.terms[2] = self.smt.fresh(Sort::INT.array());
                 smaller
             }
-            ("key_at", [position]) => key_at(self, position),
-            ("keys", []) => self.tabulate(call.result, &size, &key_at),
-            ("values", []) => self.tabulate(call.result, &size, &|this, position| {
+            (KeyAt, [position]) => key_at(self, position),
+            (Keys, []) => self.tabulate(call.result, &size, &key_at),
+            (Values, []) => self.tabulate(call.result, &size, &|this, position| {
                 let key = key_at(this, position);
                 this.item(map, &key)
             }),
@@ -215,43 +204,43 @@ impl Machine<'_> {
         })
     }
 
-    fn on_text(&mut self, name: &str, call: &Invocation) -> Option<Value> {
+    fn on_text(&mut self, function: KnownItem, call: &Invocation) -> Option<Value> {
         let (text, rest) = call.args.split_first()?;
         let length = self.length(text);
-        let result = |this: &mut Self| this.function_of(call.result, name, call.args);
-        Some(match (name, rest) {
-            ("code_at", [_]) => {
+        let result = |this: &mut Self| this.function_of(call.result, function.name(), call.args);
+        Some(match (function, rest) {
+            (CodeAt, [_]) => {
                 self.require_position(call);
                 let code = result(self);
                 self.bounded(code, &ZERO, &Term::Int(u32::from(char::MAX).into()))
             }
-            ("chars", []) => {
+            (Chars, []) => {
                 let characters = result(self);
                 self.of_length(characters, &length)
             }
-            ("substring", [start, end]) => {
+            (Substring, [start, end]) => {
                 let last = self.smt.clamp(end.term(), length.term());
                 let first = self.smt.clamp(start.term(), &last);
                 let kept = Value::int(self.smt.subtract(&last, &first)).depending_on([start, end, &length]);
                 let part = result(self);
                 self.of_length(part, &kept)
             }
-            ("trim", []) => {
+            (Trim, []) => {
                 let trimmed = result(self);
                 self.bounded(trimmed, &ZERO, length.term())
             }
-            ("find", [part]) => {
+            (Find, [part]) => {
                 let (found, needed) = (result(self), self.length(part));
                 let last = self.smt.subtract(length.term(), needed.term());
                 let has_room = self.smt.at_most(&ZERO, &last);
                 let most = self.smt.choose(&has_room, &last, &Term::Int(-1));
                 self.bounded(found, &Term::Int(-1), &most)
             }
-            ("split", [separator]) => {
+            (Split, [separator]) => {
                 let is_empty = self.equal(separator, &Value::scalar(Ty::TEXT, ZERO));
                 let is_usable = self.not(&is_empty);
                 self.require(None, &is_usable, &[]);
-                let is_found = self.function_of(Ty::BOOL, "contains", call.args);
+                let is_found = self.function_of(Ty::BOOL, Contains.name(), call.args);
                 let (least, most) = (
                     self.smt.choose(is_found.term(), &Term::Int(2), &ONE),
                     self.smt.add(length.term(), &ONE),
@@ -259,12 +248,12 @@ impl Machine<'_> {
                 let parts = result(self);
                 self.bounded(parts, &least, &most)
             }
-            ("repeat", [times]) if self.mode == Mode::Prove => {
+            (Repeat, [times]) if self.mode == Mode::Prove => {
                 let times = self.smt.clamp(times.term(), &Term::Int(i32::MAX.into()));
                 let (repeated, total) = (result(self), Value::int(self.smt.multiply(length.term(), &times)));
                 self.of_length(repeated, &total)
             }
-            ("contains" | "starts_with" | "ends_with", [part]) => {
+            (Contains | StartsWith | EndsWith, [part]) => {
                 let (is_found, needed) = (result(self), self.length(part));
                 let has_room = self.smt.at_most(needed.term(), length.term());
                 let fact = self.smt.implies(is_found.term(), &has_room);

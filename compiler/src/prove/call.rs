@@ -7,7 +7,8 @@ use super::machine::{Closure, Frame, Machine, Mode};
 use super::sites::{Site, applied_to_items};
 use super::smt::{FALSE, Term};
 use super::value::Value;
-use crate::hir::{self, Call, Callee, Code, FunctionId, Lambda, OnFailure, StatementKind};
+use crate::attribute::Mark;
+use crate::hir::{self, Call, Callable, Callee, FunctionId, Lambda, OnFailure, StatementKind};
 use crate::source::{Origin, Span};
 use crate::types::Ty;
 
@@ -25,7 +26,7 @@ pub struct Invocation<'a> {
     pub span: Span,
 }
 
-impl Machine<'_> {
+impl<'p> Machine<'p> {
     pub fn call(&mut self, call: &Call, result: Ty, span: Span) -> Value {
         let args = &self.exprs(&call.args);
         let handler =
@@ -59,7 +60,9 @@ impl Machine<'_> {
                 let span = self.program.signatures[id].span;
                 self.invoke(&Invocation { id, type_args: Vec::new(), args, result, handler: 0, span }, false)
             }
-            Some(Closure::Lambda(lambda, maker)) if self.mode != Mode::Prove || !has_loop(&lambda.code) => {
+            Some(Closure::Lambda(lambda, maker))
+                if self.mode != Mode::Prove || !has_loop(&lambda.callable) =>
+            {
                 // In a proof, its sites were met by `try_on_some_item`, outside any quantifier.
                 let type_args = maker.type_args.clone().or((self.mode == Mode::Prove).then(Vec::new));
                 self.run_lambda(&lambda, &maker, type_args, args)
@@ -74,13 +77,13 @@ impl Machine<'_> {
     fn run_lambda(
         &mut self,
         lambda: &Lambda,
-        maker: &Frame,
+        maker: &Frame<'p>,
         type_args: Option<Vec<Ty>>,
         args: &[Value],
     ) -> Value {
-        let mut frame = Frame::new(maker.body.clone(), type_args);
+        let mut frame = Frame::new(maker.body, type_args);
         lambda.captures.iter().for_each(|&local| frame.locals[local] = maker.locals[local].clone());
-        self.inside(frame, &lambda.code, args, |this| this.run(&lambda.code)).0
+        self.inside(frame, &lambda.callable, args, |this| this.run(&lambda.callable)).0
     }
 
     /// Only for the sites in the function value. The path carries on as it was.
@@ -96,23 +99,23 @@ impl Machine<'_> {
     }
 
     fn invoke(&mut self, call: &Invocation, is_written: bool) -> Value {
-        let signature = self.program.signatures[call.id].clone();
+        let signature = &self.program.signatures[call.id];
         if signature.origin == Origin::Prelude {
             return self.builtin(call).unwrap_or_else(|| self.unmodelled(call));
         }
-        let Some(body) = self.program.body(call.id) else { return self.unmodelled(call) };
-        let (code, frame) = (&body.code, || Frame::new(body.clone(), Some(call.type_args.clone())));
+        let Some(body) = self.desugared.body(call.id) else { return self.unmodelled(call) };
+        let (callable, frame) = (&body.callable, || Frame::new(body, Some(call.type_args.clone())));
 
         let is_own = is_written && (self.frame.type_args.is_none() || self.follows_calls);
         let names: Vec<_> =
-            signature.params.iter().map(|&(name, _)| self.program.symbols[name].to_owned()).collect();
+            signature.params.iter().map(|param| self.program.symbols[param.name].to_owned()).collect();
         let passed: Vec<_> = names.iter().map(String::as_str).zip(call.args).collect();
         if self.depth >= DEEPEST_SEARCH {
             return self.unmodelled(call);
         }
-        self.inside(frame(), code, call.args, |this| {
+        self.inside(frame(), callable, call.args, |this| {
             this.contracts(
-                &code.requires,
+                &callable.requires,
                 |_, contract| is_own.then_some(Site::Call(call.span, contract.span)),
                 &passed,
             )
@@ -124,13 +127,16 @@ impl Machine<'_> {
         let recursions = self.calls.iter().filter(|&&id| id == call.id).count();
         let runs_body = match self.mode {
             Mode::Prove => {
-                code.ensures.is_empty() && !has_loop(code) && recursions == 0 && self.depth < DEEPEST_PROOF
+                callable.ensures.is_empty()
+                    && !has_loop(callable)
+                    && recursions == 0
+                    && self.depth < DEEPEST_PROOF
             }
             Mode::Search(size) => recursions <= size,
         };
         self.calls.push(call.id);
         let result = if runs_body {
-            let (result, failed) = self.inside(frame(), code, call.args, |this| this.run(code));
+            let (result, failed) = self.inside(frame(), callable, call.args, |this| this.run(callable));
             self.reach_handler(call.handler, &failed);
             result
         } else {
@@ -138,7 +144,7 @@ impl Machine<'_> {
             let result = self.unmodelled(call);
             // A contract that mentions its own function would never finish unfolding.
             if recursions <= 1 {
-                self.inside(frame(), code, call.args, |this| this.ensure(code, &result));
+                self.inside(frame(), callable, call.args, |this| this.ensure(callable, &result));
             }
             result
         };
@@ -149,12 +155,12 @@ impl Machine<'_> {
     /// Gives what `work` does, and the guard under which the code has failed instead.
     fn inside<T>(
         &mut self,
-        mut frame: Frame,
-        code: &Code,
+        mut frame: Frame<'p>,
+        callable: &Callable,
         args: &[Value],
         work: impl FnOnce(&mut Self) -> T,
     ) -> (T, Term) {
-        code.params.iter().zip(args).for_each(|(&param, arg)| frame.locals[param] = Some(arg.clone()));
+        callable.params.iter().zip(args).for_each(|(&param, arg)| frame.locals[param] = Some(arg.clone()));
         let outer = mem::replace(&mut self.frame, frame);
         self.depth += 1;
         let done = work(self);
@@ -165,7 +171,7 @@ impl Machine<'_> {
 
     /// A result of which nothing is known, except that a pure function gives it every time.
     pub fn unmodelled(&mut self, call: &Invocation) -> Value {
-        let signature = self.program.signatures[call.id].clone();
+        let signature = &self.program.signatures[call.id];
         let is_internal = signature.origin == Origin::Prelude && !signature.is_builtin();
         let unknown = |this: &mut Self, ty, what: &str| match signature.effects.is_empty() && !is_internal {
             true => this.function_of(ty, &format!("{what} {:?} {:?}", call.id, call.type_args), call.args),
@@ -175,17 +181,17 @@ impl Machine<'_> {
             let fails = unknown(self, Ty::BOOL, "fails");
             self.fail_if(call.handler, &fails);
         }
-        if !super::builtins::always_returns(self.program, call.id) {
+        if !signature.is(Mark::Total) && !signature.is(Mark::NeverFaults) {
             self.leave_model();
         }
         unknown(self, call.result, "gives")
     }
 }
 
-fn has_loop(code: &Code) -> bool {
+fn has_loop(callable: &Callable) -> bool {
     let mut found = false;
-    hir::for_each_statement(&code.block, &mut |statement| {
-        found |= matches!(statement.kind, StatementKind::Loop(_))
+    hir::for_each_statement(&callable.block, &mut |statement| {
+        found |= matches!(statement.kind, StatementKind::While(_))
     });
     found
 }

@@ -23,7 +23,7 @@ impl Machine<'_> {
     /// `most` bounds the size of each Int, to find a tidy example first.
     pub fn input(&mut self, ty: Ty, size: usize, most: i64) -> (Value, Shape) {
         let is_given_up = self.is_dead() || self.is_sealed(ty);
-        match self.program.types[ty] {
+        match self.types[ty] {
             _ if is_given_up => (self.anything(ty), Shape::Any),
             Type::Bool | Type::Float | Type::Int | Type::Money(_) | Type::Variable(..) | Type::Text => {
                 let mut value = Value { known: Known::All, ..self.anything(ty) };
@@ -53,7 +53,7 @@ impl Machine<'_> {
                 let (mut whole, mut shapes) = (self.empty(ty), Vec::new());
                 for position in 0..size {
                     let (item, shape) = self.input(item, size.min(3), most);
-                    let Type::Map(key, _) = self.program.types[ty] else {
+                    let Type::Map(key, _) = self.types[ty] else {
                         whole = self.push(whole, item);
                         shapes.push(shape);
                         continue;
@@ -76,7 +76,7 @@ impl Machine<'_> {
 
     /// Of a value that was computed. Only scalars are shown.
     pub fn shape(&mut self, value: &Value) -> Shape {
-        match self.program.types[value.ty] {
+        match self.types[value.ty] {
             Type::Text => Shape::Text(value.term().clone(), self.length(value).term().clone()),
             Type::Bool | Type::Float | Type::Int | Type::Money(_) | Type::Variable(..) => {
                 Shape::Scalar(value.clone())
@@ -96,18 +96,15 @@ pub struct Writer<'a, 'p> {
 
 impl Writer<'_, '_> {
     pub fn write(&mut self, shape: &Shape) -> Option<String> {
-        let program = &*self.machine.program;
+        let (symbols, types) = (&self.machine.program.symbols, &*self.machine.types);
         Some(match shape {
             Shape::Any => "_".to_owned(),
-            Shape::Scalar(value) => match program.types[value.ty] {
+            Shape::Scalar(value) => match types[value.ty] {
                 Type::Bool => (self.evaluate)(value.term())?,
                 Type::Float => float(&(self.evaluate)(value.term())?)?,
                 Type::Money(currency) => {
-                    let code = if let Type::Currency(currency) = program.types[currency] {
-                        currency.code
-                    } else {
-                        "EUR"
-                    };
+                    let code =
+                        if let Type::Currency(currency) = types[currency] { currency.code() } else { "EUR" };
                     format!("money({}, \"{code}\")", self.int(value.term())?)
                 }
                 _ => self.int(value.term())?.to_string(),
@@ -116,7 +113,7 @@ impl Writer<'_, '_> {
                 let (number, length) = (self.int(number)?, self.int(length)?);
                 quoted(&self.text(number, length.try_into().ok()?)?)
             }
-            Shape::Items(ty, count, parts) if matches!(program.types[*ty], Type::Map(..)) => {
+            Shape::Items(ty, count, parts) if matches!(types[*ty], Type::Map(..)) => {
                 let pairs = parts.chunks(2).take(self.int(count)?.try_into().ok()?);
                 let pairs =
                     pairs.map(|pair| Some(format!("{}: {}", self.write(&pair[0])?, self.write(&pair[1])?)));
@@ -127,12 +124,12 @@ impl Writer<'_, '_> {
                 format!("[{}]", items.collect::<Option<Vec<_>>>()?.join(", "))
             }
             Shape::Record(ty, fields) => {
-                let Type::Record(id) = program.types[*ty] else { return None };
-                let named = program.types.records[id].fields.iter().zip(fields);
-                let named = named.map(|(&(name, _), field)| {
-                    Some(format!("{}: {}", &program.symbols[name], self.write(field)?))
+                let Type::Record(id) = types[*ty] else { return None };
+                let named = types.records[id].fields.iter().zip(fields);
+                let named = named.map(|(declared, field)| {
+                    Some(format!("{}: {}", &symbols[declared.name], self.write(field)?))
                 });
-                format!("{}({})", program.type_name(*ty), named.collect::<Option<Vec<_>>>()?.join(", "))
+                format!("{}({})", types.name(*ty, symbols), named.collect::<Option<Vec<_>>>()?.join(", "))
             }
         })
     }

@@ -10,7 +10,7 @@ use crate::hir::{Expr, ExprKind, Operator};
 use crate::source::Span;
 use crate::types::{Ty, Type};
 
-impl Machine<'_> {
+impl<'p> Machine<'p> {
     pub fn expr(&mut self, expr: &Expr) -> Value {
         let ty = self.concrete(expr.ty);
         if self.is_dead() {
@@ -97,7 +97,7 @@ impl Machine<'_> {
         exprs.iter().map(|expr| self.expr(expr)).collect()
     }
 
-    fn closure(&mut self, ty: Ty, closure: Closure) -> Value {
+    fn closure(&mut self, ty: Ty, closure: Closure<'p>) -> Value {
         let name = self.smt.fresh(Sort::INT);
         self.closures.insert(name.clone(), closure);
         Value::scalar(ty, name).at_most(Known::Nothing)
@@ -181,7 +181,7 @@ impl Machine<'_> {
     }
 
     pub fn precedes(&mut self, a: &Value, b: &Value, or_equals: bool) -> Value {
-        let term = match self.program.types[a.ty] {
+        let term = match self.types[a.ty] {
             Type::Float => {
                 return self.float(Sort::BOOL, if or_equals { "fp.leq" } else { "fp.lt" }, &[a, b]);
             }
@@ -198,7 +198,7 @@ impl Machine<'_> {
         let is_sealed = self.is_sealed(a.ty);
         let same_terms =
             |this: &mut Self| Value::bool(this.smt.equal(a.term(), b.term())).depending_on([a, b]);
-        match self.program.types[a.ty] {
+        match self.types[a.ty] {
             Type::Bool | Type::Int | Type::Money(_) | Type::Text => same_terms(self),
             // A type variable may be Float, and NaN is not itself. A search takes it to be Int.
             Type::Variable(..) if self.mode != Mode::Prove => same_terms(self),
@@ -240,7 +240,7 @@ impl Machine<'_> {
                 self.function_of(Ty::TEXT, "shown", std::slice::from_ref(part))
             };
             let length = self.length(&text);
-            if part.ty != Ty::TEXT && !matches!(self.program.types[part.ty], Type::Variable(..)) {
+            if part.ty != Ty::TEXT && !matches!(self.types[part.ty], Type::Variable(..)) {
                 let is_something = self.smt.less(&ZERO, length.term());
                 self.assume(&is_something);
             }

@@ -4,33 +4,33 @@ use super::call::Invocation;
 use super::machine::{Machine, Mode};
 use super::smt::{ONE, Sort, TRUE, Term, ZERO};
 use super::value::Value;
-use crate::hir::{Call, Callee, Code, ExprKind, Operator};
+use crate::hir::{Callable, Operator};
+use crate::known::KnownItem::*;
 use crate::program::Program;
 use crate::types::{Ty, Type};
 
 /// Facts about sums slow the solver down, so they are given only where one is spoken of.
-pub fn mentions_sums(program: &Program, code: &Code) -> bool {
+pub fn mentions_sums(program: &Program, callable: &Callable) -> bool {
     let mut found = false;
-    code.for_each_expr(&mut |expr| {
-        found |= matches!(&expr.kind, ExprKind::Call(Call { callee: Callee::Function(id, _), args, .. })
-            if matches!(program.name_of(*id), "sum_of" | "units_of")
-                && args.first().is_some_and(|list| matches!(program.types[list.ty], Type::List(_))));
+    callable.for_each_expr(&mut |expr| {
+        if let Some((SumOf | UnitsOf, [argument])) = program.known_call(expr) {
+            found |= matches!(program.types[argument.ty], Type::List(_));
+        }
     });
     found
 }
 
 impl Machine<'_> {
     pub fn library(&mut self, call: &Invocation) -> Option<Value> {
-        let name = self.program.name_of(call.id).to_owned();
-        let is_in_std = Some(self.program.signatures[call.id].span.file) == self.program.scopes.std;
+        let function = self.program.signatures[call.id].known?;
         // The bodies of these two work in place, which is not modelled.
-        if !is_in_std || self.mode != Mode::Prove && name != "map_to" && name != "sort" {
+        if self.mode != Mode::Prove && function != MapTo && function != Sort {
             return None;
         }
         let (list, rest) = call.args.split_first()?;
         let length = self.length(list);
         let last = Value::int(self.smt.subtract(length.term(), &ONE));
-        let holds_numbers = self.program.types[list.ty] == Type::List(Ty::INT);
+        let holds_numbers = self.types[list.ty] == Type::List(Ty::INT);
         let is_sorted = |list: &Value| {
             let list = list.clone();
             move |this: &mut Self, position: &Value| {
@@ -39,26 +39,26 @@ impl Machine<'_> {
                 this.precedes(&one, &next, true)
             }
         };
-        Some(match (name.as_str(), rest) {
-            ("range_list", [end]) => {
+        Some(match (function, rest) {
+            (RangeList, [end]) => {
                 let span = self.whole(Operator::Subtract, end, list)?;
                 let count = Value::int(self.smt.clamp(span.term(), span.term()));
                 self.tabulate(call.result, &count, &|this, position| {
                     Value::int(this.smt.add(list.term(), position.term()))
                 })
             }
-            ("reverse", []) => self.tabulate(call.result, &length, &|this, position| {
+            (Reverse, []) => self.tabulate(call.result, &length, &|this, position| {
                 let from = Value::int(this.smt.subtract(last.term(), position.term()));
                 this.item(list, &from)
             }),
-            ("map_to" | "apply_to_each", [change]) => {
-                let Type::List(changed) = self.program.types[call.result] else { return None };
+            (MapTo | ApplyToEach, [change]) => {
+                let Type::List(changed) = self.types[call.result] else { return None };
                 self.tabulate(call.result, &length, &|this, position| {
                     let item = this.item(list, position);
                     this.apply(change, &[item], changed)
                 })
             }
-            ("keep_if", [test]) => {
+            (KeepIf, [test]) => {
                 let kept = self.unmodelled(call);
                 self.assume_everywhere(&kept, &|this, position| {
                     let item = this.drawn_from(list, &kept, position);
@@ -66,12 +66,12 @@ impl Machine<'_> {
                 });
                 self.bounded(kept, &ZERO, length.term())
             }
-            ("count_where", [_]) => {
+            (CountWhere, [_]) => {
                 let count = self.unmodelled(call);
                 self.bounded(count, &ZERO, length.term())
             }
             // `contains_item` is plain enough to be read.
-            ("index_of", [sought]) => {
+            (IndexOf, [sought]) => {
                 let is_at = |this: &mut Self, position: &Value| {
                     let item = this.item(list, position);
                     this.equal(&item, sought)
@@ -92,24 +92,24 @@ impl Machine<'_> {
                 self.assume(is_right.term());
                 self.bounded(position, &Term::Int(-1), last.term())
             }
-            ("is_sorted", []) => self.every(&last, &is_sorted(list)),
-            ("sort" | "sort_by", _) => {
-                let sorted = self.function_of(call.result, &name, call.args);
+            (IsSorted, []) => self.every(&last, &is_sorted(list)),
+            (Sort | SortBy, _) => {
+                let sorted = self.function_of(call.result, function.name(), call.args);
                 self.assume_everywhere(&length, &|this, position| {
                     this.drawn_from(list, &sorted, position);
                     Value::bool(TRUE)
                 });
-                if name == "sort" && holds_numbers {
+                if function == Sort && holds_numbers {
                     self.assume_everywhere(&last, &is_sorted(&sorted));
                 }
                 self.of_length(sorted, &length)
             }
-            ("max_of" | "min_of", []) if holds_numbers => {
+            (MaxOf | MinOf, []) if holds_numbers => {
                 let position = self.some_position(&length);
                 let extreme = self.item(list, &position);
                 self.assume_everywhere(&length, &|this, position| {
                     let item = this.item(list, position);
-                    if name == "max_of" {
+                    if function == MaxOf {
                         this.precedes(&item, &extreme, true)
                     } else {
                         this.precedes(&extreme, &item, true)
@@ -117,7 +117,7 @@ impl Machine<'_> {
                 });
                 extreme
             }
-            ("sum_of", []) if holds_numbers => self.sum(list),
+            (SumOf, []) if holds_numbers => self.sum(list),
             _ => return None,
         })
     }

@@ -7,8 +7,9 @@ use super::machine::{Guess, Machine, Mode};
 use super::sites::Site;
 use super::smt::{FALSE, ONE, Sort, TRUE, Term, ZERO};
 use super::value::Value;
-use crate::audit::loops;
-use crate::hir::{self, Call, Callee, Expr, ExprKind, LocalId, Loop, Operator};
+use crate::audit::termination;
+use crate::hir::{self, Call, Callee, Expr, ExprKind, LocalId, Operator, While};
+use crate::known::KnownItem;
 use crate::program::Program;
 use crate::types::{Ty, Type};
 
@@ -24,7 +25,7 @@ struct Measures {
 }
 
 impl Machine<'_> {
-    pub fn loop_(&mut self, loop_: &Loop) {
+    pub fn loop_(&mut self, loop_: &While) {
         let outer = (mem::take(&mut self.frame.breaks), mem::take(&mut self.frame.continues));
         match self.mode {
             Mode::Prove => self.any_turn(loop_),
@@ -46,28 +47,28 @@ impl Machine<'_> {
         self.merge(exits);
     }
 
-    fn invariants(&mut self, loop_: &Loop, are_tested: bool) {
+    fn invariants(&mut self, loop_: &While, are_tested: bool) {
         let site =
             |this: &Self, contract: &Expr| this.own(Site::Invariant(contract.span)).filter(|_| are_tested);
         self.contracts(&loop_.invariants, site, &[]);
     }
 
     /// Whether no path has left the loop so far.
-    fn test(&mut self, loop_: &Loop) -> bool {
+    fn test(&mut self, loop_: &While) -> bool {
         let exit = self.fork(&loop_.condition);
         self.frame.breaks.push(exit);
         self.frame.breaks.retain(|exit| exit.guard != FALSE);
         self.frame.breaks.is_empty() && loop_.is_counted
     }
 
-    fn turn(&mut self, loop_: &Loop) {
+    fn turn(&mut self, loop_: &While) {
         self.block(&loop_.body);
         let continues = mem::take(&mut self.frame.continues);
         self.merge(continues);
         self.block(&loop_.step);
     }
 
-    fn any_turn(&mut self, loop_: &Loop) {
+    fn any_turn(&mut self, loop_: &While) {
         self.invariants(loop_, true);
         // The step's come first, since a `for` loop's counter matters most.
         let mut assigned = hir::assigned_in(&loop_.step);
@@ -75,7 +76,7 @@ impl Machine<'_> {
             hir::assigned_in(&loop_.body).into_iter().filter(|local| !assigned.contains(local)).collect();
         assigned.extend(others);
         let has_measure = |&local: &LocalId| {
-            let ty = self.frame.locals[local].as_ref().map(|value| &self.program.types[value.ty]);
+            let ty = self.frame.locals[local].as_ref().map(|value| &self.types[value.ty]);
             matches!(ty, Some(Type::Int | Type::Money(_) | Type::Text | Type::List(_) | Type::Map(..)))
         };
         let mut measured: Vec<_> = assigned.iter().copied().filter(has_measure).collect();
@@ -130,13 +131,13 @@ impl Machine<'_> {
 
     /// What `ensures all_of(result, test)` promises is probably true all along of the list being built.
     fn tests_of_result(&mut self, assigned: &[LocalId]) -> Vec<(LocalId, Value)> {
-        let (body, mut tests) = (self.frame.body.clone(), Vec::new());
-        let mut unvisited: Vec<_> = body.code.ensures.iter().filter(|_| self.depth == 0).collect();
+        let (body, mut tests) = (self.frame.body, Vec::new());
+        let mut unvisited: Vec<_> = body.callable.ensures.iter().filter(|_| self.depth == 0).collect();
         while let Some(contract) = unvisited.pop() {
             match &contract.kind {
                 ExprKind::Binary(Operator::And, sides) => unvisited.extend(sides.iter()),
                 ExprKind::Call(Call { callee: Callee::Function(id, _), args, .. })
-                    if self.program.prelude("all_of").contains(id)
+                    if self.program.signatures[*id].known == Some(KnownItem::AllOf)
                         && matches!(args[1].kind, ExprKind::Lambda(_) | ExprKind::Function(_)) =>
                 {
                     let test = self.expr(&args[1]);
@@ -181,7 +182,7 @@ impl Machine<'_> {
         switch.term().clone()
     }
 
-    fn measures(&mut self, loop_: &Loop, locals: &[LocalId]) -> Measures {
+    fn measures(&mut self, loop_: &While, locals: &[LocalId]) -> Measures {
         // The numbers are wanted even where no path goes, and looking at them assumes nothing.
         let guard = mem::replace(&mut self.guard, TRUE);
         let values: Vec<_> = locals.iter().filter_map(|&local| self.frame.locals[local].clone()).collect();
@@ -234,12 +235,10 @@ pub fn comparisons<'e>(program: &Program, condition: &'e Expr) -> Vec<(&'e Expr,
         ExprKind::Binary(operator, _) => {
             !matches!(operator, Operator::Add | Operator::Subtract | Operator::Multiply)
         }
-        ExprKind::Call(Call { callee: Callee::Function(id, _), .. })
-            if program.prelude("money").contains(id) =>
-        {
-            false
+        _ if let Some((KnownItem::Money, _)) = program.known_call(expr) => false,
+        _ => {
+            termination::length_of(program, expr).is_none() && termination::constant(program, expr).is_none()
         }
-        _ => loops::length_of(program, expr).is_none() && loops::constant(program, expr).is_none(),
     };
     let sides = match &condition.kind {
         ExprKind::Binary(Operator::And, sides) => {
@@ -248,7 +247,7 @@ pub fn comparisons<'e>(program: &Program, condition: &'e Expr) -> Vec<(&'e Expr,
         ExprKind::Binary(Operator::NotEqual, sides) => {
             vec![(&sides[0], &sides[1], ZERO), (&sides[1], &sides[0], ZERO)]
         }
-        _ => loops::comparisons(condition, true)
+        _ => termination::comparisons(condition, true)
             .iter()
             .map(|gap| (gap.low, gap.high, Term::Int(gap.is_inclusive.into())))
             .collect(),

@@ -11,9 +11,10 @@ use super::sites::Site;
 use super::smt::{FALSE, Smt, TRUE, Term};
 use super::value::{Known, Value};
 use crate::arena::Arena;
-use crate::hir::{Block, Body, Code, Expr, FunctionId, Lambda, LocalId, Statement, StatementKind};
+use crate::desugar::Desugared;
+use crate::hir::{Block, Body, Callable, Expr, FunctionId, Lambda, LocalId, Statement, StatementKind};
 use crate::program::Program;
-use crate::types::Ty;
+use crate::types::{Ty, Types};
 
 /// A function that takes more is left to run time.
 const MOST_STEPS: usize = 100_000;
@@ -31,11 +32,14 @@ pub enum Mode {
 }
 
 pub struct Machine<'p> {
-    pub program: &'p mut Program,
+    pub program: &'p Program,
+    pub desugared: &'p Desugared<'p>,
+    /// The program's types, and those that substituting type arguments adds.
+    pub types: &'p mut Types,
     pub mode: Mode,
     pub smt: Smt,
     pub guard: Term,
-    pub frame: Frame,
+    pub frame: Frame<'p>,
     /// The functions being run, outermost first.
     pub calls: Vec<FunctionId>,
     /// Of frames, those of function values and contracts included.
@@ -44,7 +48,7 @@ pub struct Machine<'p> {
     pub guesses: Vec<Guess>,
     /// The literals, by their numbers. The first is the empty text.
     pub texts: IndexSet<String, RandomState>,
-    pub closures: HashMap<Term, Closure>,
+    pub closures: HashMap<Term, Closure<'p>>,
     pub sealed: HashMap<Ty, bool>,
     pub tracks_sums: bool,
     /// Whether the sites of the functions that it calls count too.
@@ -67,9 +71,9 @@ pub struct Guess {
 }
 
 #[derive(Clone)]
-pub enum Closure {
+pub enum Closure<'p> {
     Function(FunctionId),
-    Lambda(Rc<Lambda>, Rc<Frame>),
+    Lambda(Rc<Lambda>, Rc<Frame<'p>>),
 }
 
 pub type Locals = Arena<LocalId, Option<Value>>;
@@ -81,8 +85,8 @@ pub struct Path {
 }
 
 #[derive(Clone)]
-pub struct Frame {
-    pub body: Rc<Body>,
+pub struct Frame<'p> {
+    pub body: &'p Body,
     /// `None` in the function under study, where a type variable stays one.
     pub type_args: Option<Vec<Ty>>,
     pub locals: Locals,
@@ -96,8 +100,8 @@ pub struct Frame {
     pub continues: Vec<Path>,
 }
 
-impl Frame {
-    pub fn new(body: Rc<Body>, type_args: Option<Vec<Ty>>) -> Frame {
+impl<'p> Frame<'p> {
+    pub fn new(body: &'p Body, type_args: Option<Vec<Ty>>) -> Frame<'p> {
         Frame {
             locals: Arena::filled(None, body.locals.len()),
             body,
@@ -113,12 +117,21 @@ impl Frame {
 }
 
 impl<'p> Machine<'p> {
-    pub fn new(program: &'p mut Program, id: FunctionId, body: Rc<Body>, mode: Mode) -> Machine<'p> {
+    pub fn new(
+        desugared: &'p Desugared<'p>,
+        types: &'p mut Types,
+        id: FunctionId,
+        body: &'p Body,
+        mode: Mode,
+    ) -> Machine<'p> {
+        let program = desugared.program;
         let mut smt = Smt::default();
         smt.text = "(declare-fun length (Int) Int)\n".to_owned();
         let mut machine = Machine {
-            tracks_sums: super::library::mentions_sums(program, &body.code),
+            tracks_sums: super::library::mentions_sums(program, &body.callable),
             program,
+            desugared,
+            types,
             mode,
             smt,
             guard: TRUE,
@@ -203,31 +216,31 @@ impl<'p> Machine<'p> {
 
     pub fn concrete(&mut self, ty: Ty) -> Ty {
         let Some(args) = &self.frame.type_args else { return ty };
-        self.program.types.substitute(ty, &|index| args.get(index).copied()).unwrap_or(ty)
+        self.types.substitute(ty, args)
     }
 
     /// Runs code whose parameters are set, from its `requires` on, and gives its result.
-    pub fn run(&mut self, code: &Code) -> Value {
+    pub fn run(&mut self, callable: &Callable) -> Value {
         let entry = self.frame.locals.clone();
-        self.contracts(&code.requires, |_, _| None, &[]);
-        self.block(&code.block);
-        if code.result == Ty::UNIT {
+        self.contracts(&callable.requires, |_, _| None, &[]);
+        self.block(&callable.block);
+        if callable.result == Ty::UNIT {
             self.frame.returns.push((self.guard.clone(), Value::unit()));
         }
-        let ty = self.concrete(code.result);
+        let ty = self.concrete(callable.result);
         let returns = std::mem::take(&mut self.frame.returns);
         let result = self.merge_values(returns, ty);
         self.frame.locals = entry;
-        self.ensure(code, &result);
+        self.ensure(callable, &result);
         result
     }
 
-    pub fn ensure(&mut self, code: &Code, result: &Value) {
-        if let Some(local) = code.result_local {
+    pub fn ensure(&mut self, callable: &Callable, result: &Value) {
+        if let Some(local) = callable.result_local {
             self.frame.locals[local] = Some(result.clone());
         }
         self.contracts(
-            &code.ensures,
+            &callable.ensures,
             |this, contract| this.own(Site::Ensures(contract.span)),
             &[("result", result)],
         );
@@ -299,7 +312,8 @@ impl<'p> Machine<'p> {
                 self.block(on_fail);
                 self.merge(vec![succeeded]);
             }
-            StatementKind::Loop(loop_) => self.loop_(loop_),
+            StatementKind::While(loop_) => self.loop_(loop_),
+            StatementKind::For(_) => unreachable!("the body is desugared"),
         }
     }
 

@@ -26,7 +26,8 @@ use sabline_abi::{Location, Problem};
 
 use self::sites::Site;
 use self::study::Study;
-use crate::hir::{Code, FunctionId};
+use crate::desugar::Desugared;
+use crate::hir::{Callable, FunctionId};
 use crate::program::Program;
 use crate::source::Origin;
 use crate::types::Ty;
@@ -113,25 +114,26 @@ pub struct Proofs {
 }
 
 pub fn prove(
-    program: &mut Program,
+    program: &Program,
     main: Option<FunctionId>,
     mut solver: Option<&mut dyn Solver>,
     options: ProofOptions,
 ) -> Proofs {
+    let (desugared, types) = (&Desugared::new(program), &mut program.types.clone());
     let mut proofs = Proofs::default();
     let (mut studied, mut unpromised) = (Vec::new(), Vec::new());
     let mut of_requires: HashMap<_, Verdict> = HashMap::default();
-    for id in program.own_functions().collect::<Vec<_>>() {
-        let Some(body) = program.body(id) else { continue };
-        let found = sites::of(program, &body.code, options.loops);
+    for id in program.own_functions() {
+        let Some(body) = desugared.body(id) else { continue };
+        let found = sites::of(program, id, &body.callable, options.loops);
         let mut verdicts: Vec<_> = found.iter().map(|found| (found.site, Verdict::Open)).collect();
         if let Some(solver) = solver.as_deref_mut() {
             let provable: Vec<_> =
                 found.iter().filter(|found| found.is_provable).map(|found| found.site).collect();
             let (mut settled, refuted) =
-                Study { program, solver, id, body: &body, options }.settle(&provable);
+                Study { desugared, types, solver, id, body, options }.settle(&provable);
             for (site, problem) in refuted {
-                if Some(id) == main || is_promised(program, &body.code, site) {
+                if Some(id) == main || is_promised(program, &body.callable, site) {
                     proofs.problems.push(problem);
                 } else {
                     settled.insert(site, Verdict::Unreached);
@@ -153,10 +155,10 @@ pub fn prove(
 
     let mut reached = HashMap::default();
     if let (Some(id), Some(solver)) = (main, solver.as_deref_mut())
-        && let Some(body) = program.body(id)
+        && let Some(body) = desugared.body(id)
     {
         let sites = unpromised.iter().map(|&(site, _)| site).collect();
-        reached.extend(Study { program, solver, id, body: &body, options }.refute(sites, true));
+        reached.extend(Study { desugared, types, solver, id, body, options }.refute(sites, true));
     }
     for (site, problem) in unpromised {
         match reached.get(&site) {
@@ -173,7 +175,7 @@ pub fn prove(
             location: program.sources.location(at),
             verdict,
         };
-        for contract in &body.code.requires {
+        for contract in &body.callable.requires {
             // The host calls `main`, and tests, with no regard for it.
             let is_entry = program.name_of(id) == "main" || program.name_of(id).starts_with("test_");
             let unless_called = if solver.is_some() && contract.ty == Ty::BOOL && !is_entry {
@@ -205,9 +207,9 @@ pub fn prove(
 }
 
 /// Whether the program says which inputs are meant there: in the function's own contract, or in its callee's.
-fn is_promised(program: &Program, code: &Code, site: Site) -> bool {
+fn is_promised(program: &Program, callable: &Callable, site: Site) -> bool {
     match site {
-        _ if !code.requires.is_empty() || !code.ensures.is_empty() => true,
+        _ if !callable.requires.is_empty() || !callable.ensures.is_empty() => true,
         Site::Divisor(_) | Site::Index(_) => false,
         Site::Call(_, contract) => program.sources[contract.file].origin == Origin::User,
         Site::Ensures(_) | Site::Invariant(_) | Site::Progress(..) => true,

@@ -5,23 +5,24 @@ use super::machine::{Machine, Mode};
 use super::smt::{ONE, Sort, Term, ZERO};
 use super::value::Value;
 use crate::hir::Operator;
+use crate::known::KnownItem::{self, *};
 use crate::types::{ROUNDING_MODES, Ty};
 
 /// The largest Int that a search turns into a Float. Solvers are poor at that conversion.
 const MOST_CONVERTED: i8 = 16;
 
 impl Machine<'_> {
-    pub fn on_whole_number(&mut self, name: &str, call: &Invocation) -> Option<Value> {
+    pub fn on_whole_number(&mut self, function: KnownItem, call: &Invocation) -> Option<Value> {
         let retyped = |value: &Value| Value { ty: call.result, ..value.clone() };
-        let operator = match name {
-            "add_or_fail" => Some(Operator::Add),
-            "sub_or_fail" => Some(Operator::Subtract),
-            "mul_or_fail" => Some(Operator::Multiply),
-            "div_or_fail" => Some(Operator::Divide),
-            "mod_or_fail" => Some(Operator::Remainder),
+        let operator = match function {
+            AddOrFail => Some(Operator::Add),
+            SubOrFail => Some(Operator::Subtract),
+            MulOrFail => Some(Operator::Multiply),
+            DivOrFail => Some(Operator::Divide),
+            ModOrFail => Some(Operator::Remainder),
             _ => None,
         };
-        Some(match (name, call.args) {
+        Some(match (function, call.args) {
             (_, [a, b]) if let Some(operator) = operator => {
                 if matches!(operator, Operator::Divide | Operator::Remainder) {
                     self.fail_on_zero(call, b);
@@ -29,24 +30,24 @@ impl Machine<'_> {
                 let result = self.whole(operator, a, b)?;
                 self.fail_on_overflow(call, result)
             }
-            ("money" | "units_of", [units, ..]) | ("with_units", [_, units]) => retyped(units),
-            ("abs", [number]) => {
+            (Money | UnitsOf, [units, ..]) | (WithUnits, [_, units]) => retyped(units),
+            (Abs, [number]) => {
                 let size = Value::int(self.smt.abs(number.term())).depending_on([number]);
                 self.unless_overflowing(size)
             }
-            ("min" | "max", [a, b]) => self.extreme(name, a, b),
-            ("to_float", [number]) => self.converted(number),
-            ("random", [bound]) => {
+            (Min | Max, [a, b]) => self.extreme(function, a, b),
+            (ToFloat, [number]) => self.converted(number),
+            (Random, [bound]) => {
                 let (drawn, last) = (self.unmodelled(call), self.smt.subtract(bound.term(), &ONE));
                 self.bounded(drawn, &ZERO, &last)
             }
-            ("percent_of", [amount, numerator, denominator, rounding]) => {
+            (PercentOf, [amount, numerator, denominator, rounding]) => {
                 self.require_divisor(denominator, call.span);
                 let product = self.whole(Operator::Multiply, amount, numerator)?;
                 let share = self.rounded(&product, denominator, rounding)?;
                 self.unless_overflowing(retyped(&share))
             }
-            ("divide_or_fail", [amount, divisor, rounding]) => {
+            (DivideOrFail, [amount, divisor, rounding]) => {
                 self.fail_on_zero(call, divisor);
                 let share = self.rounded(amount, divisor, rounding)?;
                 self.fail_on_overflow(call, retyped(&share))
@@ -66,9 +67,9 @@ impl Machine<'_> {
         number
     }
 
-    fn extreme(&mut self, name: &str, a: &Value, b: &Value) -> Value {
+    fn extreme(&mut self, function: KnownItem, a: &Value, b: &Value) -> Value {
         let takes_second =
-            if name == "min" { self.precedes(b, a, false) } else { self.precedes(a, b, false) };
+            if function == Min { self.precedes(b, a, false) } else { self.precedes(a, b, false) };
         self.either(takes_second.term(), b, a)
     }
 
@@ -130,12 +131,12 @@ impl Machine<'_> {
         }
     }
 
-    pub fn on_float(&mut self, name: &str, call: &Invocation) -> Option<Value> {
-        Some(match (name, call.args) {
-            ("abs", [number]) => self.float(Sort::FLOAT, "fp.abs", &[number]),
-            ("sqrt", [number]) => self.float(Sort::FLOAT, "fp.sqrt RNE", &[number]),
-            ("min" | "max", [a, b]) => self.extreme(name, a, b),
-            ("round" | "floor" | "ceil", [number]) => {
+    pub fn on_float(&mut self, function: KnownItem, call: &Invocation) -> Option<Value> {
+        Some(match (function, call.args) {
+            (Abs, [number]) => self.float(Sort::FLOAT, "fp.abs", &[number]),
+            (Sqrt, [number]) => self.float(Sort::FLOAT, "fp.sqrt RNE", &[number]),
+            (Min | Max, [a, b]) => self.extreme(function, a, b),
+            (Round | Floor | Ceil, [number]) => {
                 let whole = self.unmodelled(call);
                 for mark in [-1, 0, 1] {
                     let marks = [

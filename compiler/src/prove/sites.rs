@@ -1,9 +1,11 @@
 //! The places in a function at which there is something to prove.
 
+use foldhash::HashSet;
 use sabline_abi::Code;
 
-use crate::audit::loops;
+use crate::audit::termination::Loop;
 use crate::hir::{self, Call, Callee, Expr, ExprKind, FunctionId, Lambda, Operator, StatementKind};
+use crate::known::KnownItem;
 use crate::program::Program;
 use crate::source::{Origin, Span};
 use crate::types::{Ty, Type};
@@ -47,10 +49,19 @@ impl Site {
     }
 }
 
-/// With `loops`, also those whose end is not evident.
-pub fn of(program: &mut Program, code: &hir::Code, loops: bool) -> Vec<Found> {
-    let mut finder = Finder { program, loops, found: Vec::new() };
-    finder.code(code, true);
+/// The sites of a function, whose desugared form is `callable`. With `loops`, they include the loops
+/// that do not evidently end.
+pub fn of(program: &Program, id: FunctionId, callable: &hir::Callable, loops: bool) -> Vec<Found> {
+    let mut doubtful_loops = HashSet::default();
+    if loops && let Some(checked) = program.body(id) {
+        checked.callable.for_each_statement(&mut |statement| {
+            if Loop::of(program, statement).is_some_and(|loop_| !loop_.evidently_ends()) {
+                doubtful_loops.insert(statement.span);
+            }
+        });
+    }
+    let mut finder = Finder { program, doubtful_loops, found: Vec::new() };
+    finder.callable(callable, true);
     finder.found
 }
 
@@ -61,14 +72,15 @@ pub fn applied_to_items<'c>(program: &Program, call: &'c Call) -> Option<&'c Lam
     else {
         return None;
     };
-    let names = ["all_of", "any_of", "map_to", "apply_to_each", "keep_if", "count_where", "sort_by"];
-    (program.signatures[*id].origin != Origin::User && names.contains(&program.name_of(*id)))
-        .then_some(lambda)
+    use KnownItem::*;
+    let known = program.signatures[*id].known?;
+    matches!(known, AllOf | AnyOf | MapTo | ApplyToEach | KeepIf | CountWhere | SortBy).then_some(lambda)
 }
 
 struct Finder<'p> {
-    program: &'p mut Program,
-    loops: bool,
+    program: &'p Program,
+    /// By the spans of their statements, which desugaring keeps.
+    doubtful_loops: HashSet<Span>,
     found: Vec<Found>,
 }
 
@@ -80,22 +92,25 @@ impl Finder<'_> {
         }
     }
 
-    fn function_value(&mut self, code: &hir::Code, is_own: bool) {
-        code.requires.iter().for_each(|contract| self.add(Site::Call(contract.span, contract.span), false));
-        self.code(code, is_own);
+    fn function_value(&mut self, callable: &hir::Callable, is_own: bool) {
+        callable
+            .requires
+            .iter()
+            .for_each(|contract| self.add(Site::Call(contract.span, contract.span), false));
+        self.callable(callable, is_own);
     }
 
-    fn code(&mut self, code: &hir::Code, is_own: bool) {
-        for contract in &code.ensures {
+    fn callable(&mut self, callable: &hir::Callable, is_own: bool) {
+        for contract in &callable.ensures {
             self.add(Site::Ensures(contract.span), is_own && contract.ty == Ty::BOOL);
         }
-        code.requires.iter().chain(&code.ensures).for_each(|contract| self.expr(contract, is_own));
-        hir::for_each_statement(&code.block, &mut |statement| {
-            if let StatementKind::Loop(loop_) = &statement.kind {
+        callable.requires.iter().chain(&callable.ensures).for_each(|contract| self.expr(contract, is_own));
+        hir::for_each_statement(&callable.block, &mut |statement| {
+            if let StatementKind::While(loop_) = &statement.kind {
                 for contract in &loop_.invariants {
                     self.add(Site::Invariant(contract.span), is_own && contract.ty == Ty::BOOL);
                 }
-                if self.loops && !loops::evidently_ends(self.program, loop_) {
+                if self.doubtful_loops.contains(&statement.span) {
                     let ways = super::loops::comparisons(self.program, &loop_.condition).len();
                     (0..ways.max(1) + usize::from(ways > 1)).for_each(|way| {
                         self.add(Site::Progress(loop_.condition.span, way), is_own && ways > 0)
@@ -111,25 +126,21 @@ impl Finder<'_> {
             && let Some(lambda) = applied_to_items(self.program, call)
         {
             self.expr(&call.args[0], is_own);
-            return self.function_value(&lambda.code, is_own);
+            return self.function_value(&lambda.callable, is_own);
         }
         expr.operands().iter().for_each(|operand| self.expr(operand, is_own));
         match &expr.kind {
-            ExprKind::Lambda(lambda) => self.function_value(&lambda.code, false),
+            ExprKind::Lambda(lambda) => self.function_value(&lambda.callable, false),
             ExprKind::Binary(Operator::Divide | Operator::Remainder, operands) => {
                 self.divisor(&operands[1], expr.span, is_own)
             }
             &ExprKind::Function(id) => self.requirements(id, expr.span, false),
             ExprKind::Call(Call { callee: Callee::Function(id, _), args, .. }) => {
-                let is = |name| self.program.prelude(name).contains(id);
-                if is("percent_of") {
-                    self.divisor(&args[2], expr.span, is_own);
-                } else if is("code_at")
-                    || is("get") && matches!(self.program.types[args[0].ty], Type::List(_))
-                {
-                    self.add(Site::Index(expr.span), is_own);
-                } else {
-                    self.requirements(*id, expr.span, is_own);
+                match self.program.signatures[*id].known {
+                    Some(KnownItem::PercentOf) => self.divisor(&args[2], expr.span, is_own),
+                    Some(KnownItem::Get) if matches!(self.program.types[args[0].ty], Type::Map(..)) => {}
+                    Some(KnownItem::Get | KnownItem::CodeAt) => self.add(Site::Index(expr.span), is_own),
+                    _ => self.requirements(*id, expr.span, is_own),
                 }
             }
             _ => {}
@@ -151,7 +162,7 @@ impl Finder<'_> {
         if self.program.signatures[callee].origin == Origin::Prelude {
             return;
         }
-        for contract in self.program.body(callee).iter().flat_map(|body| &body.code.requires) {
+        for contract in self.program.body(callee).iter().flat_map(|body| &body.callable.requires) {
             self.add(Site::Call(span, contract.span), is_own && contract.ty == Ty::BOOL);
         }
     }

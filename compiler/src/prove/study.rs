@@ -1,6 +1,5 @@
 //! One function: a proof of each site, and then a search for inputs that fail at those left open.
 
-use std::rc::Rc;
 use std::time::Duration;
 
 use foldhash::HashMap;
@@ -12,8 +11,9 @@ use super::session::{Answer, Session};
 use super::sites::Site;
 use super::smt::Term;
 use super::{ProofOptions, Solver, Verdict};
+use crate::desugar::Desugared;
 use crate::hir::{Body, FunctionId};
-use crate::program::Program;
+use crate::types::Types;
 
 /// The size of lists and loops, and of Ints, in each search. The first finds examples that are easy to read.
 const SEARCHES: [(usize, i64); 3] = [(2, 20), (8, i64::MAX), (32, i64::MAX)];
@@ -21,10 +21,11 @@ const SEARCHES: [(usize, i64); 3] = [(2, 20), (8, i64::MAX), (32, i64::MAX)];
 const LONGEST_SEARCH: Duration = Duration::from_millis(500);
 
 pub struct Study<'a, 's> {
-    pub program: &'a mut Program,
+    pub desugared: &'a Desugared<'a>,
+    pub types: &'a mut Types,
     pub solver: &'a mut (dyn Solver + 's),
     pub id: FunctionId,
-    pub body: &'a Rc<Body>,
+    pub body: &'a Body,
     pub options: ProofOptions,
 }
 
@@ -62,11 +63,11 @@ impl Study<'_, '_> {
     fn prove(&mut self, sites: &[Site]) -> HashMap<Site, Verdict> {
         let limits: HashMap<_, _> = sites.iter().map(|&site| (site, self.limit(&[site]))).collect();
         let for_guesses = self.limit(sites);
-        let mut machine = Machine::new(self.program, self.id, self.body.clone(), Mode::Prove);
-        for &param in &self.body.code.params {
+        let mut machine = Machine::new(self.desugared, self.types, self.id, self.body, Mode::Prove);
+        for &param in &self.body.callable.params {
             machine.frame.locals[param] = Some(machine.anything(self.body.locals[param].ty));
         }
-        machine.run(&self.body.code);
+        machine.run(&self.body.callable);
         if machine.is_exhausted() {
             return HashMap::default();
         }
@@ -110,15 +111,15 @@ impl Study<'_, '_> {
         follows_calls: bool,
     ) -> (Vec<(Site, Problem)>, bool) {
         let limit = self.limit(open).min(LONGEST_SEARCH);
-        let mut machine = Machine::new(self.program, self.id, self.body.clone(), Mode::Search(size));
+        let mut machine = Machine::new(self.desugared, self.types, self.id, self.body, Mode::Search(size));
         machine.follows_calls = follows_calls;
         let mut inputs = Vec::new();
-        for &param in &self.body.code.params {
+        for &param in &self.body.callable.params {
             let (value, shape) = machine.input(self.body.locals[param].ty, size, most);
             machine.frame.locals[param] = Some(value);
             inputs.push(shape);
         }
-        machine.run(&self.body.code);
+        machine.run(&self.body.callable);
         let mut violations = Vec::new();
         for Violation { site, happens, details } in std::mem::take(&mut machine.violations) {
             let details: Vec<_> =
@@ -156,11 +157,11 @@ fn counterexample(
     inputs: &[Shape],
     details: &[(String, Shape)],
 ) -> Option<Problem> {
-    let program = &*writer.machine.program;
+    let program = writer.machine.program;
     let args = inputs.iter().map(|input| writer.write(input)).collect::<Option<Vec<_>>>()?;
     let params = program.signatures[id].params.iter().zip(&args);
     let given: Vec<_> =
-        params.map(|(&(name, _), arg)| format!("{} = {arg}", &program.symbols[name])).collect();
+        params.map(|(param, arg)| format!("{} = {arg}", &program.symbols[param.name])).collect();
     let details = details.iter().filter(|(_, shape)| !matches!(shape, Shape::Any));
     let details = details
         .map(|(name, shape)| Some(format!("{name} = {}", writer.write(shape)?)))

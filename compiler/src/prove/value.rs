@@ -66,7 +66,7 @@ impl Value {
 impl Machine<'_> {
     pub fn sorts(&mut self, ty: Ty) -> Vec<Sort> {
         let inside = |machine: &mut Self, item| machine.stored_sorts(item).into_iter().map(Sort::array);
-        match self.program.types[ty] {
+        match self.types[ty] {
             Type::Unit | Type::Currency(_) => Vec::new(),
             Type::Bool => vec![Sort::BOOL],
             Type::Float => vec![Sort::FLOAT],
@@ -83,18 +83,18 @@ impl Machine<'_> {
     }
 
     pub fn field_types(&self, record: RecordId) -> Vec<Ty> {
-        self.program.types.records[record].fields.iter().map(|&(_, ty)| ty).collect()
+        self.types.records[record].fields.iter().map(|field| field.ty).collect()
     }
 
     /// Whether a value of the type, inside another, is only a number that stands for it.
     pub fn is_sealed(&mut self, ty: Ty) -> bool {
-        if !matches!(self.program.types[ty], Type::Record(_)) {
+        if !matches!(self.types[ty], Type::Record(_)) {
             return false;
         }
         if let Some(&is_sealed) = self.sealed.get(&ty) {
             return is_sealed;
         }
-        let is_sealed = self.program.types.holds(ty, |part| part == ty) || self.sorts(ty).len() > MOST_TERMS;
+        let is_sealed = self.types.holds(ty, |part| part == ty) || self.sorts(ty).len() > MOST_TERMS;
         *self.sealed.entry(ty).or_insert(is_sealed)
     }
 
@@ -149,7 +149,7 @@ impl Machine<'_> {
 
     /// Assumes what every value of its type satisfies. Items get that when they are taken out.
     fn well_formed(&mut self, value: Value) -> Value {
-        let fact = match self.program.types[value.ty] {
+        let fact = match self.types[value.ty] {
             Type::Int | Type::Money(_) => self.smt.fits(value.term()),
             Type::List(_) | Type::Map(..) => {
                 self.smt.between(&ZERO, value.term(), &Term::Int(u32::MAX.into()))
@@ -197,7 +197,7 @@ impl Machine<'_> {
     }
 
     pub fn field(&mut self, record: &Value, index: usize) -> Value {
-        let Type::Record(id) = self.program.types[record.ty] else { return Value::unit() };
+        let Type::Record(id) = self.types[record.ty] else { return Value::unit() };
         let types = self.field_types(id);
         let start: usize = types[..index].iter().map(|&ty| self.stored_sorts(ty).len()).sum();
         let terms = record.terms[start..][..self.stored_sorts(types[index]).len()].to_vec();
@@ -206,7 +206,7 @@ impl Machine<'_> {
 
     /// The item of a list at a position, or the value of a map at a key, which must be there.
     pub fn item(&mut self, container: &Value, index: &Value) -> Value {
-        let (ty, head) = match self.program.types[container.ty] {
+        let (ty, head) = match self.types[container.ty] {
             Type::Map(_, value) => (value, MAP_HEAD),
             Type::List(item) => (item, 1),
             _ => return Value::unit(),
@@ -229,7 +229,7 @@ impl Machine<'_> {
     pub fn empty(&mut self, ty: Ty) -> Value {
         let mut empty = Value { known: Known::All, ..self.function_of(ty, "empty", &[]) };
         empty.terms[0] = ZERO;
-        if matches!(self.program.types[ty], Type::Map(..)) {
+        if matches!(self.types[ty], Type::Map(..)) {
             empty.terms[1] = self.smt.apply(Sort::BOOL.array(), "(as const (Array Int Bool))", &[&FALSE]);
         }
         empty

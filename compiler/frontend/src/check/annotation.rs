@@ -1,0 +1,142 @@
+//! Resolves the types that are written in the source.
+
+use sabline_abi::Code;
+use strum::VariantArray;
+
+use super::{State, suggest};
+use crate::diagnostic::Suggestion;
+use crate::program::Program;
+use crate::source::{Origin, Span, Symbol};
+use crate::syntax::ast::{self, TypeKind};
+use crate::types::{Bound, Currency, RecordId, Ty, Type};
+
+const BUILT_IN: [(&str, Ty); 5] =
+    [("Int", Ty::INT), ("Float", Ty::FLOAT), ("Bool", Ty::BOOL), ("Text", Ty::TEXT), ("Handle", Ty::HANDLE)];
+const LIBRARY_ONLY: [(&str, Ty); 4] =
+    [("Vector", Ty::VECTOR), ("Word", Ty::WORD), ("Rounding", Ty::ROUNDING), ("Overloads", Ty::OVERLOADS)];
+
+pub(super) struct TypeResolver<'a> {
+    pub program: &'a mut Program,
+    pub state: &'a mut State,
+    /// The type variables of the enclosing function, and their bounds.
+    pub variables: &'a [Symbol],
+    pub bounds: &'a [Bound],
+}
+
+impl TypeResolver<'_> {
+    pub fn resolve(&mut self, annotation: &ast::Type) -> Ty {
+        let ty = match &annotation.kind {
+            TypeKind::Error => return Ty::ERROR,
+            TypeKind::Named(path) => return self.named(path),
+            TypeKind::List(item) => Type::List(self.resolve(item)),
+            TypeKind::Function(params, result) => Type::Function(
+                params.iter().map(|param| self.resolve(param)).collect(),
+                result.as_deref().map_or(Ty::UNIT, |result| self.resolve(result)),
+            ),
+            TypeKind::Map(key, value) => Type::Map(self.key(key), self.resolve(value)),
+            TypeKind::Secret(written) => {
+                let inner = self.resolve(written);
+                if self.program.types.is_secret(inner) {
+                    let outer = annotation.span.to(written.span.at_start());
+                    self.state
+                        .diagnostics
+                        .error(Code::DoubleSecret, annotation.span, "a Secret cannot be secret twice")
+                        .fix(Suggestion::new("write `Secret of` once").remove(outer));
+                    return inner;
+                }
+                Type::Secret(inner)
+            }
+            TypeKind::Money(name) => Type::Money(self.variable(name.symbol).unwrap_or_else(|| {
+                let code = self.program.symbols[name.symbol].to_owned();
+                self.currency(Some(&code), name.span)
+            })),
+        };
+        self.program.types.intern(ty)
+    }
+
+    /// `code` is `None` where something other than a literal stands for it.
+    pub fn currency(&mut self, code: Option<&str>, span: Span) -> Ty {
+        let message = match code {
+            Some(code) if let Ok(currency) = code.parse() => {
+                return self.program.types.intern(Type::Currency(currency));
+            }
+            Some(code) => format!("`{code}` is not a known currency"),
+            None => "the currency must be written in the call".to_owned(),
+        };
+        let codes: Vec<_> = Currency::VARIANTS.iter().map(|currency| currency.code()).collect();
+        let fix = format!("write one of {}", codes.join(" "));
+        self.state.diagnostics.error(Code::BadCurrency, span, message).fix(fix);
+        Ty::ERROR
+    }
+
+    /// A built-in type such as `Int`, or a type variable.
+    pub fn simple(&mut self, name: ast::Name) -> Option<Ty> {
+        let library_only = if self.is_user(name.span) { &[][..] } else { &LIBRARY_ONLY };
+        let word = &self.program.symbols[name.symbol];
+        match BUILT_IN.iter().chain(library_only).find(|&&(built_in, _)| built_in == word) {
+            Some(&(_, ty)) => Some(ty),
+            None => self.variable(name.symbol),
+        }
+    }
+
+    /// The record that a path names, and its type.
+    pub fn record(&mut self, path: &ast::Path) -> Option<(RecordId, Ty)> {
+        let (scopes, ast::Name { symbol, span }) = (&self.program.scopes, path.name);
+        let id = match path.module {
+            Some(module) => {
+                *scopes.module(span.file, module.symbol).find_map(|names| names.records.get(&symbol))?
+            }
+            None => scopes.record(span.file, symbol)?,
+        };
+        let ty = self.program.types.intern(Type::Record(id));
+        self.state.occurrences.add_name(path.span(), ty, self.program.types.records[id].span);
+        Some((id, ty))
+    }
+
+    fn key(&mut self, annotation: &ast::Type) -> Ty {
+        let ty = self.resolve(annotation);
+        if !self.is_user(annotation.span) || self.program.types.satisfies(ty, Bound::Key, self.bounds) {
+            return ty;
+        }
+        let message = format!("a map's keys are Int or Text, not {}", self.program.type_name(ty));
+        self.state
+            .diagnostics
+            .error(Code::UnknownType, annotation.span, message)
+            .fix("key it by `to_text(value)`");
+        Ty::ERROR
+    }
+
+    fn variable(&mut self, name: Symbol) -> Option<Ty> {
+        let index = self.variables.iter().position(|&variable| variable == name)?;
+        Some(self.program.types.intern(Type::Variable(index, name)))
+    }
+
+    fn named(&mut self, path: &ast::Path) -> Ty {
+        if path.module.is_none()
+            && let Some(ty) = self.simple(path.name)
+        {
+            return ty;
+        }
+        if let Some((_, ty)) = self.record(path) {
+            return ty;
+        }
+        if !self.state.lost.may_include_record(path) {
+            let written = self.program.sources.quote(path.span());
+            let fix = suggest::ambiguous_record(self.program, path)
+                .unwrap_or_else(|| suggest::unknown_type(&written, path.span()));
+            self.state
+                .diagnostics
+                .error(Code::UnknownType, path.span(), format!("unknown type `{written}`"))
+                .fix(fix);
+        }
+        Ty::ERROR
+    }
+
+    fn is_user(&self, span: Span) -> bool {
+        self.program.sources[span.file].origin == Origin::User
+    }
+}
+
+pub fn is_built_in_type(name: &str) -> bool {
+    BUILT_IN.iter().any(|&(built_in, _)| built_in == name)
+}

@@ -1,0 +1,76 @@
+//! Suggests how to fix a value of the wrong type.
+
+use super::body::Checker;
+use crate::diagnostic::Suggestion;
+use crate::hir::{Expr, ExprKind, Operator};
+use crate::types::{Ty, Type};
+
+impl Checker<'_> {
+    /// How to make a value of the expected type out of this one.
+    pub(super) fn suggest_conversion(&self, expected: Ty, value: &Expr) -> Suggestion {
+        let (program, span) = (&*self.program, self.written_span(value));
+        let is_literal = matches!(value.kind, ExprKind::Int(_)) && !program.sources.text(span).ends_with(')');
+        let (before, after) = match (&program.types[expected], &program.types[value.ty]) {
+            (Type::Float, Type::Int) if is_literal => ("", ".0"),
+            (Type::Float, Type::Int) => ("to_float(", ")"),
+            (Type::Float, Type::Text) => ("try parse_float(", ")"),
+            (Type::Int, Type::Float) => ("round(", ")"),
+            (Type::Int, Type::Text) => ("try to_int(", ")"),
+            // `else` binds less tightly than a comparison.
+            (Type::Bool, Type::Int) if matches!(value.kind, ExprKind::Fallback(_)) => ("(", ") != 0"),
+            (Type::Bool, Type::Int) => ("", " != 0"),
+            (Type::Bool, Type::Text | Type::List(_) | Type::Map(..)) => ("length(", ") > 0"),
+            (Type::Text, Type::Int | Type::Float | Type::Bool | Type::Money(_)) => ("to_text(", ")"),
+            (Type::Text, Type::Map(..) | Type::Record(_)) => ("json_of(", ")"),
+            (&Type::List(item), _) if item == value.ty => ("[", "]"),
+            (_, &Type::Secret(inner)) if inner == expected => {
+                return format!("declare it `{}`, or `declassify` the value", program.type_name(value.ty))
+                    .into();
+            }
+            (Type::Secret(_), _) => {
+                return "secrets come from `env` and `read_file_secret`, and nothing else makes one".into();
+            }
+            _ => return "change the value, or the type that is declared".into(),
+        };
+        let mut fix = Suggestion::new(format!("write `{before}{}{after}`", self.abridged(span)));
+        if before.starts_with("try") {
+            if !self.can_be_made_to_fail() {
+                return fix;
+            }
+            fix = self.allowing_failure(fix);
+        }
+        if !before.is_empty() {
+            fix = fix.insert_before(span, before);
+        }
+        fix.insert_after(span, after)
+    }
+
+    /// How to give an operator operands that it works on.
+    pub(super) fn suggest_operands(&self, operator: Operator, left: &Expr, right: &Expr) -> Suggestion {
+        match (&self.program.types[left.ty], &self.program.types[right.ty]) {
+            (Type::Text, _) if operator == Operator::Multiply => "write `repeat(text, n)`".into(),
+            (Type::Int, Type::Float) | (Type::Text, Type::Int | Type::Float) => {
+                let mut fix = self.suggest_conversion(right.ty, left);
+                // In `n += 0.5` the left operand is also the variable that is assigned.
+                if self.assignment_target == Some(left.span) {
+                    fix.drop_edits();
+                }
+                fix
+            }
+            (Type::Float, Type::Int) | (Type::Int | Type::Float, Type::Text) => {
+                self.suggest_conversion(left.ty, right)
+            }
+            (Type::List(_), Type::Int) if operator == Operator::Multiply => "write `repeat(list, n)`".into(),
+            (Type::List(_), _) if operator == Operator::Add => {
+                "write `concat(list, more)` or `push(list, x)`".into()
+            }
+            (Type::Bool, _) if operator.is_ordering() => {
+                "comparisons do not chain: write `a < b and b < c`".into()
+            }
+            (Type::Variable(..), _) => {
+                "a type variable supports `==` and rendering; take a function for anything else".into()
+            }
+            _ => "give both sides one type that the operator works on".into(),
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Checks that the effects of a call are declared.
+
+use sabline_abi::{Code, Effects};
+
+use super::body::{Checker, Context};
+use crate::diagnostic::Suggestion;
+use crate::hir::FunctionId;
+use crate::source::{Origin, Span};
+
+impl Checker<'_> {
+    pub(super) fn require_effects_of(&mut self, callee: FunctionId, span: Span) {
+        let effects = self.program.signatures[callee].effects;
+        self.effects_used = self.effects_used.with(effects);
+        let missing = effects.without(self.frame.effects);
+        if missing.is_empty() || self.signature.origin == Origin::Prelude {
+            return;
+        }
+        let needs = format!("`{}` needs `{missing}`", self.program.name_of(callee));
+        let (code, why, fix) = match self.frame.context {
+            Context::Function => return self.report_undeclared(&needs, missing, span),
+            Context::Lambda => {
+                (Code::UndeclaredEffect, "a function value has no effects", "use a `for` loop instead")
+            }
+            Context::Constant => {
+                (Code::UndeclaredEffect, "a constant has no effects", "move this `let` into a function")
+            }
+            Context::Contract => {
+                (Code::UngrantedEffect, "a contract has no effects", "pass the value in as a parameter")
+            }
+            Context::AfterSecret => (
+                Code::SecretBranch,
+                "a secret would decide whether it runs",
+                "call it first, into a variable",
+            ),
+        };
+        self.error(code, span, format!("{needs}, and {why}")).fix(fix);
+    }
+
+    fn report_undeclared(&mut self, needs: &str, missing: Effects, span: Span) {
+        let (declaration, declared) = (self.declaration, self.frame.effects);
+        let caller = self.spelling(declaration.name);
+        let message = format!("{needs}, which `{caller}` does not declare");
+        let fix = Suggestion::new(format!(
+            "write `uses {}` in the signature of `{caller}`, and in those of its callers",
+            declared.with(missing)
+        ));
+        let (fix, place, label) = match &declaration.effects[..] {
+            [] => {
+                let fix = fix.insert_after(declaration.before_clauses, format!(" uses {missing}"));
+                (fix, declaration.name.span, "declares no effects")
+            }
+            [first, ..] => {
+                let last = declaration.effects.last().unwrap_or(first).span;
+                (fix.insert_after(last, format!(", {missing}")), first.span.to(last), "declares only this")
+            }
+        };
+        self.error(Code::UndeclaredEffect, span, message).label(place, label).fix(fix);
+    }
+}

@@ -1,0 +1,175 @@
+//! Tracks which local each name stands for at the point being checked.
+//!
+//! Names are function-scoped and `let` may change their type, so this depends on the path taken.
+//! Branches are undone from a log instead of being copied, which keeps long functions linear.
+
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use crate::hir::LocalId;
+use crate::source::{Span, Symbol};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Binding {
+    pub local: LocalId,
+    /// Another local that the name stands for on some path.
+    pub conflicting: Option<LocalId>,
+    pub may_be_unset: bool,
+    /// The value of [`Flow::clock`] at the oldest assignment that reaches here.
+    since: usize,
+}
+
+/// How one path differs from a [`Fork`], or `None` if it never arrives.
+pub type Path = Option<Vec<(Symbol, Binding)>>;
+
+/// A point at which paths part, to which the state can be rewound.
+#[derive(Clone, Copy)]
+pub struct Fork {
+    log_len: usize,
+    was_reachable: bool,
+}
+
+/// A read, inside a loop or a function value, of a binding made before it.
+pub struct OuterRead {
+    pub name: Symbol,
+    pub binding: Binding,
+    pub span: Span,
+}
+
+/// Collects the [`OuterRead`]s of one loop or function value.
+struct ReadTracker {
+    since: usize,
+    reads: IndexMap<LocalId, OuterRead, RandomState>,
+}
+
+#[derive(Default)]
+pub struct Flow {
+    current: HashMap<Symbol, Binding>,
+    /// The last `let` of each name in the text, on whichever path.
+    latest: HashMap<Symbol, LocalId>,
+    log: Vec<(Symbol, Option<Binding>)>,
+    trackers: Vec<ReadTracker>,
+    /// How many loops and function values have been entered so far.
+    clock: usize,
+    pub is_unreachable: bool,
+}
+
+impl Flow {
+    pub fn lookup(&self, name: Symbol) -> Option<Binding> {
+        let unset = || {
+            Some(Binding { local: *self.latest.get(&name)?, conflicting: None, may_be_unset: true, since: 0 })
+        };
+        self.current.get(&name).copied().or_else(unset)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = Symbol> {
+        self.latest.keys().copied()
+    }
+
+    pub fn note_read(&mut self, read: OuterRead) {
+        if let Some(tracker) = self.trackers.last_mut().filter(|tracker| read.binding.since < tracker.since) {
+            let noted = tracker.reads.entry(read.binding.local).or_insert(OuterRead { ..read });
+            noted.binding.since = noted.binding.since.min(read.binding.since);
+        }
+    }
+
+    pub fn assign(&mut self, name: Symbol, local: LocalId) {
+        self.latest.insert(name, local);
+        self.set(name, Binding { local, conflicting: None, may_be_unset: false, since: self.clock });
+    }
+
+    fn set(&mut self, name: Symbol, binding: Binding) {
+        self.log.push((name, self.current.insert(name, binding)));
+    }
+
+    pub fn fork(&self) -> Fork {
+        Fork { log_len: self.log.len(), was_reachable: !self.is_unreachable }
+    }
+
+    pub fn path_since(&self, fork: Fork) -> Path {
+        if self.is_unreachable {
+            return None;
+        }
+        let mut names: Vec<_> = self.log[fork.log_len..].iter().map(|&(name, _)| name).collect();
+        names.sort_unstable();
+        names.dedup();
+        Some(names.into_iter().map(|name| (name, self.current[&name])).collect())
+    }
+
+    /// Goes back to a fork, and gives the path that was being followed.
+    pub fn rewind(&mut self, fork: Fork) -> Path {
+        let path = self.path_since(fork);
+        for (name, before) in self.log.drain(fork.log_len..).rev() {
+            match before {
+                Some(binding) => self.current.insert(name, binding),
+                None => self.current.remove(&name),
+            };
+        }
+        self.is_unreachable = !fork.was_reachable;
+        path
+    }
+
+    /// Goes back to a fork as if the text since had never been seen.
+    pub fn forget(&mut self, fork: Fork, latest_before: Vec<(Symbol, Option<LocalId>)>) {
+        self.rewind(fork);
+        for (name, local) in latest_before.into_iter().rev() {
+            match local {
+                Some(local) => self.latest.insert(name, local),
+                None => self.latest.remove(&name),
+            };
+        }
+    }
+
+    pub fn latest(&self, name: Symbol) -> Option<LocalId> {
+        self.latest.get(&name).copied()
+    }
+
+    /// Continues from the current point along any one of these paths.
+    pub fn join(&mut self, paths: Vec<Path>) {
+        let arriving = paths.iter().flatten().count();
+        self.is_unreachable |= arriving == 0;
+        let mut merged: IndexMap<Symbol, (Binding, usize), RandomState> = IndexMap::default();
+        for (name, binding) in paths.into_iter().flatten().flatten() {
+            merged
+                .entry(name)
+                .and_modify(|(so_far, count)| (*so_far, *count) = (merge(*so_far, binding), *count + 1))
+                .or_insert((binding, 1));
+        }
+        for (name, (binding, count)) in merged {
+            let binding = match self.current.get(&name) {
+                _ if count == arriving => binding,
+                Some(&before) => merge(before, binding),
+                None => Binding { may_be_unset: true, since: 0, ..binding },
+            };
+            self.set(name, binding);
+        }
+    }
+
+    /// Starts to collect the reads of what is bound now.
+    pub fn track_reads(&mut self) {
+        self.clock += 1;
+        self.trackers.push(ReadTracker { since: self.clock, reads: IndexMap::default() });
+    }
+
+    pub fn take_reads(&mut self) -> Vec<OuterRead> {
+        let reads: Vec<_> =
+            self.trackers.pop().into_iter().flat_map(|tracker| tracker.reads.into_values()).collect();
+        for read in &reads {
+            self.note_read(OuterRead { ..*read });
+        }
+        reads
+    }
+}
+
+fn merge(first: Binding, second: Binding) -> Binding {
+    Binding {
+        local: second.local,
+        conflicting: Some(first.local)
+            .filter(|&local| local != second.local)
+            .or(first.conflicting)
+            .or(second.conflicting),
+        may_be_unset: first.may_be_unset || second.may_be_unset,
+        since: first.since.min(second.since),
+    }
+}

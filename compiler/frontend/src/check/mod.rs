@@ -1,0 +1,57 @@
+//! The type checker: syntax trees to a checked program.
+//!
+//! It does not stop at an error. A wrong expression gets the error type, which fits everywhere, so
+//! each mistake is reported once.
+
+mod annotation;
+mod arguments;
+mod body;
+mod call;
+mod conversion;
+mod declare;
+mod effect;
+mod expression;
+mod failure;
+mod flow;
+mod lambda;
+mod loops;
+mod operator;
+mod recursion;
+mod secret;
+mod signature;
+mod statement;
+mod suggest;
+
+use foldhash::HashMap;
+
+use crate::diagnostic::Diagnostics;
+use crate::hir::FunctionId;
+use crate::position::Occurrences;
+use crate::program::Program;
+use crate::syntax::ast;
+
+/// Adds the files' records, signatures and bodies to the program.
+pub fn check(
+    program: &mut Program,
+    files: Vec<ast::File>,
+    diagnostics: Diagnostics,
+) -> (Diagnostics, Occurrences) {
+    let mut state = State { diagnostics, ..State::default() };
+    declare::declare(program, &mut state, files);
+    for id in program.own_functions() {
+        body::check_body(program, &mut state, id);
+    }
+    recursion::report_growing_types(program, &mut state.diagnostics);
+    (state.diagnostics, state.occurrences)
+}
+
+/// What the checker keeps beside the program that it is building.
+#[derive(Default)]
+struct State {
+    diagnostics: Diagnostics,
+    occurrences: Occurrences,
+    lost: ast::LostNames,
+    /// The functions whose bodies are still to be checked. A constant is checked at its first use,
+    /// since its value gives its type.
+    unchecked: HashMap<FunctionId, Box<ast::Function>>,
+}

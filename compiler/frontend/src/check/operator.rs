@@ -1,0 +1,177 @@
+//! Checks operators, including `+` on text.
+
+use sabline_abi::Code;
+
+use super::body::{Checker, Context, error_expr, fits};
+use super::expression::needs_context;
+use super::lambda::expression_callable;
+use crate::hir::{Expr, ExprKind, Operator};
+use crate::known::KnownItem;
+use crate::source::Span;
+use crate::syntax::ast;
+use crate::types::{Bound, Ty, Type};
+
+impl Checker<'_> {
+    pub(super) fn not(&mut self, operand: &ast::Expr, span: Span) -> Expr {
+        let operand = self.value(operand, None);
+        self.apply_or_defer([operand], span, |checker, [operand]| {
+            checker.require(Ty::BOOL, &operand, Code::TypeMismatch, &|| "what follows `not`".to_owned());
+            Expr { kind: ExprKind::Not(Box::new(operand)), ty: Ty::BOOL, span }
+        })
+    }
+
+    pub(super) fn negate(&mut self, operand: &ast::Expr, span: Span) -> Expr {
+        let operand = self.value(operand, None);
+        self.apply_or_defer([operand], span, |checker, [operand]| {
+            if !checker.is_number(operand.ty) && !checker.is_money(operand.ty) {
+                let message = format!(
+                    "`-` needs a number or an amount, but this is {}",
+                    checker.describe_type(operand.ty)
+                );
+                checker
+                    .error(Code::TypeMismatch, span, message)
+                    .fix("to sort from the largest, `reverse` the sorted list");
+                return error_expr(span);
+            }
+            Expr { ty: operand.ty, kind: ExprKind::Negate(Box::new(operand)), span }
+        })
+    }
+
+    pub(super) fn binary(&mut self, operator: Operator, [left, right]: &[ast::Expr; 2], span: Span) -> Expr {
+        if matches!(operator, Operator::And | Operator::Or) {
+            return self.logical(operator, left, right, span);
+        }
+        let operands = if needs_context(left) && !needs_context(right) {
+            let right = self.value(right, None);
+            [self.value(left, Some(right.ty)), right]
+        } else {
+            let left = self.value(left, None);
+            let expected = Some(left.ty).filter(|_| needs_context(right));
+            [left, self.value(right, expected)]
+        };
+        if operands.iter().any(|operand| operand.ty == Ty::ERROR) {
+            return error_expr(span);
+        }
+        if operator == Operator::Add
+            && operands.iter().any(|operand| self.program.types.without_secret(operand.ty) == Ty::TEXT)
+        {
+            return self.join(operands.into(), span);
+        }
+        self.apply_or_defer(operands, span, |checker, mut operands| {
+            if matches!(operator, Operator::Equal | Operator::NotEqual) && operands[0].ty != operands[1].ty {
+                operands = operands.map(|operand| checker.reveal_items(operand));
+            }
+            match checker.result_of(operator, operands[0].ty, operands[1].ty) {
+                Some(ty) => Expr { kind: ExprKind::Binary(operator, Box::new(operands)), ty, span },
+                None => checker.report_operands(operator, &operands, span),
+            }
+        })
+    }
+
+    fn result_of(&self, operator: Operator, left: Ty, right: Ty) -> Option<Ty> {
+        use Operator::*;
+        let is_ordered = self.program.types.satisfies(left, Bound::Ordered, &self.signature.bounds);
+        match operator {
+            Multiply if self.is_money(left) && right == Ty::INT => Some(left),
+            Multiply if left == Ty::INT && self.is_money(right) => Some(right),
+            _ if left != right => None,
+            Equal | NotEqual => Some(Ty::BOOL),
+            Less | LessEqual | Greater | GreaterEqual => is_ordered.then_some(Ty::BOOL),
+            Add | Subtract => (self.is_number(left) || self.is_money(left)).then_some(left),
+            Multiply | Divide | Remainder => self.is_number(left).then_some(left),
+            BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight | And | Or => (left == Ty::INT).then_some(left),
+        }
+    }
+
+    fn report_operands(&mut self, operator: Operator, [left, right]: &[Expr; 2], span: Span) -> Expr {
+        let divides = matches!(operator, Operator::Divide | Operator::Remainder);
+        let (code, fix) = if divides && self.is_money(left.ty) && !self.is_money(right.ty) {
+            (Code::MoneyDivision, "name the rounding: `try divide_or_fail(amount, n, \"half_even\")`".into())
+        } else if !divides && operator != Operator::Multiply && self.differ_in_currency(left.ty, right.ty) {
+            (Code::MixedCurrencies, "convert one, with a rate of your own".into())
+        } else {
+            (Code::TypeMismatch, self.suggest_operands(operator, left, right))
+        };
+        let message = format!(
+            "`{}` does not work on {} and {}",
+            operator.spelling(),
+            self.describe_type(left.ty),
+            self.describe_type(right.ty)
+        );
+        self.error(code, span, message).fix(fix);
+        error_expr(span)
+    }
+
+    fn is_number(&self, ty: Ty) -> bool {
+        self.program.types.satisfies(ty, Bound::Number, &self.signature.bounds)
+    }
+
+    fn is_money(&self, ty: Ty) -> bool {
+        matches!(self.program.types[ty], Type::Money(_))
+    }
+
+    fn logical(&mut self, operator: Operator, left: &ast::Expr, right: &ast::Expr, span: Span) -> Expr {
+        let combine =
+            |operands| Expr { kind: ExprKind::Binary(operator, Box::new(operands)), ty: Ty::BOOL, span };
+        let left = self.logical_operand(left, operator);
+        if self.program.types.is_secret(left.ty) {
+            // Whether the right side runs is itself a secret, so all of it is deferred.
+            let right = self.closure(Context::AfterSecret, Ty::BOOL, span, |checker| {
+                let right = checker.logical_operand(right, operator);
+                expression_callable(Vec::new(), checker.forced(right))
+            });
+            let helper = if operator == Operator::And { KnownItem::SecretAnd } else { KnownItem::SecretOr };
+            return self.call_known(helper, vec![left, right], span);
+        }
+        let right = self.logical_operand(right, operator);
+        if !self.program.types.is_secret(right.ty) {
+            return combine([left, right]);
+        }
+        // The left side is plain, so it may decide whether the right side runs.
+        let decided = Expr { kind: ExprKind::Bool(operator == Operator::Or), ty: Ty::BOOL, span };
+        let decided = self.defer(Vec::new(), span, |_, _| decided);
+        let (ty, branches) =
+            (right.ty, if operator == Operator::And { [right, decided] } else { [decided, right] });
+        let [then, otherwise] = branches;
+        Expr { kind: ExprKind::Choose(Box::new([left, then, otherwise])), ty, span }
+    }
+
+    fn logical_operand(&mut self, operand: &ast::Expr, operator: Operator) -> Expr {
+        let operand = self.value(operand, None);
+        if fits(Ty::BOOL, self.program.types.without_secret(operand.ty)) {
+            return operand;
+        }
+        self.require(Ty::BOOL, &operand, Code::TypeMismatch, &|| {
+            format!("each side of `{}`", operator.spelling())
+        });
+        error_expr(operand.span)
+    }
+
+    /// Renders the parts one after another.
+    pub(super) fn join(&mut self, parts: Vec<Expr>, span: Span) -> Expr {
+        let types = &self.program.types;
+        if let [prefix, secret] = &parts[..]
+            && prefix.ty == Ty::TEXT
+            && types[secret.ty] == Type::Secret(Ty::TEXT)
+        {
+            // Kept apart from other deferred text, because `"Bearer " + key` is still a credential.
+            return self.call_known(KnownItem::Prefixed, parts, span);
+        }
+        let flatten = |_: &mut Self, parts: Vec<Expr>| {
+            let mut flat = Vec::new();
+            for part in parts {
+                match part.kind {
+                    ExprKind::Join(inner) if flat.is_empty() => flat = inner,
+                    ExprKind::Join(inner) => flat.extend(inner),
+                    _ => flat.push(part),
+                }
+            }
+            Expr { kind: ExprKind::Join(flat), ty: Ty::TEXT, span }
+        };
+        if parts.iter().any(|part| types.carries_secret(part.ty)) {
+            self.defer(parts, span, flatten)
+        } else {
+            flatten(self, parts)
+        }
+    }
+}

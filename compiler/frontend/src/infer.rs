@@ -1,0 +1,177 @@
+//! Type inference: variables that stand for types not yet known, solved by unification.
+//!
+//! These differ from a generic function's type variables, such as `T`. Inside that function `T` is a
+//! fixed type that equals only itself. Each call of it gets a fresh inference variable for `T`.
+
+use crate::arena::Id;
+use crate::types::{InferenceVariable, Ty, Type, Types};
+
+#[derive(Default)]
+pub struct Inference {
+    /// By variable. A solution may mention other variables, but never leads back to its own.
+    solutions: Vec<Option<Ty>>,
+    /// The variables in the order in which they were solved.
+    trail: Vec<InferenceVariable>,
+}
+
+/// A state that [`Inference::roll_back`] can return to.
+#[derive(Clone, Copy)]
+pub struct Snapshot {
+    variables: usize,
+    solved: usize,
+}
+
+impl Inference {
+    pub fn fresh(&mut self, types: &mut Types) -> Ty {
+        self.solutions.push(None);
+        types.intern(Type::Unknown(InferenceVariable::new(self.solutions.len() - 1)))
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot { variables: self.solutions.len(), solved: self.trail.len() }
+    }
+
+    /// Forgets the solutions found since the snapshot, and the variables made since.
+    pub fn roll_back(&mut self, snapshot: Snapshot) {
+        for variable in self.trail.drain(snapshot.solved..) {
+            self.solutions[variable.index()] = None;
+        }
+        self.solutions.truncate(snapshot.variables);
+    }
+
+    /// Solves variables on either side so that the two types are equal. If they cannot be, it solves none.
+    pub fn unify(&mut self, types: &Types, a: Ty, b: Ty) -> bool {
+        let before = self.snapshot();
+        let is_unified = self.unify_parts(types, a, b);
+        if !is_unified {
+            self.roll_back(before);
+        }
+        is_unified
+    }
+
+    /// The type with every solved variable replaced by its solution.
+    pub fn resolve(&self, types: &mut Types, ty: Ty) -> Ty {
+        let ty = self.follow(types, ty);
+        if has_unknown(types, ty) { types.map_parts(ty, |types, part| self.resolve(types, part)) } else { ty }
+    }
+
+    /// The resolved type, unless a part of it is still unknown.
+    pub fn known(&self, types: &mut Types, ty: Ty) -> Option<Ty> {
+        let ty = self.resolve(types, ty);
+        (!has_unknown(types, ty)).then_some(ty)
+    }
+
+    fn unify_parts(&mut self, types: &Types, a: Ty, b: Ty) -> bool {
+        let (a, b) = (self.follow(types, a), self.follow(types, b));
+        match (&types[a], &types[b]) {
+            _ if a == b => true,
+            (&Type::Unknown(variable), _) => self.solve(types, variable, b),
+            (_, &Type::Unknown(variable)) => self.solve(types, variable, a),
+            // An error fits any type, and spreads to the variables in it so that they cause no more errors.
+            (Type::Error, other) | (other, Type::Error) => {
+                other.parts().all(|part| self.unify_parts(types, part, Ty::ERROR))
+            }
+            (a, b) => {
+                let count = a.parts().count();
+                count > 0
+                    && count == b.parts().count()
+                    && std::mem::discriminant(a) == std::mem::discriminant(b)
+                    && a.parts().zip(b.parts()).all(|(a, b)| self.unify_parts(types, a, b))
+            }
+        }
+    }
+
+    fn solve(&mut self, types: &Types, variable: InferenceVariable, ty: Ty) -> bool {
+        if self.occurs(types, variable, ty) {
+            return false;
+        }
+        self.solutions[variable.index()] = Some(ty);
+        self.trail.push(variable);
+        true
+    }
+
+    /// Whether `ty` mentions the variable, which would then be an infinite type.
+    fn occurs(&self, types: &Types, variable: InferenceVariable, ty: Ty) -> bool {
+        let ty = &types[self.follow(types, ty)];
+        *ty == Type::Unknown(variable) || ty.parts().any(|part| self.occurs(types, variable, part))
+    }
+
+    /// Replaces a solved variable by its solution, but not the variables inside that.
+    fn follow(&self, types: &Types, mut ty: Ty) -> Ty {
+        while let Type::Unknown(variable) = types[ty]
+            && let Some(solution) = self.solutions[variable.index()]
+        {
+            ty = solution;
+        }
+        ty
+    }
+}
+
+fn has_unknown(types: &Types, ty: Ty) -> bool {
+    types.mentions(ty, &|part| matches!(part, Type::Unknown(_)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn two_variables() -> (Types, Inference, Ty, Ty) {
+        let (mut types, mut inference) = (Types::default(), Inference::default());
+        let (a, b) = (inference.fresh(&mut types), inference.fresh(&mut types));
+        (types, inference, a, b)
+    }
+
+    #[test]
+    fn both_sides_are_solved() {
+        let (mut types, mut inference, a, b) = two_variables();
+        let (left, right) = (types.intern(Type::Map(a, Ty::INT)), types.intern(Type::Map(Ty::TEXT, b)));
+        assert!(inference.unify(&types, left, right));
+        assert_eq!(inference.known(&mut types, a), Some(Ty::TEXT));
+        assert_eq!(inference.known(&mut types, b), Some(Ty::INT));
+    }
+
+    #[test]
+    fn a_later_solution_reaches_an_earlier_variable() {
+        let (mut types, mut inference, a, b) = two_variables();
+        let (unknown_items, ints) = (types.intern(Type::List(b)), types.intern(Type::List(Ty::INT)));
+        assert!(inference.unify(&types, a, unknown_items));
+        assert_eq!(inference.known(&mut types, a), None);
+        assert!(inference.unify(&types, Ty::INT, b));
+        assert_eq!(inference.known(&mut types, a), Some(ints));
+    }
+
+    #[test]
+    fn a_type_cannot_contain_itself() {
+        let (mut types, mut inference, a, b) = two_variables();
+        let list = types.intern(Type::List(a));
+        assert!(inference.unify(&types, a, b));
+        assert!(!inference.unify(&types, b, list));
+    }
+
+    #[test]
+    fn a_failure_solves_nothing() {
+        let (mut types, mut inference, a, _) = two_variables();
+        let (same, mixed) = (types.intern(Type::Map(a, a)), types.intern(Type::Map(Ty::TEXT, Ty::INT)));
+        assert!(!inference.unify(&types, same, mixed));
+        assert_eq!(inference.known(&mut types, a), None);
+    }
+
+    #[test]
+    fn rolling_back_keeps_what_was_solved_before() {
+        let (mut types, mut inference, a, b) = two_variables();
+        assert!(inference.unify(&types, a, Ty::INT));
+        let snapshot = inference.snapshot();
+        assert!(inference.unify(&types, b, Ty::TEXT));
+        inference.roll_back(snapshot);
+        assert_eq!(inference.known(&mut types, a), Some(Ty::INT));
+        assert_eq!(inference.known(&mut types, b), None);
+    }
+
+    #[test]
+    fn an_error_fits_and_spreads() {
+        let (mut types, mut inference, a, _) = two_variables();
+        let list = types.intern(Type::List(a));
+        assert!(inference.unify(&types, list, Ty::ERROR));
+        assert_eq!(inference.known(&mut types, a), Some(Ty::ERROR));
+    }
+}

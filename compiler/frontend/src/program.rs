@@ -1,0 +1,183 @@
+//! A checked program: its files, types, signatures and bodies, with those of the library.
+
+use sabline_abi::Effects;
+use serde::{Deserialize, Serialize};
+
+use crate::arena::{Arena, Id};
+use crate::attribute::{Mark, Role};
+use crate::hir::{Body, Expr, ExprKind, FunctionId, StatementKind};
+use crate::known::{Intrinsic, KnownItem};
+use crate::lazy::Lazy;
+use crate::scope::Scopes;
+use crate::source::{FileId, Origin, Sources, Span, Symbol, Symbols};
+use crate::types::{Bound, Ty, Types};
+
+/// The checker builds it, and later passes only read it. The library's files and functions come
+/// first, and the program's own follow.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
+pub struct Program {
+    pub sources: Sources,
+    pub symbols: Symbols,
+    pub types: Types,
+    pub scopes: Scopes,
+    pub signatures: Signatures,
+    pub(crate) bodies: Arena<FunctionId, Option<Lazy<Body>>>,
+    /// The functions of each [`KnownItem`], by its discriminant.
+    pub(crate) known_items: Vec<Vec<FunctionId>>,
+    /// The first file after the library's.
+    pub entry: FileId,
+    pub(crate) first_own_function: usize,
+}
+
+pub type Signatures = Arena<FunctionId, Lazy<Signature>>;
+
+/// What a caller knows of a function. A top-level constant is a function with no parameters.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Signature {
+    pub name: Symbol,
+    /// Of its name.
+    pub span: Span,
+    /// The whole signature as written.
+    pub head: Span,
+    pub origin: Origin,
+    pub variables: Vec<Symbol>,
+    pub bounds: Vec<Bound>,
+    pub params: Vec<Param>,
+    pub result: Ty,
+    #[serde(with = "effects_as_list")]
+    pub effects: Effects,
+    pub can_fail: bool,
+    pub is_constant: bool,
+    /// Whether it has a syntax error, so that calls cannot be checked against it.
+    pub is_broken: bool,
+    pub marks: Vec<Mark>,
+    /// What the parameter at each of these positions means to the checker and the audit.
+    pub roles: Vec<(Role, usize)>,
+    pub known: Option<KnownItem>,
+    pub intrinsic: Option<Intrinsic>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Param {
+    pub name: Symbol,
+    pub ty: Ty,
+    /// Of its name and its type.
+    pub span: Span,
+}
+
+impl Signature {
+    pub fn is(&self, mark: Mark) -> bool {
+        self.marks.contains(&mark)
+    }
+
+    pub fn is_builtin(&self) -> bool {
+        self.is(Mark::Builtin) || self.is(Mark::Reserved)
+    }
+
+    pub fn parameter_for(&self, role: Role) -> Option<usize> {
+        self.roles.iter().find(|&&(found, _)| found == role).map(|&(_, index)| index)
+    }
+}
+
+impl Program {
+    /// `None` for an intrinsic and for a `@dispatch` function.
+    pub fn body(&self, id: FunctionId) -> Option<&Body> {
+        self.bodies[id].as_deref()
+    }
+
+    /// The expression that defines a top-level constant.
+    pub fn constant_value(&self, id: FunctionId) -> Option<&Expr> {
+        if !self.signatures[id].is_constant {
+            return None;
+        }
+        match &self.body(id)?.callable.block.first()?.kind {
+            StatementKind::Return(value) => value.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The prelude's constants that are defined by an Int literal.
+    pub fn prelude_numbers(&self) -> impl Iterator<Item = (&str, i64)> {
+        self.scopes.prelude.constants.values().filter_map(|&id| match self.constant_value(id)?.kind {
+            ExprKind::Int(value) => Some((self.name_of(id), value)),
+            _ => None,
+        })
+    }
+
+    /// The overloads of a known item. A prepared library has at least one.
+    pub fn known(&self, item: KnownItem) -> &[FunctionId] {
+        self.known_items.get(item as usize).map_or(&[], Vec::as_slice)
+    }
+
+    /// The known item that an expression calls, and the arguments.
+    pub fn known_call<'e>(&self, expr: &'e Expr) -> Option<(KnownItem, &'e [Expr])> {
+        let (id, args) = expr.as_call()?;
+        Some((self.signatures[id].known?, args))
+    }
+
+    /// A prelude function and the others of its name.
+    pub fn overloads_of(&self, id: FunctionId) -> &[FunctionId] {
+        &self.scopes.prelude.functions[&self.signatures[id].name]
+    }
+
+    /// The functions and constants of the program's own files.
+    pub fn own_functions(&self) -> impl Iterator<Item = FunctionId> + use<> {
+        (self.first_own_function..self.signatures.len()).map(FunctionId::new)
+    }
+
+    /// The function of this name in the entry file, or in a file that is imported without a name.
+    pub fn own_function(&self, name: &str) -> Option<FunctionId> {
+        Some(self.scopes.program.functions.get(&self.symbols.find(name)?)?[0])
+    }
+
+    pub fn name_of(&self, id: FunctionId) -> &str {
+        &self.symbols[self.signatures[id].name]
+    }
+
+    /// With the name under which its file is imported, if that is the only way to call it.
+    pub fn qualified_name_of(&self, id: FunctionId) -> String {
+        match self.scopes.qualifier(self.signatures[id].span.file) {
+            Some(alias) => format!("{}.{}", &self.symbols[alias], self.name_of(id)),
+            None => self.name_of(id).to_owned(),
+        }
+    }
+
+    pub fn type_name(&self, ty: Ty) -> String {
+        self.types.name(ty, &self.symbols)
+    }
+
+    /// Each parameter's name and type, as a caller sees them.
+    pub fn shown_params(&self, id: FunctionId) -> Vec<(String, String)> {
+        let signature = &self.signatures[id];
+        let shown = |(index, param): (usize, &Param)| {
+            let is_variadic = signature.is(Mark::Variadic) && index > 0;
+            let ty = if is_variadic { "any…".to_owned() } else { self.type_name(param.ty) };
+            (self.symbols[param.name].to_owned(), ty)
+        };
+        signature.params.iter().enumerate().map(shown).collect()
+    }
+
+    /// The function's name, parameters and result, for a message.
+    pub fn synopsis(&self, id: FunctionId) -> String {
+        let params: Vec<_> = self.shown_params(id).iter().map(|(name, ty)| format!("{name}: {ty}")).collect();
+        let result = match self.signatures[id].result {
+            Ty::UNIT => String::new(),
+            result => format!(" -> {}", self.type_name(result)),
+        };
+        format!("{}({}){result}", self.name_of(id), params.join(", "))
+    }
+}
+
+mod effects_as_list {
+    use sabline_abi::{Effect, Effects};
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(effects: &Effects, serializer: S) -> Result<S::Ok, S::Error> {
+        effects.iter().collect::<Vec<_>>().serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Effects, D::Error> {
+        Ok(Vec::<Effect>::deserialize(deserializer)?.into_iter().collect())
+    }
+}

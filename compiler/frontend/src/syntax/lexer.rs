@@ -1,0 +1,223 @@
+//! Source text to tokens.
+
+use logos::Logos;
+use sabline_abi::Code;
+
+use super::literal;
+use crate::diagnostic::{Diagnostics, Suggestion};
+use crate::source::{FileId, Origin, Span};
+
+#[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
+#[logos(skip r"[ \t\n]+")]
+#[rustfmt::skip]
+pub enum Kind {
+    #[regex(r"[A-Za-z_][A-Za-z0-9_]*")] Name,
+    #[regex(r"[0-9]+(_[0-9]+)*")] Int,
+    #[regex(r"0x[0-9A-Fa-f]+(_[0-9A-Fa-f]+)*")] Hex,
+    #[regex(r"[0-9]+(_[0-9]+)*(\.[0-9]+(_[0-9]+)*([eE][+-]?[0-9]+)?|[eE][+-]?[0-9]+)")] Float,
+    #[regex(r#""([^"\\\n]|\\[^\n])*""#)] Text,
+    #[regex(r"`[^`]*`")] RawText,
+    #[regex(r"//[^\n]*", allow_greedy = true)] Comment,
+
+    #[token("and")] And, #[token("check")] Check, #[token("else")] Else, #[token("ensures")] Ensures,
+    #[token("fail")] Fail, #[token("false")] False, #[token("fn")] Fn, #[token("for")] For,
+    #[token("if")] If, #[token("import")] Import, #[token("invariant")] Invariant, #[token("let")] Let,
+    #[token("not")] Not, #[token("or")] Or, #[token("record")] Record, #[token("requires")] Requires,
+    #[token("return")] Return, #[token("true")] True, #[token("try")] Try, #[token("uses")] Uses,
+    #[token("while")] While,
+
+    #[token("(")] OpenParen, #[token(")")] CloseParen, #[token("[")] OpenBracket,
+    #[token("]")] CloseBracket, #[token("{")] OpenBrace, #[token("}")] CloseBrace,
+    #[token(",")] Comma, #[token(":")] Colon, #[token(".")] Dot, #[token("->")] Arrow,
+    #[token("=>")] FatArrow, #[token("=")] Assign, #[token("+=")] PlusAssign,
+    #[token("-=")] MinusAssign, #[token("*=")] StarAssign,
+    #[token("+")] Plus, #[token("-")] Minus, #[token("*")] Star, #[token("/")] Slash, #[token("%")] Percent,
+    #[token("==")] Equal, #[token("!=")] NotEqual, #[token("<")] Less, #[token("<=")] LessEqual,
+    #[token(">")] Greater, #[token(">=")] GreaterEqual,
+
+    // The prelude's own.
+    #[token("@")] At, #[token("&")] Ampersand, #[token("|")] Bar, #[token("^")] Caret,
+    #[token("<<")] ShiftLeft, #[token(">>")] ShiftRight,
+
+    // Other languages' spellings, reported and then read as ours.
+    #[token("&&")] ForeignAnd, #[token("||")] ForeignOr, #[token("!")] ForeignNot,
+    #[token("===")] ForeignEqual, #[token("!==")] ForeignNotEqual, #[token(";")] Semicolon,
+    #[regex(r"#[^\n]*", allow_greedy = true)] HashComment,
+    #[regex(r"/\*([^*]|\*+[^*/])*\*+/")] BlockComment,
+    #[regex(r"'[^'\n]*'")] SingleQuoted,
+    #[regex(r#""([^"\\\n]|\\[^\n])*"#)] UnclosedText,
+
+    /// Not a token of the language. The lexer has reported it.
+    Broken,
+    End,
+}
+
+impl Kind {
+    pub fn is_opening(self) -> bool {
+        matches!(self, Kind::OpenParen | Kind::OpenBracket | Kind::OpenBrace)
+    }
+
+    pub fn is_closing(self) -> bool {
+        matches!(self, Kind::CloseParen | Kind::CloseBracket | Kind::CloseBrace)
+    }
+
+    pub fn is_literal(self) -> bool {
+        use Kind::*;
+        matches!(self, Int | Hex | Float | Text | RawText | True | False)
+    }
+
+    pub fn ends_operand(self) -> bool {
+        self == Kind::Name || self.is_literal() || self.is_closing()
+    }
+
+    pub fn starts_statement(self) -> bool {
+        use Kind::*;
+        matches!(self, Name | Let | Return | Fail | If | While | For | Check | Try | Not | Minus | Fn)
+            || self.is_literal()
+            || self.is_opening()
+    }
+}
+
+/// Layout has no meaning in a valid program. The parser looks at it only to recover from an error.
+#[derive(Clone, Copy, Debug)]
+pub struct Token {
+    pub kind: Kind,
+    pub span: Span,
+    pub starts_line: bool,
+    /// The bytes of white space at the start of its line.
+    pub indent: u16,
+}
+
+/// The tokens of a file, comments included, then [`Kind::End`].
+pub fn lex(file: FileId, text: &str, origin: Origin, diagnostics: &mut Diagnostics) -> Vec<Token> {
+    let mut tokens = Vec::with_capacity(text.len() / 4);
+    let (mut previous_end, mut indent) = (0, 0);
+    for (kind, range) in Kind::lexer(text).spanned() {
+        let span = Span { file, start: range.start as u32, end: range.end as u32 };
+        let mut kind = kind.unwrap_or(Kind::Broken);
+        if span.start == 0 && text.starts_with("#!") {
+            kind = Kind::Comment;
+        } else if let Some(mistake) = mistake(kind, span, text, origin) {
+            if !diagnostics.is_full() {
+                diagnostics.error(Code::BadCharacter, span, mistake.message).fix(mistake.fix);
+            }
+            kind = mistake.read_as;
+        }
+        let gap = &text.as_bytes()[previous_end..range.start];
+        let after_break = gap.iter().rev().position(|&byte| byte == b'\n');
+        let starts_line = after_break.is_some() || tokens.is_empty();
+        if starts_line {
+            indent = after_break.unwrap_or(gap.len()).try_into().unwrap_or(u16::MAX);
+        }
+        tokens.push(Token { kind, span, starts_line, indent });
+        previous_end = range.end;
+    }
+    let end = text.trim_end().len() as u32;
+    tokens.push(Token {
+        kind: Kind::End,
+        span: Span { file, start: end, end },
+        starts_line: true,
+        indent: 0,
+    });
+    tokens
+}
+
+/// A token that is not Sabline.
+struct Mistake {
+    /// The token that the parser gets instead.
+    read_as: Kind,
+    message: String,
+    fix: Suggestion,
+}
+
+fn mistake(kind: Kind, span: Span, text: &str, origin: Origin) -> Option<Mistake> {
+    use Kind::*;
+    let is_library_token = matches!(kind, At | Ampersand | Bar | Caret | ShiftLeft | ShiftRight | Hex);
+    if is_library_token && origin != Origin::User {
+        return None;
+    }
+    let spelling = || &text[span.start as usize..span.end as usize];
+    let (before, after) = (|| &text[..span.start as usize], || &text[span.end as usize..]);
+    let operator = |read_as, ours: &str| {
+        // A word needs spaces where a symbol did not.
+        let is_word = ours.starts_with(char::is_alphabetic);
+        let left =
+            if is_word && read_as != Not && !before().ends_with(char::is_whitespace) { " " } else { "" };
+        let right = if is_word && !after().starts_with(char::is_whitespace) { " " } else { "" };
+        let fix = Suggestion::new(format!("write `{ours}`")).replace(span, format!("{left}{ours}{right}"));
+        (read_as, format!("`{}` is not an operator", spelling()), fix)
+    };
+    let (read_as, message, fix) = match kind {
+        ForeignAnd => operator(And, "and"),
+        ForeignOr => operator(Or, "or"),
+        ForeignNot => operator(Not, "not"),
+        ForeignEqual => operator(Equal, "=="),
+        ForeignNotEqual => operator(NotEqual, "!="),
+        Semicolon => {
+            let space = if after().starts_with(|next: char| !next.is_whitespace()) { " " } else { "" };
+            let fix = Suggestion::new("remove the `;`").replace(span, space);
+            (Comment, "statements do not end with `;`".into(), fix)
+        }
+        HashComment => {
+            let fix = Suggestion::new("write `//`").replace(Span { end: span.start + 1, ..span }, "//");
+            (Comment, "`#` does not start a comment".into(), fix)
+        }
+        BlockComment => {
+            (Comment, "there are no block comments".into(), as_line_comments(span, spelling(), after()))
+        }
+        SingleQuoted => (RawText, "text takes double quotes".into(), as_double_quoted(span, spelling())),
+        UnclosedText => {
+            let fix = "add the closing `\"`; text of several lines goes between backticks";
+            (Broken, "this text is not closed on its line".into(), fix.into())
+        }
+        Hex => {
+            let mut fix = Suggestion::new("write its decimal value");
+            if let Some(value @ 0..) = literal::hex(spelling()) {
+                fix = fix.replace(span, value.to_string());
+            }
+            (Broken, "numbers are written in decimal".into(), fix)
+        }
+        Ampersand | Bar | Caret | ShiftLeft | ShiftRight => {
+            let fix = "use `and`, `or`, `pow(a, b)`, or `*`, `/` and `%` by a power of two";
+            (Broken, format!("`{}` is not an operator", spelling()), fix.into())
+        }
+        Broken if spelling().starts_with('`') => {
+            (Broken, "this text is never closed".into(), "add the closing backtick".into())
+        }
+        Broken | At => {
+            let first = spelling().chars().next()?;
+            (Broken, format!("stray character `{}`", first.escape_debug()), instead_of(first).into())
+        }
+        _ => return None,
+    };
+    Some(Mistake { read_as, message, fix })
+}
+
+fn instead_of(stray: char) -> &'static str {
+    match stray {
+        '?' => "pass a failure up with `try f(x)`, give a fallback with `f(x) else 0`, or choose with `if`",
+        '“' | '”' | '‘' | '’' | '\'' => "put text between straight double quotes",
+        '$' => "build text with `+` or format(\"{}\", value)",
+        _ => "remove it; outside text and comments a program is ASCII",
+    }
+}
+
+/// There is an edit only if no code follows the comment on its last line.
+fn as_line_comments(span: Span, comment: &str, after: &str) -> Suggestion {
+    let fix = Suggestion::new("start each line with `//`");
+    if after.trim_start_matches([' ', '\t']).starts_with(|next| next != '\n') {
+        return fix;
+    }
+    let inside = &comment["/*".len()..comment.len() - "*/".len()];
+    fix.replace(span, format!("//{}", inside.trim_end().replace('\n', "\n//")))
+}
+
+/// There is an edit only if the text means the same between double quotes.
+fn as_double_quoted(span: Span, quoted: &str) -> Suggestion {
+    let fix = Suggestion::new("write \"…\" instead of '…'");
+    let inside = &quoted[1..quoted.len() - 1];
+    if inside.contains("\\\"") || literal::text(inside).is_err() {
+        return fix;
+    }
+    fix.replace(span, format!("\"{}\"", inside.replace('"', "\\\"")))
+}

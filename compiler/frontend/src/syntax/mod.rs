@@ -1,0 +1,10 @@
+//! The lexer, the parser and the formatter. None of them resolves names or types.
+
+pub mod ast;
+mod format;
+mod lexer;
+mod literal;
+mod parser;
+
+pub use format::format;
+pub use parser::{Grammar, parse};

@@ -1,0 +1,294 @@
+//! Top-level declarations.
+
+use sabline_abi::Code;
+
+use super::{Depth, Kind, Parsed, Parser, Reported};
+use crate::diagnostic::Suggestion;
+use crate::syntax::ast::{
+    Attribute, Block, Body, Callable, Damage, Expr, ExprKind, Function, Import, Name, Record, Statement,
+    StatementKind, Type, TypeKind,
+};
+
+impl Parser<'_> {
+    pub(super) fn declarations(&mut self) {
+        while self.kind() != Kind::End {
+            self.declaration();
+        }
+    }
+
+    pub(super) fn one_liner(&mut self) {
+        let name = Name { symbol: self.symbols.intern("main"), span: self.span() };
+        let mut statements = Vec::new();
+        loop {
+            let first_token = self.next;
+            match self.kinds() {
+                [Kind::End, _] => break,
+                [Kind::Import | Kind::Record, _] | [Kind::Fn, Kind::Name] => {
+                    if self.try_declaration().is_err() {
+                        self.skip_statement(first_token);
+                    }
+                }
+                _ => statements.push(self.statement()),
+            }
+        }
+        let body = Body::Inferred(Block { statements, end: self.span() });
+        self.file.functions.push(Function { can_fail: true, ..bare_function(name, None, body) });
+    }
+
+    fn declaration(&mut self) {
+        let first_token = self.next;
+        if self.try_declaration().is_err() {
+            self.skip_declaration(first_token);
+        }
+    }
+
+    /// Even when it fails, it adds to the file whatever it could understand.
+    fn try_declaration(&mut self) -> Parsed<()> {
+        self.depth = Depth::default();
+        self.recovery.start_declaration(self.token(0));
+        match self.kind() {
+            Kind::Import => self.import(),
+            Kind::Record => self.record(),
+            Kind::Let if !self.is_inside_last_function() => self.constant(),
+            Kind::Fn | Kind::At => self.function(),
+            _ => self.foreign_declaration(),
+        }
+    }
+
+    fn foreign_declaration(&mut self) -> Parsed<()> {
+        const FUNCTION: &str = "a function starts with `fn`";
+        const RECORD: &str = "declare a `record Name { field: Type }`";
+        const CONSTANT: &str = "a constant starts with `let`";
+        let keyword = self.span();
+        let fix = match (self.spelling(keyword), self.kinds()) {
+            ("def" | "func" | "function", [_, Kind::Name, Kind::OpenParen]) => {
+                Suggestion::new(FUNCTION).replace(keyword, "fn")
+            }
+            ("pub", [_, Kind::Fn | Kind::Record, _]) => {
+                Suggestion::new(FUNCTION).remove(keyword.to(self.token(1).span.at_start()))
+            }
+            ("struct", [_, Kind::Name, Kind::OpenBrace]) => {
+                Suggestion::new(RECORD).replace(keyword, "record")
+            }
+            ("const" | "var", [_, Kind::Name, Kind::Assign | Kind::Colon]) => {
+                Suggestion::new(CONSTANT).replace(keyword, "let")
+            }
+            ("def" | "func" | "function" | "pub", _) => FUNCTION.into(),
+            ("struct" | "class" | "type", _) => RECORD.into(),
+            ("const" | "var", _) => CONSTANT.into(),
+            ("use" | "from", _) => "standard modules need no import; for a file, `import \"lib.vel\"`".into(),
+            ("}", _) => "remove this `}`, or add the `{` that it closes".into(),
+            _ => "statements go inside `fn main() uses io { … }`".into(),
+        };
+        self.lose_leading_names(self.next);
+        self.unexpected(Code::ExpectedToken, "`fn`, `record`, `let` or `import`", fix)
+    }
+
+    fn import(&mut self) -> Parsed<()> {
+        let start = self.advance();
+        if self.kind() != Kind::Text {
+            self.lose_leading_names(self.next);
+            if self.kind() != Kind::Name {
+                self.file.lost.add_failed_import(None);
+            }
+            let fix = "write `import \"file.vel\"`; standard modules such as `csv` need no import";
+            return self.missing("a file name in double quotes", Some(fix));
+        }
+        let path = self.text_literal();
+        let mut alias = None;
+        if self.eat_word("as") {
+            let name = self.name("a name for the import");
+            alias = Some(name.inspect_err(|_| self.file.lost.add_failed_import(None))?);
+        }
+        self.file.imports.push(Import { path, alias, span: start.to(self.previous()) });
+        Ok(())
+    }
+
+    fn record(&mut self) -> Parsed<()> {
+        self.advance();
+        let name = self.name("the record's name")?;
+        if let Err(reported) = self.expect(Kind::OpenBrace, "{") {
+            self.file.records.push(Record { name, fields: Vec::new(), is_broken: true });
+            return Err(reported);
+        }
+        let fields = self.typed_names(Kind::CloseBrace, "a field's name");
+        if !fields.is_closed {
+            self.recovery.count_as_closed();
+        }
+        self.file.records.push(Record { name, fields: fields.items, is_broken: fields.is_broken });
+        Ok(())
+    }
+
+    fn constant(&mut self) -> Parsed<()> {
+        self.advance();
+        let (name, annotation) = self.let_target()?;
+        let (value, outcome) = match self.last_expression() {
+            Ok(value) => (value, Ok(())),
+            Err(reported) => (Expr { kind: ExprKind::Error, span: name.span }, Err(reported)),
+        };
+        self.file.functions.push(bare_function(name, annotation, Body::Constant(value)));
+        outcome
+    }
+
+    fn function(&mut self) -> Parsed<()> {
+        let start = self.span();
+        let attributes = self.attributes()?;
+        self.expect(Kind::Fn, "fn")?;
+        let name = self.name("the function's name")?;
+        let mut function = Function { attributes, head: start, ..bare_function(name, None, Body::Absent) };
+        let outcome = self.signature_and_body(&mut function);
+        if outcome.is_err() {
+            let statements = vec![Statement { kind: StatementKind::Error(Vec::new()), span: name.span }];
+            function.callable.body = Body::Block(Block { statements, end: name.span });
+        }
+        self.file.functions.push(function);
+        outcome
+    }
+
+    fn attributes(&mut self) -> Parsed<Vec<Attribute>> {
+        let mut attributes = Vec::new();
+        while self.eat(Kind::At) {
+            let name = self.name("an attribute")?;
+            let mut parameter = None;
+            if self.eat(Kind::OpenParen) {
+                parameter = Some(self.name("a parameter")?);
+                self.expect(Kind::CloseParen, ")")?;
+            }
+            attributes.push(Attribute { name, parameter });
+        }
+        Ok(attributes)
+    }
+
+    fn signature_and_body(&mut self, function: &mut Function) -> Parsed<()> {
+        let first_token = self.next;
+        let signature = self.signature(function);
+        if signature.is_ok() && self.is_library && self.kind() != Kind::OpenBrace {
+            return Ok(());
+        }
+        let open = match signature.and_then(|()| self.require_body()) {
+            Ok(()) => self.advance(),
+            Err(Reported) => {
+                function.damage = Damage::Everything;
+                function.callable.result = Some(Type { kind: TypeKind::Error, span: function.name.span });
+                self.skip_to_block(first_token)?
+            }
+        };
+        let mut block = self.block_after(open)?;
+        if self.may_have_closed_early() {
+            block.statements.push(Statement { kind: StatementKind::Error(Vec::new()), span: block.end });
+        }
+        function.callable.body = Body::Block(block);
+        Ok(())
+    }
+
+    /// What stands between a function's name and its body.
+    fn signature(&mut self, function: &mut Function) -> Parsed<()> {
+        if self.kind() == Kind::Less {
+            self.angled_type_variables(function)?;
+        }
+        let params = self.params()?;
+        function.callable.params = params.items;
+        if !params.is_closed {
+            return Err(Reported);
+        }
+        if params.is_broken {
+            function.damage = Damage::Parameters;
+        }
+        if self.eat(Kind::Arrow) {
+            function.callable.result = Some(self.type_()?);
+        }
+        function.before_clauses = self.previous();
+        self.clauses(function)?;
+        function.head = function.head.to(self.previous());
+        (function.callable.requires, function.callable.ensures) = self.contracts()?;
+        Ok(())
+    }
+
+    /// Reports the `<T>` of `fn f<T>(…)`, and declares `T` all the same.
+    fn angled_type_variables(&mut self, function: &mut Function) -> Parsed<()> {
+        let fix = "type variables follow the result: `fn f(x: T) -> T for any T`";
+        self.report_unexpected(Code::ExpectedToken, "`(`", fix);
+        function.damage = Damage::Parameters;
+        while matches!(self.kind(), Kind::Less | Kind::Name | Kind::Comma | Kind::Colon | Kind::Plus) {
+            let is_before_variable = matches!(self.kinds(), [Kind::Less | Kind::Comma, Kind::Name]);
+            self.advance();
+            if is_before_variable {
+                function.type_variables.push((self.name("a type variable")?, None));
+            }
+        }
+        if self.eat(Kind::Greater) { Ok(()) } else { Err(Reported) }
+    }
+
+    fn require_body(&mut self) -> Parsed<()> {
+        let fix = match self.kind() {
+            Kind::OpenBrace => return Ok(()),
+            Kind::Colon => {
+                let fix = Suggestion::new("the result type follows `->`, and the body goes in braces");
+                let (next, after) = (self.token(0), self.token(1));
+                if self.spelling(self.previous()) == ")" && after.kind == Kind::Name && !after.starts_line {
+                    fix.replace(self.previous().at_end().to(next.span), " ->")
+                } else {
+                    fix
+                }
+            }
+            _ => "the order is `fn f(x: T) -> R uses io or fail requires … { … }`".into(),
+        };
+        self.unexpected(Code::ExpectedToken, "`{`", fix)
+    }
+
+    fn clauses(&mut self, function: &mut Function) -> Parsed<()> {
+        loop {
+            if self.eat(Kind::Uses) {
+                function.effects.extend(self.comma_separated(|parser| parser.name("an effect"))?);
+            } else if self.eat(Kind::For) {
+                self.expect_word("any", "type variables are declared with `for any T`")?;
+                function.type_variables.extend(self.comma_separated(|parser| {
+                    let name = parser.name("a type variable")?;
+                    let has_bound = parser.is_library && parser.eat(Kind::Colon);
+                    Ok((name, if has_bound { Some(parser.name("a bound")?) } else { None }))
+                })?);
+            } else if self.eat(Kind::Or) {
+                self.expect(Kind::Fail, "fail")?;
+                function.can_fail = true;
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    fn comma_separated<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let mut items = vec![item(self)?];
+        while self.eat(Kind::Comma) {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    /// The `requires` and the `ensures`.
+    pub(super) fn contracts(&mut self) -> Parsed<(Vec<Expr>, Vec<Expr>)> {
+        let (mut requires, mut ensures) = (Vec::new(), Vec::new());
+        loop {
+            if self.eat(Kind::Requires) {
+                requires.push(self.expression()?);
+            } else if self.eat(Kind::Ensures) {
+                ensures.push(self.expression()?);
+            } else {
+                return Ok((requires, ensures));
+            }
+        }
+    }
+}
+
+fn bare_function(name: Name, result: Option<Type>, body: Body) -> Function {
+    Function {
+        attributes: Vec::new(),
+        name,
+        effects: Vec::new(),
+        type_variables: Vec::new(),
+        can_fail: false,
+        callable: Callable { params: Vec::new(), result, requires: Vec::new(), ensures: Vec::new(), body },
+        head: name.span,
+        before_clauses: name.span,
+        damage: Damage::None,
+    }
+}

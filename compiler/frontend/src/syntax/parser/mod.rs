@@ -1,0 +1,243 @@
+//! A recursive-descent parser.
+//!
+//! A syntax error unwinds to the nearest statement, field, parameter or declaration. That becomes an
+//! error node, and `recovery` finds the token at which parsing goes on.
+
+mod expression;
+mod item;
+mod recovery;
+mod statement;
+mod types;
+
+use sabline_abi::Code;
+
+use self::recovery::Recovery;
+use super::ast::{File, Name};
+use super::lexer::{Kind, Token, lex};
+use crate::diagnostic::{Diagnostic, Diagnostics, Suggestion};
+use crate::limits;
+use crate::source::{FileId, Origin, SourceFile, Span, Symbols};
+
+/// What a source text consists of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grammar {
+    /// Imports, records, constants and functions.
+    Declarations,
+    /// The statements of `main`, with any declarations among them.
+    Statements,
+}
+
+pub fn parse(
+    id: FileId,
+    source: &SourceFile,
+    grammar: Grammar,
+    symbols: &mut Symbols,
+    diagnostics: &mut Diagnostics,
+) -> File {
+    let mut tokens = lex(id, &source.text, source.origin, diagnostics);
+    tokens.retain(|token| token.kind != Kind::Comment);
+    let mut parser = Parser {
+        text: &source.text,
+        is_library: source.origin != Origin::User,
+        recovery: Recovery::new(&tokens),
+        tokens,
+        next: 0,
+        symbols,
+        diagnostics,
+        file: File { id, ..File::default() },
+        depth: Depth::default(),
+        is_in_for_head: false,
+    };
+    match grammar {
+        Grammar::Declarations => parser.declarations(),
+        Grammar::Statements => parser.one_liner(),
+    }
+    parser.file
+}
+
+/// A syntax error that has been reported.
+struct Reported;
+
+type Parsed<T> = Result<T, Reported>;
+
+struct Parser<'a> {
+    text: &'a str,
+    is_library: bool,
+    tokens: Vec<Token>,
+    next: usize,
+    symbols: &'a mut Symbols,
+    diagnostics: &'a mut Diagnostics,
+    file: File,
+    depth: Depth,
+    is_in_for_head: bool,
+    recovery: Recovery,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Depth {
+    expressions: u32,
+    blocks: u32,
+    /// At least the height of the tallest tree in the operator chain being parsed.
+    height: u32,
+}
+
+impl<'a> Parser<'a> {
+    fn token(&self, ahead: usize) -> Token {
+        self.token_at(self.next + ahead)
+    }
+
+    fn token_at(&self, index: usize) -> Token {
+        self.tokens[index.min(self.tokens.len() - 1)]
+    }
+
+    /// The kinds of the next few tokens.
+    fn kinds<const N: usize>(&self) -> [Kind; N] {
+        std::array::from_fn(|ahead| self.token(ahead).kind)
+    }
+
+    fn kind(&self) -> Kind {
+        self.token(0).kind
+    }
+
+    fn span(&self) -> Span {
+        self.token(0).span
+    }
+
+    fn previous(&self) -> Span {
+        self.tokens[self.next.saturating_sub(1)].span
+    }
+
+    fn spelling(&self, span: Span) -> &'a str {
+        &self.text[span.start as usize..span.end as usize]
+    }
+
+    /// Whether nothing separates the next token from the last.
+    fn is_adjacent(&self) -> bool {
+        self.previous().end == self.span().start
+    }
+
+    fn advance(&mut self) -> Span {
+        let span = self.span();
+        self.next = (self.next + 1).min(self.tokens.len() - 1);
+        span
+    }
+
+    fn eat(&mut self, kind: Kind) -> bool {
+        let found = self.kind() == kind;
+        if found {
+            self.advance();
+        }
+        found
+    }
+
+    fn is_word(&self, ahead: usize, word: &str) -> bool {
+        let token = self.token(ahead);
+        token.kind == Kind::Name && self.spelling(token.span) == word
+    }
+
+    fn eat_word(&mut self, word: &str) -> bool {
+        self.is_word(0, word) && self.eat(Kind::Name)
+    }
+
+    fn expect(&mut self, kind: Kind, spelling: &str) -> Parsed<()> {
+        if self.eat(kind) { Ok(()) } else { self.missing(&format!("`{spelling}`"), None) }
+    }
+
+    fn expect_word(&mut self, word: &str, fix: &str) -> Parsed<()> {
+        if self.eat_word(word) { Ok(()) } else { self.missing(&format!("`{word}`"), Some(fix)) }
+    }
+
+    fn name(&mut self, role: &str) -> Parsed<Name> {
+        if self.kind() != Kind::Name {
+            let word = self.spelling(self.span());
+            let is_reserved = word.starts_with(|c: char| c.is_ascii_lowercase());
+            let fix = is_reserved.then(|| format!("`{word}` is a reserved word: choose another name"));
+            return self.missing(role, fix.as_deref());
+        }
+        let span = self.advance();
+        Ok(self.name_at(span))
+    }
+
+    fn name_at(&mut self, span: Span) -> Name {
+        Name { symbol: self.symbols.intern(self.spelling(span)), span }
+    }
+
+    /// Items up to a closing bracket, with optional commas between and after them.
+    fn until<T>(&mut self, close: Kind, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let mut items = Vec::new();
+        while !self.eat(close) {
+            items.push(item(self)?);
+            self.eat(Kind::Comma);
+        }
+        Ok(items)
+    }
+
+    fn missing<T>(&mut self, expected: &str, fix: Option<&str>) -> Parsed<T> {
+        let fix = fix.map_or_else(|| format!("write {expected} here"), str::to_owned);
+        self.unexpected(Code::ExpectedToken, expected, fix)
+    }
+
+    fn unexpected<T>(&mut self, code: Code, expected: &str, fix: impl Into<Suggestion>) -> Parsed<T> {
+        self.report_unexpected(code, expected, fix);
+        Err(Reported)
+    }
+
+    /// Reports the next token, unless the lexer or an earlier attempt to parse it already has.
+    fn report_unexpected(
+        &mut self,
+        code: Code,
+        expected: &str,
+        fix: impl Into<Suggestion>,
+    ) -> Option<&mut Diagnostic> {
+        if self.recovery.last_unexpected.replace(self.next) == Some(self.next) {
+            return None;
+        }
+        let found = match self.kind() {
+            Kind::Broken => return None,
+            Kind::End => "the end of the file".to_owned(),
+            Kind::Text | Kind::RawText => "a text".to_owned(),
+            _ => format!("`{}`", self.spelling(self.span())),
+        };
+        Some(self.report(code, self.span(), format!("expected {expected}, found {found}"), fix))
+    }
+
+    /// Reports an error after which parsing can go on as if it were fixed.
+    fn report(
+        &mut self,
+        code: Code,
+        span: Span,
+        message: impl Into<String>,
+        fix: impl Into<Suggestion>,
+    ) -> &mut Diagnostic {
+        self.diagnostics.error(code, span, message).fix(fix)
+    }
+
+    /// Reports an error and gives up on the construct being parsed.
+    fn reject<T>(
+        &mut self,
+        code: Code,
+        span: Span,
+        message: impl Into<String>,
+        fix: impl Into<Suggestion>,
+    ) -> Parsed<T> {
+        self.report(code, span, message, fix);
+        Err(Reported)
+    }
+
+    fn within_limit(&mut self, count: u32, limit: u32, what: &str) -> Parsed<()> {
+        if count <= limit {
+            return Ok(());
+        }
+        let fix = "split it with variables or functions";
+        self.reject(Code::TooLarge, self.span(), format!("more than {limit} {what}"), fix)
+    }
+
+    /// Parses an expression or a type one level further in.
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        self.within_limit(self.depth.expressions, limits::EXPRESSION_NESTING, "levels of nesting")?;
+        self.depth.expressions += 1;
+        let parsed = parse(self);
+        self.depth.expressions -= 1;
+        parsed
+    }
+}

@@ -1,0 +1,297 @@
+//! Blocks and statements.
+
+use sabline_abi::Code;
+
+use super::{Kind, Parsed, Parser, Reported};
+use crate::diagnostic::Suggestion;
+use crate::limits;
+use crate::source::Span;
+use crate::syntax::ast::{Block, Expr, ExprKind, LoopHead, Name, Operator, Statement, StatementKind, Type};
+
+const CHECK_FORM: &str = "write `check f(x) { ok value { … } fail why { … } }`";
+
+impl Parser<'_> {
+    pub(super) fn block(&mut self) -> Parsed<Block> {
+        self.require_block()?;
+        let open = self.advance();
+        self.block_after(open)
+    }
+
+    fn require_block(&mut self) -> Parsed<()> {
+        let fix = match self.kind() {
+            Kind::OpenBrace => return Ok(()),
+            Kind::Assign => Suggestion::new("compare with `==`").replace(self.span(), "=="),
+            Kind::Not => "`not` goes before a condition: `not has(map, key)`".into(),
+            _ if self.is_word(0, "in") => {
+                "write contains_item(list, x), has(map, key) or contains(text, part)".into()
+            }
+            _ => "a block goes between `{` and `}`".into(),
+        };
+        self.unexpected(Code::ExpectedToken, "`{`", fix)
+    }
+
+    /// The rest of a block, whose `{` is at `open`.
+    pub(super) fn block_after(&mut self, open: Span) -> Parsed<Block> {
+        self.within_limit(self.depth.blocks, limits::BLOCK_NESTING, "blocks inside one another")?;
+        let first_token = self.next;
+        self.depth.blocks += 1;
+        let mut statements = Vec::new();
+        while self.kind() != Kind::CloseBrace && !self.is_at_missing_brace() {
+            statements.push(self.statement());
+        }
+        self.depth.blocks -= 1;
+        if !self.close_block(open, first_token) {
+            statements.push(Statement { kind: StatementKind::Error(Vec::new()), span: self.previous() });
+        }
+        Ok(Block { statements, end: self.previous() })
+    }
+
+    /// One statement, or an error node in its place.
+    pub(super) fn statement(&mut self) -> Statement {
+        let (first_token, start, depth) = (self.next, self.span(), self.depth);
+        let kind = self.statement_kind().unwrap_or_else(|Reported| {
+            self.depth = depth;
+            self.skip_statement(first_token);
+            StatementKind::Error(self.variables_declared_since(first_token))
+        });
+        Statement { kind, span: start.to(self.previous()) }
+    }
+
+    fn statement_kind(&mut self) -> Parsed<StatementKind> {
+        if self.eat(Kind::Let) {
+            let (name, annotation) = self.let_target()?;
+            Ok(StatementKind::Let { name, annotation, value: self.last_expression()? })
+        } else if self.eat(Kind::Return) {
+            let is_bare = matches!(self.kind(), Kind::CloseBrace | Kind::End);
+            Ok(StatementKind::Return(if is_bare { None } else { Some(self.last_expression()?) }))
+        } else if self.eat(Kind::Fail) {
+            Ok(StatementKind::Fail(self.last_expression()?))
+        } else if self.eat(Kind::If) {
+            self.if_()
+        } else if self.eat(Kind::While) {
+            self.loop_(|parser| Ok(LoopHead::While(parser.expression()?)))
+        } else if self.eat(Kind::For) {
+            self.loop_(Self::for_head)
+        } else if self.eat(Kind::Check) {
+            self.check()
+        } else if self.kinds() == [Kind::Name, Kind::OpenBrace] && self.is_word(0, "loop") {
+            let span = self.advance();
+            let fix = Suggestion::new("write `while true`").replace(span, "while true");
+            self.report(Code::ExpectedExpression, span, "there is no `loop`", fix);
+            self.loop_(|_| Ok(LoopHead::While(Expr { kind: ExprKind::Bool(true), span })))
+        } else {
+            self.reject_foreign_statement()?;
+            self.assignment_or_expression()
+        }
+    }
+
+    /// The expression that ends a statement.
+    pub(super) fn last_expression(&mut self) -> Parsed<Expr> {
+        let expr = self.expression()?;
+        Ok(self.unless_cut_short(expr))
+    }
+
+    /// In `let n = a ? 1 : 2`, the `?` is about to be reported, and `a` is not what `n` was meant to be.
+    fn unless_cut_short(&self, expr: Expr) -> Expr {
+        let next = self.token(0);
+        let may_follow = next.starts_line
+            || next.kind.starts_statement()
+            || matches!(next.kind, Kind::CloseBrace | Kind::Record | Kind::Import | Kind::Else);
+        if may_follow { expr } else { Expr { kind: ExprKind::Error, span: expr.span } }
+    }
+
+    /// What stands between `let` and the value.
+    pub(super) fn let_target(&mut self) -> Parsed<(Name, Option<Type>)> {
+        if self.is_word(0, "mut") && self.token(1).kind == Kind::Name {
+            let span = self.advance();
+            let fix = Suggestion::new("remove it: every variable can be assigned")
+                .remove(span.to(self.span().at_start()));
+            self.report(Code::ExpectedToken, span, "there is no `mut`", fix);
+        }
+        if matches!(self.kind(), Kind::OpenParen | Kind::OpenBracket) || self.token(1).kind == Kind::Comma {
+            let fix = "bind the whole value, then read its parts";
+            return self.reject(Code::ExpectedToken, self.span(), "`let` binds one name", fix);
+        }
+        let name = self.name("a variable's name")?;
+        let annotation = if self.eat(Kind::Colon) { Some(self.type_()?) } else { None };
+        if !self.eat(Kind::Assign) {
+            return self.missing("`=`", Some("every `let` gives a first value"));
+        }
+        Ok((name, annotation))
+    }
+
+    fn if_(&mut self) -> Parsed<StatementKind> {
+        let mut arms = Vec::new();
+        loop {
+            let start = self.span();
+            let (condition, open) = self.head(|parser| {
+                let condition = parser.expression()?;
+                parser.require_block()?;
+                Ok(condition)
+            })?;
+            let condition = condition.unwrap_or(Expr { kind: ExprKind::Error, span: start });
+            arms.push((condition, self.block_after(open)?));
+            self.within_limit(arms.len() as u32, limits::BLOCK_NESTING, "`else if`s in one chain")?;
+            if self.is_at_elif() {
+                let span = self.advance();
+                let fix = Suggestion::new("write `else if`").replace(span, "else if");
+                self.report(Code::ExpectedExpression, span, "there is no `elif`", fix);
+            } else if !self.eat(Kind::Else) {
+                return Ok(StatementKind::If { arms, otherwise: None });
+            } else if !self.eat(Kind::If) {
+                let (_, open) = self.head(Self::require_block)?;
+                return Ok(StatementKind::If { arms, otherwise: Some(self.block_after(open)?) });
+            }
+        }
+    }
+
+    fn is_at_elif(&self) -> bool {
+        self.is_word(0, "elif")
+            && matches!(
+                self.token(1).kind,
+                Kind::Name | Kind::Not | Kind::OpenParen | Kind::Int | Kind::Float | Kind::True | Kind::False
+            )
+    }
+
+    fn for_head(&mut self) -> Parsed<LoopHead> {
+        const FORMS: &str = "write `for i in 0 to n`, `for item in list` or `for key in map`, with one name";
+        if self.kind() == Kind::OpenParen {
+            return self.missing("the loop's variable", Some(FORMS));
+        }
+        let name = self.name("the loop's variable")?;
+        self.expect_word("in", FORMS)?;
+        self.is_in_for_head = true;
+        let first = self.expression();
+        self.is_in_for_head = false;
+        let first = first?;
+        Ok(if self.eat_word("to") {
+            LoopHead::Range { name, from: first, to: self.expression()? }
+        } else {
+            LoopHead::Each { name, items: first }
+        })
+    }
+
+    /// What follows a loop's keyword.
+    fn loop_(&mut self, head: impl FnOnce(&mut Self) -> Parsed<LoopHead>) -> Parsed<StatementKind> {
+        let keyword = self.next - 1;
+        let (parsed, open) = self.head(|parser| {
+            let head = head(parser)?;
+            let mut invariants = Vec::new();
+            while parser.eat(Kind::Invariant) {
+                invariants.push(parser.expression()?);
+            }
+            parser.require_block()?;
+            Ok((head, invariants))
+        })?;
+        let (head, invariants) =
+            parsed.unwrap_or_else(|| (LoopHead::Error(self.variables_declared_since(keyword)), Vec::new()));
+        Ok(StatementKind::Loop { head, invariants, body: self.block_after(open)? })
+    }
+
+    fn check(&mut self) -> Parsed<StatementKind> {
+        let start = self.span();
+        let (call, open) = self.head(|parser| {
+            let call = parser.handled_call("check")?;
+            let is_one_call = matches!(call.kind, ExprKind::Call(..) | ExprKind::Index(_));
+            if !is_one_call || parser.kind() != Kind::OpenBrace {
+                return parser.missing("`{` after one call", Some(CHECK_FORM));
+            }
+            Ok(call)
+        })?;
+        let call = call.unwrap_or(Expr { kind: ExprKind::Error, span: start });
+        let first_token = self.next;
+        self.expect_word("ok", CHECK_FORM)?;
+        let value = if self.kind() == Kind::Name { Some(self.name("a name")?) } else { None };
+        let on_ok = self.arm()?;
+        if !self.eat(Kind::Fail) || self.kind() != Kind::Name {
+            return self.missing("`fail` and a name for the reason", Some(CHECK_FORM));
+        }
+        let reason = self.name("a name")?;
+        let on_fail = self.arm()?;
+        if self.kind() != Kind::CloseBrace && !self.lacks_closing_braces() {
+            return self.missing("`}`", None);
+        }
+        self.close_block(open, first_token);
+        Ok(StatementKind::Check { call, value, on_ok, reason, on_fail })
+    }
+
+    fn arm(&mut self) -> Parsed<Block> {
+        if self.kind() == Kind::OpenBrace { self.block() } else { self.missing("`{`", Some(CHECK_FORM)) }
+    }
+
+    fn assignment_or_expression(&mut self) -> Parsed<StatementKind> {
+        let target = self.expression()?;
+        let operator = match self.kind() {
+            Kind::Assign => None,
+            Kind::PlusAssign => Some(Operator::Add),
+            Kind::MinusAssign => Some(Operator::Subtract),
+            Kind::StarAssign => Some(Operator::Multiply),
+            _ => return Ok(StatementKind::Expr(self.unless_cut_short(target))),
+        };
+        let ExprKind::Name(name) = target.kind else { return self.reject_assignment(&target) };
+        self.advance();
+        let mut value = self.last_expression()?;
+        if let Some(operator) = operator {
+            let span = target.span.to(value.span);
+            value = Expr { kind: ExprKind::Binary(operator, Box::new([target, value])), span };
+        }
+        Ok(StatementKind::Assign { name, value })
+    }
+
+    fn reject_assignment<T>(&mut self, target: &Expr) -> Parsed<T> {
+        let fix = match &target.kind {
+            ExprKind::Field(record, field) => {
+                let (record, field) = (self.spelling(record.span), self.spelling(field.span));
+                format!(
+                    "build a new record, giving every field: `{record} = Name({field}: …, other: {record}.other)`"
+                )
+            }
+            ExprKind::Index(parts) => {
+                let [whole, key] = [0, 1].map(|part| self.spelling(parts[part].span));
+                format!(
+                    "for a map, `{whole} = put({whole}, {key}, value)`; for a list, `{whole} = try set_at({whole}, {key}, value)`"
+                )
+            }
+            _ => {
+                return self.unexpected(
+                    Code::ExpectedExpression,
+                    "a statement",
+                    "only a name can be assigned; compare with `==`",
+                );
+            }
+        };
+        self.reject(Code::FieldAssignment, target.span, "a part of a value cannot be assigned", fix)
+    }
+
+    /// Statements of other languages, which have a shape that no valid program has.
+    fn reject_foreign_statement(&mut self) -> Parsed<()> {
+        let (message, fix): (_, Suggestion) = match self.kinds::<3>() {
+            [Kind::Fn, Kind::Name, _] | [Kind::Record | Kind::Import, ..] => {
+                self.report_nested_declaration();
+                return Err(Reported);
+            }
+            [Kind::Name, Kind::Plus, Kind::Plus] => {
+                let pluses = self.span().at_end().to(self.token(2).span);
+                ("there is no `++`", Suggestion::new("write `n += 1`").replace(pluses, " += 1"))
+            }
+            [Kind::Name, Kind::Slash | Kind::Percent, Kind::Assign] => {
+                ("only `+=`, `-=` and `*=` exist", "write it out, as in `n = n / 2`".into())
+            }
+            [Kind::Name, Kind::Colon, after] => {
+                let fix = Suggestion::new("write `let name = value`");
+                let mut fix = match self.spelling(self.previous()) {
+                    "var" | "const" | "val" if !self.token(0).starts_line => {
+                        fix.replace(self.previous(), "let")
+                    }
+                    _ => fix.insert_before(self.span(), "let "),
+                };
+                if after == Kind::Assign {
+                    fix = fix.remove(self.token(1).span);
+                }
+                ("a variable is declared with `let`", fix)
+            }
+            _ => return Ok(()),
+        };
+        self.reject(Code::ExpectedExpression, self.span(), message, fix)
+    }
+}
