@@ -5,14 +5,17 @@ use sabline_abi::{Code, Effect, Location, Problem};
 use sabline_frontend::{Checked, Grammar, Loader, Occurrences, Source, on_large_stack};
 
 use crate::hir::FunctionId;
+use crate::ir::Module;
 use crate::program::Program;
 use crate::source::Span;
-use crate::{Options, ProofOptions, Proofs, Solver, audit, emit, library, lower, optimise, ownership, prove};
+use crate::{
+    Options, ProofOptions, Proofs, Solver, audit, emit, library, lower, optimise, ownership, print, prove,
+};
 
 /// A program that has been loaded and checked, with whatever errors it has. It never changes, and
 /// threads can share it.
 pub struct Analysis {
-    pub(crate) program: Program,
+    program: Program,
     errors: Vec<Problem>,
     warnings: Vec<Problem>,
     occurrences: Occurrences,
@@ -27,6 +30,19 @@ pub struct Element {
     pub type_name: Option<String>,
     /// For a name, where it is declared. That may be in the library, whose lines [`Analysis::line`] also has.
     pub definition: Option<Location>,
+}
+
+/// A point in the compiler at which [`Analysis::dump`] can show a program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    /// The checked tree, with every `for` as a `while`.
+    Desugared,
+    /// The IR of what `main` reaches.
+    Lowered,
+    /// The IR after optimisation.
+    Optimised,
+    /// The optimised IR with its retains and releases.
+    Counted,
 }
 
 impl Analysis {
@@ -113,34 +129,59 @@ impl Analysis {
 
     /// The artifact that runs `main`.
     pub fn build(&self, options: Options) -> Result<Vec<u8>, Vec<Problem>> {
-        self.build_from("main", false, options)
+        self.compile("main", false, options, |module, audit| self.finish(module, audit, options))
     }
 
     /// An artifact that runs one of [`Analysis::tests`], and fails if that returns `false`.
     pub fn build_test(&self, name: &str, options: Options) -> Result<Vec<u8>, Vec<Problem>> {
-        self.build_from(name, true, options)
+        self.compile(name, true, options, |module, audit| self.finish(module, audit, options))
     }
 
-    fn build_from(&self, name: &str, is_test: bool, options: Options) -> Result<Vec<u8>, Vec<Problem>> {
+    /// The program's own functions after a pass, as text for people who work on the compiler.
+    pub fn dump(&self, stage: Stage) -> Result<String, Vec<Problem>> {
+        if stage == Stage::Desugared && self.errors.is_empty() {
+            return Ok(on_large_stack(|| print::desugared(&self.program)));
+        }
+        self.compile("main", false, Options::default(), |mut module, _| {
+            if stage >= Stage::Optimised {
+                optimise::optimise(&mut module);
+            }
+            if stage >= Stage::Counted {
+                ownership::count_references(&mut module);
+            }
+            Ok(print::module(&module, &self.program))
+        })
+    }
+
+    /// Lowers what the function of this name reaches, and hands that and its audit to `back_end`.
+    fn compile<T>(
+        &self,
+        name: &str,
+        is_test: bool,
+        options: Options,
+        back_end: impl FnOnce(Module, Audit) -> Result<T, Problem>,
+    ) -> Result<T, Vec<Problem>> {
         if !self.errors.is_empty() {
             return Err(self.errors.clone());
         }
-        let built = match self.program.own_function(name) {
-            Some(function) => on_large_stack(|| self.compile(function, is_test, options)),
+        let compiled = match self.program.own_function(name) {
+            Some(function) => on_large_stack(|| {
+                let audit = audit::audit(&self.program, Some(function));
+                let declassifies = audit.reached.contains(&Effect::Declassify);
+                let entry = lower::Entry { function, is_test, declassifies };
+                back_end(lower::lower(&self.program, entry, options)?, audit)
+            }),
             None => Err(Problem::new(Code::NoMain, format!("the program has no `{name}`"))
                 .fix(format!("add `fn {name}() uses io {{ … }}`"))),
         };
-        built.map_err(|problem| {
+        compiled.map_err(|problem| {
             let start = Span { file: self.program.entry, start: 0, end: 0 };
             vec![Problem { location: Some(self.program.sources.location(start)), ..problem }]
         })
     }
 
-    fn compile(&self, function: FunctionId, is_test: bool, options: Options) -> Result<Vec<u8>, Problem> {
-        let audit = audit::audit(&self.program, Some(function));
-        let entry =
-            lower::Entry { function, is_test, declassifies: audit.reached.contains(&Effect::Declassify) };
-        let mut module = lower::lower(&self.program, entry, options)?;
+    /// The passes from lowered IR to wasm.
+    fn finish(&self, mut module: Module, audit: Audit, options: Options) -> Result<Vec<u8>, Problem> {
         if options.optimise {
             optimise::optimise(&mut module);
         } else {

@@ -25,12 +25,15 @@ mod ir;
 mod lower;
 mod optimise;
 mod ownership;
+mod print;
 mod prove;
+#[cfg(test)]
+mod tests;
 
 use sabline_frontend::{Library, arena, attribute, hir, known, overload, program, source, types};
 pub use sabline_frontend::{Loader, NoFiles, Source, format, limits};
 
-pub use self::analysis::{Analysis, Element};
+pub use self::analysis::{Analysis, Element, Stage};
 pub use self::catalog::{Documented, Section, catalog};
 pub use self::prove::{Claim, ClaimKind, ProofOptions, Proofs, Solver, Verdict};
 

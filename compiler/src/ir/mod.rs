@@ -19,7 +19,7 @@ pub use builder::Builder;
 pub use op::{Op, Width};
 
 use crate::arena::{Arena, Id};
-use crate::hir::Operator;
+use crate::hir::{FunctionId, Operator};
 use crate::source::{Span, Symbol};
 use crate::types::Ty;
 
@@ -32,6 +32,8 @@ ids! {
 
 pub struct Module {
     pub functions: Arena<Func, Function>,
+    /// The checked function that each comes from, or is written inside. The entry has none.
+    pub sources: Arena<Func, Option<FunctionId>>,
     pub statics: Statics,
     pub destructors: HashMap<Ty, Destructor>,
     pub entry: Func,

@@ -69,7 +69,8 @@ impl FunctionLowering<'_, '_> {
         let mut inner = FunctionLowering::new(self.module, self.instance.clone());
         let itself = inner.builder.vars.push(Repr::Ref(ty));
         let function = lower(inner, itself);
-        self.module.add(Function { traits: Traits { is_closure: true, ..function.traits }, ..function })
+        let traits = Traits { is_closure: true, ..function.traits };
+        self.module.add(Function { traits, ..function }, Some(self.instance.id))
     }
 
     /// The function value is the first of `args`.

@@ -138,7 +138,8 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
         if !module.options.audit_heap {
             return run;
         }
-        let run = module.add(Function { traits: Traits { inlining: Inlining::Never, ..run.traits }, ..run });
+        let run =
+            module.add(Function { traits: Traits { inlining: Inlining::Never, ..run.traits }, ..run }, None);
         let mut this = FunctionLowering::of(module, entry.function, Vec::new());
         this.emit_call(Op::Call(run), &[], Ty::UNIT, None, Site::default());
         this.call_known(KnownItem::AuditHeap, &[], Site::default());

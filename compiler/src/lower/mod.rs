@@ -46,6 +46,7 @@ pub fn lower(program: &Program, entry: Entry, options: Options) -> Result<Module
         entry,
         layouts: Layouts::default(),
         functions: Arena::default(),
+        sources: Arena::default(),
         statics: Statics::default(),
         instances: HashMap::default(),
         unlowered: Vec::new(),
@@ -60,10 +61,10 @@ pub fn lower(program: &Program, entry: Entry, options: Options) -> Result<Module
     let main = lowering.instance(entry.function, &[]);
     lowering.lower_all()?;
     let start = FunctionLowering::start(&mut lowering, main);
-    let entry = lowering.add(start);
+    let entry = lowering.add(start, None);
     lowering.lower_all()?;
-    let Lowering { functions, statics, destructors, realloc, .. } = lowering;
-    Ok(Module { functions, statics, destructors, entry, allocate, realloc })
+    let Lowering { functions, sources, statics, destructors, realloc, .. } = lowering;
+    Ok(Module { functions, sources, statics, destructors, entry, allocate, realloc })
 }
 
 struct Lowering<'p> {
@@ -77,6 +78,7 @@ struct Lowering<'p> {
     entry: Entry,
     layouts: Layouts,
     functions: Arena<Func, Function>,
+    sources: Arena<Func, Option<FunctionId>>,
     statics: Statics,
     instances: HashMap<(FunctionId, Vec<Ty>), Func>,
     unlowered: Vec<(Func, FunctionId, Vec<Ty>)>,
@@ -110,7 +112,8 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn add(&mut self, function: Function) -> Func {
+    fn add(&mut self, function: Function, source: Option<FunctionId>) -> Func {
+        self.sources.push(source);
         let func = self.functions.push(Function::default());
         self.define(func, function);
         func
@@ -133,6 +136,7 @@ impl Lowering<'_> {
     fn instance(&mut self, id: FunctionId, type_args: &[Ty]) -> Func {
         *self.instances.entry((id, type_args.to_vec())).or_insert_with(|| {
             let func = self.functions.push(Function::default());
+            self.sources.push(Some(id));
             self.unlowered.push((func, id, type_args.to_vec()));
             func
         })

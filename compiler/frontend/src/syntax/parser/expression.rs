@@ -234,7 +234,7 @@ impl Parser<'_> {
             }
         } else if self.eat(Kind::Try) {
             ExprKind::Try(start, Box::new(self.handled_call("try")?))
-        } else if self.eat(Kind::Fn) {
+        } else if !self.is_at_declaration_line() && self.eat(Kind::Fn) {
             self.lambda()?
         } else {
             let fix = self.fix_for_missing_expression();

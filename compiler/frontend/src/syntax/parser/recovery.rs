@@ -402,6 +402,11 @@ impl Parser<'_> {
         self.skip_to(index, first_token);
     }
 
+    /// Whether a declaration starts this line, so that its `fn` is not that of a function value or type.
+    pub(super) fn is_at_declaration_line(&self) -> bool {
+        self.token(0).starts_line && self.starts_declaration(self.next)
+    }
+
     fn starts_declaration(&self, index: usize) -> bool {
         matches!(
             [self.token_at(index).kind, self.token_at(index + 1).kind],

@@ -72,7 +72,7 @@ impl Parser<'_> {
     }
 
     fn type_kind(&mut self) -> Parsed<TypeKind> {
-        if self.eat(Kind::Fn) {
+        if !self.is_at_declaration_line() && self.eat(Kind::Fn) {
             self.expect(Kind::OpenParen, "(")?;
             let params = self.until(Kind::CloseParen, Self::type_)?;
             self.within_limit(params.len() as u32, limits::PARAMETERS as u32, "parameters")?;
