@@ -1,4 +1,4 @@
-//! Ceilings far above real use, which keep hostile input quick to refuse.
+//! Limits on the size of a program. They are far above real use, and keep hostile input quick to reject.
 
 /// Bytes of source in one program, imports included.
 pub const SOURCE_BYTES: usize = 16 << 20;

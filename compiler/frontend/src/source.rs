@@ -1,4 +1,4 @@
-//! Source files, places in them, and the names that they use.
+//! Source files, spans in them, and interned names.
 
 use std::ops::Index;
 use std::sync::OnceLock;

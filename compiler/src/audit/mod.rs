@@ -13,7 +13,7 @@ use sabline_abi::{Effect, grant_text};
 
 pub use self::needs::needs;
 use self::termination::Loop;
-use self::values::{Known, Values};
+use self::values::{Possible, Values};
 use crate::attribute::Role;
 use crate::hir::{self, Body, Call, Callee, Expr, ExprKind, FunctionId};
 use crate::program::Program;
@@ -63,7 +63,7 @@ fn reach<'p>(program: &'p Program, roots: &[FunctionId]) -> Reached<'p> {
     reached
 }
 
-fn builtin_calls<'a>(program: &Program, reached: &'a Reached) -> Vec<Use<'a>> {
+fn builtin_calls<'a>(program: &Program, reached: &'a Reached) -> Vec<BuiltinCall<'a>> {
     let mut calls = Vec::new();
     for (&id, (body, called_from)) in reached {
         body.callable.for_each_expr(&mut |expr| {
@@ -71,7 +71,7 @@ fn builtin_calls<'a>(program: &Program, reached: &'a Reached) -> Vec<Use<'a>> {
                 && (program.signatures[*callee].is_builtin() || !program.signatures[*callee].roles.is_empty())
             {
                 let (function, span) = called_from.unwrap_or((id, expr.span));
-                calls.push(Use { inside: id, builtin: *callee, call, function, span });
+                calls.push(BuiltinCall { inside: id, builtin: *callee, call, function, span });
             }
         });
     }
@@ -104,7 +104,7 @@ fn describe(program: &Program, id: FunctionId) -> Function {
     function
 }
 
-struct Use<'a> {
+struct BuiltinCall<'a> {
     /// The function whose body holds the call.
     inside: FunctionId,
     builtin: FunctionId,
@@ -114,7 +114,7 @@ struct Use<'a> {
     span: Span,
 }
 
-fn note_builtin<'a>(audit: &mut Audit, program: &Program, values: &mut Values<'a>, call: Use<'a>) {
+fn note_builtin<'a>(audit: &mut Audit, program: &Program, values: &mut Values<'a>, call: BuiltinCall<'a>) {
     let signature = &program.signatures[call.builtin];
     audit.reached.extend(signature.effects.iter());
     let (function, line) =
@@ -130,35 +130,35 @@ fn note_builtin<'a>(audit: &mut Audit, program: &Program, values: &mut Values<'a
         });
     };
 
-    if let Some(known) = argument(Role::Variable) {
-        let names = targets(&known, exact);
+    if let Some(possible) = argument(Role::Variable) {
+        let names = targets(&possible, exact);
         audit.variables.extend(&names);
         if program.types.is_secret(signature.result) {
             source(names);
         }
     }
-    if let Some(known) = argument(Role::ReadsSecret) {
-        audit.secret_reads.extend(&targets(&known, path));
-        source(targets(&known, exact));
+    if let Some(possible) = argument(Role::ReadsSecret) {
+        audit.secret_reads.extend(&targets(&possible, path));
+        source(targets(&possible, exact));
     }
-    if let Some(known) = argument(Role::Calls) {
-        let names = targets(&known, exact);
+    if let Some(possible) = argument(Role::Calls) {
+        let names = targets(&possible, exact);
         audit.tools.extend(&names);
         if program.types.is_secret(signature.result) {
             source(names);
         }
     }
-    argument(Role::Starts).inspect(|known| audit.programs.extend(&targets(known, exact)));
-    argument(Role::Imports).inspect(|known| audit.modules.extend(&targets(known, module)));
-    if let Some(known) = argument(Role::Reads) {
-        audit.reads.extend(&targets(&known, path));
-        audit.contents.extend(known.iter().filter_map(exact));
+    argument(Role::Starts).inspect(|possible| audit.programs.extend(&targets(possible, exact)));
+    argument(Role::Imports).inspect(|possible| audit.modules.extend(&targets(possible, module)));
+    if let Some(possible) = argument(Role::Reads) {
+        audit.reads.extend(&targets(&possible, path));
+        audit.contents.extend(possible.iter().filter_map(exact));
     }
-    argument(Role::LooksAt).inspect(|known| audit.reads.extend(&targets(known, path)));
-    argument(Role::Entry).inspect(|known| audit.entries.extend(known.iter().filter_map(exact)));
-    argument(Role::Opens).inspect(|known| audit.databases.extend(&databases(known)));
-    argument(Role::Globs).inspect(|known| audit.reads.extend(&targets(known, glob_root)));
-    let hosts = argument(Role::Contacts).map(|known| targets(&known, host));
+    argument(Role::LooksAt).inspect(|possible| audit.reads.extend(&targets(possible, path)));
+    argument(Role::Entry).inspect(|possible| audit.entries.extend(possible.iter().filter_map(exact)));
+    argument(Role::Opens).inspect(|possible| audit.databases.extend(&databases(possible)));
+    argument(Role::Globs).inspect(|possible| audit.reads.extend(&targets(possible, glob_root)));
+    let hosts = argument(Role::Contacts).map(|possible| targets(&possible, host));
     hosts.iter().for_each(|hosts| audit.hosts.extend(hosts));
 
     if let (Some(secrets), Some(hosts)) = (argument(Role::Attaches), hosts) {
@@ -169,7 +169,7 @@ fn note_builtin<'a>(audit: &mut Audit, program: &Program, values: &mut Values<'a
     if let Some(secrets) = argument(Role::Reveals) {
         audit.revealed.extend(&targets(&secrets, secret_name));
         let reason = argument(Role::Reason)
-            .and_then(|known| exact(known.first()?))
+            .and_then(|possible| exact(possible.first()?))
             .unwrap_or_else(|| "hmac signature".to_owned());
         audit.declassifications.push(Declassification { reason, function: function(), line: line() });
     }
@@ -178,52 +178,52 @@ fn note_builtin<'a>(audit: &mut Audit, program: &Program, values: &mut Values<'a
     }
 }
 
-fn targets(known: &[Known], name: fn(&Known) -> Option<String>) -> Targets {
-    let names: Vec<_> = known.iter().map(name).collect();
+fn targets(possible: &[Possible], name: fn(&Possible) -> Option<String>) -> Targets {
+    let names: Vec<_> = possible.iter().map(name).collect();
     Targets { any: names.is_empty() || names.contains(&None), named: names.into_iter().flatten().collect() }
 }
 
-fn exact(known: &Known) -> Option<String> {
-    if let Known::Text { start, is_whole: true } = known { Some(start.clone()) } else { None }
+fn exact(possible: &Possible) -> Option<String> {
+    if let Possible::Text { start, is_whole: true } = possible { Some(start.clone()) } else { None }
 }
 
 /// The path, or the folder that a computed one starts in.
-fn path(known: &Known) -> Option<String> {
-    let Known::Text { start, is_whole } = known else { return None };
+fn path(possible: &Possible) -> Option<String> {
+    let Possible::Text { start, is_whole } = possible else { return None };
     let path = if *is_whole { start } else { start.rsplit_once('/')?.0 };
     Some(path.to_owned()).filter(|path| !path.is_empty())
 }
 
 /// A computed name stands as `*`, in its folder.
-fn databases(known: &[Known]) -> Targets {
-    let mut files = targets(known, |known| exact(known).or_else(|| Some(path(known)? + "/*")));
+fn databases(possible: &[Possible]) -> Targets {
+    let mut files = targets(possible, |possible| exact(possible).or_else(|| Some(path(possible)? + "/*")));
     files.named.remove(":memory:");
     files
 }
 
-fn glob_root(known: &Known) -> Option<String> {
-    let Known::Text { start, is_whole } = known else { return None };
+fn glob_root(possible: &Possible) -> Option<String> {
+    let Possible::Text { start, is_whole } = possible else { return None };
     Some(grant_text::glob_root(start).to_owned())
         .filter(|root| *is_whole || !root.is_empty())
         .map(|root| if root.is_empty() { ".".to_owned() } else { root })
 }
 
 /// The host, if the known start of a URL gets past it.
-fn host(known: &Known) -> Option<String> {
-    let Known::Text { start, is_whole } = known else { return None };
+fn host(possible: &Possible) -> Option<String> {
+    let Possible::Text { start, is_whole } = possible else { return None };
     let after_scheme = start.split_once("://").map_or(start.as_str(), |(_, rest)| rest);
     let is_settled = *is_whole || after_scheme.contains(['/', '?']) && !after_scheme.ends_with(":/");
     grant_text::destination(&grant_text::parse_url(start).ok().filter(|_| is_settled)?)
 }
 
-fn module(known: &Known) -> Option<String> {
-    Some(exact(known)?.split('.').next()?.to_owned()).filter(|name| grant_text::is_name(name))
+fn module(possible: &Possible) -> Option<String> {
+    Some(exact(possible)?.split('.').next()?.to_owned()).filter(|name| grant_text::is_name(name))
 }
 
-fn secret_name(known: &Known) -> Option<String> {
-    match known {
-        Known::Variable(name) => Some(name.clone()),
-        Known::SecretFile(path) => Some(grant_text::secret_file(path)),
+fn secret_name(possible: &Possible) -> Option<String> {
+    match possible {
+        Possible::Variable(name) => Some(name.clone()),
+        Possible::SecretFile(path) => Some(grant_text::secret_file(path)),
         _ => None,
     }
 }

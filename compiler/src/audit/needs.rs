@@ -1,16 +1,17 @@
-//! The grants that a file's text needs, for comparing one version with another.
+//! Lists the grants that a file needs, so that one version of it can be compared with another.
 //!
-//! Unlike an audit's suggestion, these err on the wide side: a target that is computed at all needs
-//! the broad grant.
+//! Unlike the grants that an audit suggests, these err on the wide side: a target with any computed part
+//! needs the broad grant.
 
 use foldhash::HashSet;
 use sabline_abi::audit::{Need, Needs, Targets};
 use sabline_abi::grant_text::{escape, is_name, unescape};
 use sabline_abi::{Effect, Effects};
 
-use super::values::{Known, Values};
+use super::values::{Possible, Values};
 use super::{
-    Use, builtin_calls, counts, databases, exact, glob_root, host, module, reach, secret_name, targets,
+    BuiltinCall, builtin_calls, counts, databases, exact, glob_root, host, module, reach, secret_name,
+    targets,
 };
 use crate::attribute::Role;
 use crate::hir::FunctionId;
@@ -24,7 +25,8 @@ pub fn needs(program: &Program, main: Option<FunctionId>) -> Needs {
     };
     let roots: Vec<_> = program.own_functions().filter(is_root).collect();
     let reached = reach(program, &roots);
-    // What `main` reaches gets the arguments that the program gives it. Any other function could get anything.
+    // What `main` reaches gets the arguments that the program gives it. Any other function could
+    // get anything.
     let from_main = reach(program, main.as_slice());
     let callable: Vec<_> = roots.iter().copied().filter(|id| !from_main.contains_key(id)).collect();
     let need = |grant: String, function, span| Need {
@@ -79,13 +81,13 @@ pub fn needs(program: &Program, main: Option<FunctionId>) -> Needs {
     Needs { grants, databases: opened, functions, fs_count, net_count }
 }
 
-fn of_call<'a>(program: &Program, values: &mut Values<'a>, call: &Use<'a>) -> Vec<String> {
+fn of_call<'a>(program: &Program, values: &mut Values<'a>, call: &BuiltinCall<'a>) -> Vec<String> {
     let signature = &program.signatures[call.builtin];
     let mut grants = Vec::new();
     for &(role, index) in &signature.roles {
-        let known = values.of(call.inside, &call.call.args[index]);
-        let mut add = |broad: &str, name: fn(&Known) -> Option<String>, spell: fn(&str) -> String| {
-            let Targets { named, any } = targets(&known, name);
+        let possible = values.of(call.inside, &call.call.args[index]);
+        let mut add = |broad: &str, name: fn(&Possible) -> Option<String>, spell: fn(&str) -> String| {
+            let Targets { named, any } = targets(&possible, name);
             grants.extend(named.iter().map(|name| format!("{broad}:{}", spell(name))));
             grants.extend(any.then(|| broad.replace("fs:secret", "fs:read")));
         };
@@ -100,11 +102,11 @@ fn of_call<'a>(program: &Program, values: &mut Values<'a>, call: &Use<'a>) -> Ve
             Role::Contacts => add("net", written_host, str::to_owned),
             Role::Variable => {
                 add("env", |_| None, escape);
-                add("env", |known| word(known).or_else(computed), escape);
+                add("env", |possible| word(possible).or_else(computed), escape);
             }
             Role::Reveals => {
                 add("declassify", |_| None, escape);
-                add("declassify", |known| secret_name(known).or_else(computed), escape);
+                add("declassify", |possible| secret_name(possible).or_else(computed), escape);
             }
             Role::Starts => add("proc", plain_path, path_text),
             Role::Imports => add("ffi", module, escape),
@@ -112,9 +114,8 @@ fn of_call<'a>(program: &Program, values: &mut Values<'a>, call: &Use<'a>) -> Ve
             Role::Attaches => {
                 let url = signature.parameter_for(Role::Contacts).map(|index| &call.call.args[index]);
                 let hosts = url.map(|url| targets(&values.of(call.inside, url), host)).unwrap_or_default();
-                grants.extend(
-                    targets(&known, secret_name).sent_to(&hosts).iter().map(|sent| sent.grant().to_string()),
-                );
+                let credentials = targets(&possible, secret_name).sent_to(&hosts);
+                grants.extend(credentials.iter().map(|sent| sent.grant().to_string()));
             }
             Role::Reason | Role::Entry | Role::Opens => {}
         }
@@ -123,8 +124,8 @@ fn of_call<'a>(program: &Program, values: &mut Values<'a>, call: &Use<'a>) -> Ve
 }
 
 /// One that a grant can spell the same way for every reader.
-fn plain_path(known: &Known) -> Option<String> {
-    exact(known).filter(|path| {
+fn plain_path(possible: &Possible) -> Option<String> {
+    exact(possible).filter(|path| {
         !path.is_empty() && path.trim() == path && !path.contains([',', '@', '\t', '\n', '\r'])
     })
 }
@@ -135,8 +136,9 @@ fn path_text(path: &str) -> String {
 }
 
 /// With its port if the URL writes one, even the scheme's own.
-fn written_host(known: &Known) -> Option<String> {
-    let (Known::Text { start, .. }, host) = (known, host(known).filter(|host| !host.contains('*'))?) else {
+fn written_host(possible: &Possible) -> Option<String> {
+    let (Possible::Text { start, .. }, host) = (possible, host(possible).filter(|host| !host.contains('*'))?)
+    else {
         return None;
     };
     let authority =
@@ -145,8 +147,8 @@ fn written_host(known: &Known) -> Option<String> {
     Some(host + port.unwrap_or_default())
 }
 
-fn whole_glob_root(known: &Known) -> Option<String> {
-    plain_path(known).and(glob_root(known))
+fn whole_glob_root(possible: &Possible) -> Option<String> {
+    plain_path(possible).and(glob_root(possible))
 }
 
 /// So that a name which starts being computed differs from all that were recorded.
@@ -154,6 +156,6 @@ fn computed() -> Option<String> {
     Some("*".to_owned())
 }
 
-fn word(known: &Known) -> Option<String> {
-    exact(known).filter(|name| is_name(name))
+fn word(possible: &Possible) -> Option<String> {
+    exact(possible).filter(|name| is_name(name))
 }

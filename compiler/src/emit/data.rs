@@ -1,4 +1,4 @@
-//! The module's data: literals and constant blocks, laid out as the prelude would make them.
+//! Lays out the data section: text literals and constant blocks, in the same form as blocks on the heap.
 
 use foldhash::HashMap;
 use wasm_encoder::{ConstExpr, DataSection};

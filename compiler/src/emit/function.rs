@@ -1,4 +1,4 @@
-//! One function's control flow.
+//! Emits one function's control flow.
 
 use wasm_encoder::{BlockType, BranchHint, InstructionSink, ValType};
 

@@ -1,4 +1,4 @@
-//! Gives variables WebAssembly locals, and takes each back after its variable's last use.
+//! Assigns WebAssembly locals to variables, and reuses each after its variable's last use, because
 //! Cranelift's time and memory grow with the number of locals.
 
 use wasm_encoder::ValType;
@@ -12,7 +12,7 @@ pub struct Locals<'a> {
     types: Vec<ValType>,
     free: Vec<u32>,
     states: Arena<Var, State>,
-    /// For each enclosing loop, the locals that its next turn still needs.
+    /// For each enclosing loop, the locals that its next iteration still needs.
     held_by_loops: Vec<Vec<u32>>,
 }
 

@@ -1,5 +1,7 @@
-//! IR to WebAssembly. It decides nothing about values; functions, imports and data are numbered as they are
-//! first mentioned, so the module holds nothing that its entry cannot reach.
+//! Translates the IR to WebAssembly.
+//!
+//! Functions, imports and data are numbered when they are first mentioned, so the module holds only what
+//! its entry can reach.
 
 mod data;
 mod function;

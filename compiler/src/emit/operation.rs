@@ -1,4 +1,4 @@
-//! The instructions for each operation. Results are left on the stack.
+//! Emits the instructions for each IR operation. Results are left on the stack.
 
 use sabline_abi::{Import, ValueType};
 use wasm_encoder::{BlockType, InstructionSink, MemArg, ValType};

@@ -1,4 +1,4 @@
-//! The manifest's table from code offsets to source positions.
+//! Builds the manifest, with its table from code offsets to source positions.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! Writing a function's body step by step.
+//! Builds the body of an IR function one step at a time.
 
 use smallvec::smallvec;
 

@@ -59,13 +59,14 @@ pub struct Function {
     pub vars: Arena<Var, Repr>,
     pub labels: u32,
     pub body: Block,
-    pub traits: Traits,
+    pub attributes: Attributes,
     /// For each parameter, whether the function takes over the caller's reference.
     pub owns: Vec<bool>,
 }
 
+/// What the optimiser and the ownership pass know of a function besides its body.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Traits {
+pub struct Attributes {
     pub inlining: Inlining,
     pub is_total: bool,
     pub is_cold: bool,
@@ -188,12 +189,12 @@ pub enum Exit {
     Loop(Box<Loop>),
 }
 
-/// A jump to its label starts the next turn.
+/// A jump to its label starts the next iteration.
 #[derive(Clone, Debug)]
 pub struct Loop {
     pub target: Target,
     pub first: Operands,
-    /// What is known of each parameter's value on every turn.
+    /// What is known of each parameter's value on every iteration.
     pub ranges: Vec<Range>,
     pub body: Block,
 }
@@ -395,8 +396,8 @@ impl Module {
     pub fn is_cold(&self, block: &Block) -> bool {
         block.ends_the_run()
             || matches!(block.exit, Exit::Fail(_))
-            || block
-                .instrs()
-                .any(|instr| matches!(instr.op, Op::Call(callee) if self.functions[callee].traits.is_cold))
+            || block.instrs().any(
+                |instr| matches!(instr.op, Op::Call(callee) if self.functions[callee].attributes.is_cold),
+            )
     }
 }

@@ -1,4 +1,4 @@
-//! Calls of functions, of function values and of the host.
+//! Lowers calls of functions, of function values and of the host.
 
 use sabline_abi::{Import, ValueType};
 use smallvec::smallvec;

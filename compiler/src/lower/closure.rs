@@ -1,10 +1,10 @@
-//! Function values: a block that holds code, a destructor, a name, and what was captured.
+//! Lowers function values. Each is a heap block with its code, its destructor, its name and its captures.
 
 use super::function::{FunctionLowering, Value};
 use super::layout::packed;
 use crate::heap;
 use crate::hir::{FunctionId, Lambda};
-use crate::ir::{Exit, Func, Function, Op, Operand, Operands, Repr, Site, Static, Traits, Var};
+use crate::ir::{Attributes, Exit, Func, Function, Op, Operand, Operands, Repr, Site, Static, Var};
 use crate::known::KnownItem;
 use crate::source::Span;
 use crate::types::{Ty, Type};
@@ -69,8 +69,8 @@ impl FunctionLowering<'_, '_> {
         let mut inner = FunctionLowering::new(self.module, self.instance.clone());
         let itself = inner.builder.vars.push(Repr::Ref(ty));
         let function = lower(inner, itself);
-        let traits = Traits { is_closure: true, ..function.traits };
-        self.module.add(Function { traits, ..function }, Some(self.instance.id))
+        let attributes = Attributes { is_closure: true, ..function.attributes };
+        self.module.add(Function { attributes, ..function }, Some(self.instance.id))
     }
 
     /// The function value is the first of `args`.

@@ -1,4 +1,4 @@
-//! Expressions other than calls and function values.
+//! Lowers expressions other than calls and function values.
 
 use sabline_abi::Code;
 
@@ -56,10 +56,10 @@ impl FunctionLowering<'_, '_> {
                 operand => self.int_arithmetic(Operator::Subtract, [Operand::Int(0), operand.parts[0]], span),
             },
             ExprKind::Binary(operator @ (Operator::And | Operator::Or), operands) => {
-                let settles_it = *operator == Operator::Or;
+                let decisive = *operator == Operator::Or;
                 return self.choice(ty, |this, end| {
-                    let settled = [Operand::bool(settles_it)];
-                    this.branch(&operands[0], settles_it, &mut |this| {
+                    let settled = [Operand::bool(decisive)];
+                    this.branch(&operands[0], decisive, &mut |this| {
                         this.builder.exit(Exit::Jump(end, settled[..].into()))
                     });
                     this.yield_to(end, &operands[1]);

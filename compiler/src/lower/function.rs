@@ -1,4 +1,4 @@
-//! Lowering one function: its locals, its contracts, and the entry point.
+//! Lowers one function, with its locals and its contracts, and writes the module's entry point.
 
 use std::rc::Rc;
 
@@ -11,8 +11,8 @@ use crate::arena::Arena;
 use crate::attribute::Mark;
 use crate::hir::{Body, Callable, Expr, FunctionId, LocalId};
 use crate::ir::{
-    Block, Builder, Exit, Func, Function, Inlining, Label, Op, Operand, Operands, Repr, Site, Step, Target,
-    Traits, Var,
+    Attributes, Block, Builder, Exit, Func, Function, Inlining, Label, Op, Operand, Operands, Repr, Site,
+    Step, Target, Var,
 };
 use crate::known::KnownItem;
 use crate::source::{Origin, Span};
@@ -98,17 +98,17 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
                 module.select(module.program.known(KnownItem::Vacate), vec![container, key]);
             module.holds_references(item).then(|| module.instance(vacate, &type_args))
         });
-        let traits = Traits {
+        let attributes = Attributes {
             inlining,
             is_total: signature.is(Mark::Total),
             is_cold: signature.is(Mark::Cold),
             consumes: signature.is(Mark::Consumes),
             vacate: vacate.flatten(),
-            ..Traits::default()
+            ..Attributes::default()
         };
         let lowering = FunctionLowering::of(module, id, type_args);
         let body = lowering.instance.body;
-        Function { traits, ..lowering.callable(&body.callable, Vec::new(), signature.can_fail) }
+        Function { attributes, ..lowering.callable(&body.callable, Vec::new(), signature.can_fail) }
     }
 
     /// The module's entry: it calls `main` and reports what became of it.
@@ -138,8 +138,10 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
         if !module.options.audit_heap {
             return run;
         }
-        let run =
-            module.add(Function { traits: Traits { inlining: Inlining::Never, ..run.traits }, ..run }, None);
+        let run = module.add(
+            Function { attributes: Attributes { inlining: Inlining::Never, ..run.attributes }, ..run },
+            None,
+        );
         let mut this = FunctionLowering::of(module, entry.function, Vec::new());
         this.emit_call(Op::Call(run), &[], Ty::UNIT, None, Site::default());
         this.call_known(KnownItem::AuditHeap, &[], Site::default());
@@ -281,12 +283,12 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
     pub fn set(&mut self, local: LocalId, value: Value) {
         let flag = self.instance.body.locals[local].may_be_unset.then_some(Operand::bool(true));
         self.set_parts(local, value.parts.into_iter().chain(flag).collect());
-        self.open_box(local);
+        self.load_fields_early(local);
     }
 
     /// Reads a boxed record's fields as soon as it is bound. Later reads then share these, so the
     /// box is dead before a list in it is updated, and the update can happen in place.
-    pub fn open_box(&mut self, local: LocalId) {
+    pub fn load_fields_early(&mut self, local: LocalId) {
         let ty = self.local_type(local);
         if self.module.is_boxed(ty) && !self.instance.body.locals[local].may_be_unset {
             let parts = self.local_parts(local);

@@ -1,4 +1,4 @@
-//! How each type is represented: as a few scalars, or as one reference.
+//! Decides how each type is represented: as a few scalars, or as one reference.
 
 use std::rc::Rc;
 

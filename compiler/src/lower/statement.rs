@@ -1,5 +1,5 @@
-//! Statements. Assignment disappears: where paths meet, the locals that they set become the
-//! parameters of a label.
+//! Lowers statements to SSA form. Where paths join, the locals that they assign become the parameters
+//! of a label.
 
 use sabline_abi::Code;
 
@@ -10,14 +10,14 @@ use crate::types::Ty;
 
 /// A label that carries the values of some locals.
 #[derive(Clone)]
-pub(super) struct Meeting {
+pub(super) struct JoinPoint {
     target: Target,
     locals: Vec<LocalId>,
 }
 
 pub(super) struct LoopTargets {
-    on_break: Meeting,
-    on_continue: Meeting,
+    on_break: JoinPoint,
+    on_continue: JoinPoint,
 }
 
 impl FunctionLowering<'_, '_> {
@@ -47,12 +47,12 @@ impl FunctionLowering<'_, '_> {
             }
             StatementKind::Break | StatementKind::Continue => {
                 let Some(targets) = self.loops.last() else { return };
-                let meeting = if matches!(statement.kind, StatementKind::Break) {
+                let join_point = if matches!(statement.kind, StatementKind::Break) {
                     &targets.on_break
                 } else {
                     &targets.on_continue
                 };
-                self.jump(&meeting.clone());
+                self.jump(&join_point.clone());
             }
             StatementKind::If { arms, otherwise } => self.alternatives(statement, |this, end, restore| {
                 for (condition, block) in arms {
@@ -108,15 +108,15 @@ impl FunctionLowering<'_, '_> {
     fn alternatives(
         &mut self,
         statement: &Statement,
-        lower: impl FnOnce(&mut Self, &Meeting, &dyn Fn(&mut Self)),
+        lower: impl FnOnce(&mut Self, &JoinPoint, &dyn Fn(&mut Self)),
     ) {
         let assigned = hir::assigned_in(std::slice::from_ref(statement));
-        let end = self.meeting(self.outliving(statement, &assigned));
+        let end = self.join_point(self.outliving(statement, &assigned));
         let before: Vec<_> = assigned.iter().map(|&local| self.local_parts(local)).collect();
         let restore = |this: &mut Self| {
             assigned.iter().zip(&before).for_each(|(&local, parts)| this.set_parts(local, parts.clone()))
         };
-        self.meet(&end, |this| lower(this, &end, &restore));
+        self.join_at(&end, |this| lower(this, &end, &restore));
     }
 
     /// Those of the locals that something outside the statement may read.
@@ -130,47 +130,47 @@ impl FunctionLowering<'_, '_> {
         assigned.iter().copied().filter(outlives).collect()
     }
 
-    fn meeting(&mut self, locals: Vec<LocalId>) -> Meeting {
+    fn join_point(&mut self, locals: Vec<LocalId>) -> JoinPoint {
         let reprs: Vec<_> = locals.iter().flat_map(|&local| self.local_reprs(local)).collect();
-        Meeting { target: self.builder.target(reprs), locals }
+        JoinPoint { target: self.builder.target(reprs), locals }
     }
 
-    fn carried(&mut self, meeting: &Meeting) -> Operands {
-        meeting.locals.iter().flat_map(|&local| self.local_parts(local)).collect()
+    fn carried(&mut self, join_point: &JoinPoint) -> Operands {
+        join_point.locals.iter().flat_map(|&local| self.local_parts(local)).collect()
     }
 
-    fn jump(&mut self, meeting: &Meeting) {
+    fn jump(&mut self, join_point: &JoinPoint) {
         if !self.builder.has_exited() {
-            let args = self.carried(meeting);
-            self.builder.exit(Exit::Jump(meeting.target.label, args));
+            let args = self.carried(join_point);
+            self.builder.exit(Exit::Jump(join_point.target.label, args));
         }
     }
 
-    fn arrive(&mut self, meeting: &Meeting) {
-        let mut params = meeting.target.params.iter().copied().map(Operand::Var);
-        for &local in &meeting.locals {
+    fn continue_after(&mut self, join_point: &JoinPoint) {
+        let mut params = join_point.target.params.iter().copied().map(Operand::Var);
+        for &local in &join_point.locals {
             let parts = self.local_reprs(local).zip(&mut params).map(|(_, param)| param).collect();
             self.set_parts(local, parts);
-            self.open_box(local);
+            self.load_fields_early(local);
         }
     }
 
-    fn meet(&mut self, meeting: &Meeting, lower: impl FnOnce(&mut Self)) {
-        self.join(meeting.target.clone(), |this, _| lower(this));
-        self.arrive(meeting);
+    fn join_at(&mut self, join_point: &JoinPoint, lower: impl FnOnce(&mut Self)) {
+        self.join(join_point.target.clone(), |this, _| lower(this));
+        self.continue_after(join_point);
     }
 
     fn loop_(&mut self, statement: &Statement, loop_: &hir::While) {
         let carried = self.outliving(statement, &hir::assigned_in(std::slice::from_ref(statement)));
-        let [on_break, head, on_continue] = [(); 3].map(|()| self.meeting(carried.clone()));
-        self.meet(&on_break, |this| {
+        let [on_break, head, on_continue] = [(); 3].map(|()| self.join_point(carried.clone()));
+        self.join_at(&on_break, |this| {
             let first = this.carried(&head);
             let body = this.inner(|this| {
-                this.arrive(&head);
+                this.continue_after(&head);
                 this.contracts(&loop_.invariants, Code::InvariantBroken, "invariant");
                 this.leave_if(&loop_.condition, false, &|this| this.jump(&on_break));
                 this.loops.push(LoopTargets { on_break: on_break.clone(), on_continue: on_continue.clone() });
-                this.meet(&on_continue, |this| {
+                this.join_at(&on_continue, |this| {
                     this.block(&loop_.body);
                     this.jump(&on_continue);
                 });
@@ -222,14 +222,14 @@ impl FunctionLowering<'_, '_> {
             ExprKind::Not(operand) => self.leave_if(operand, !wanted, jump),
             ExprKind::Binary(operator @ (Operator::And | Operator::Or), operands) => {
                 let [left, right] = &**operands;
-                let settles_it = *operator == Operator::Or;
-                if settles_it == wanted {
+                let decisive = *operator == Operator::Or;
+                if decisive == wanted {
                     self.leave_if(left, wanted, jump);
                     return self.leave_if(right, wanted, jump);
                 }
                 let skip = self.builder.target([]);
                 self.join(skip, |this, skip| {
-                    this.jump_if(left, settles_it, skip);
+                    this.jump_if(left, decisive, skip);
                     this.leave_if(right, wanted, jump);
                     this.builder.exit(Exit::Jump(skip, Operands::new()));
                 });

@@ -7,7 +7,7 @@ use crate::ir::{Exit, Func, Function, Instr, Label, Op, Operand, Step, Var, Vars
 
 pub fn remove(function: &mut Function, functions: &Arena<Func, Function>) {
     let is_removable = |instr: &Instr| match instr.op {
-        Op::Call(callee) => functions[callee].traits.is_total,
+        Op::Call(callee) => functions[callee].attributes.is_total,
         Op::Take(_) => !function.vars[instr.results[0]].is_ref(),
         op => op.is_removable(),
     };

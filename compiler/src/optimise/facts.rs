@@ -1,4 +1,5 @@
-//! What is known at a point of the function being written, from everything that dominates it.
+//! Records what is known at the current point of a function: the ranges of variables, and the
+//! computations that have already been made on every path to it.
 
 use foldhash::HashMap;
 
@@ -13,10 +14,10 @@ pub struct Facts {
     ranges: Arena<Var, Range>,
     definitions: Arena<Var, Option<Computation>>,
     computed: HashMap<Computation, Operands>,
-    log: Vec<Learnt>,
+    log: Vec<Undo>,
 }
 
-enum Learnt {
+enum Undo {
     Range(Var, Range),
     Computed(Computation),
 }
@@ -53,7 +54,7 @@ impl Facts {
         let computation: Computation = (op, args.into());
         if !self.computed.contains_key(&computation) {
             self.computed.insert(computation.clone(), results.into());
-            self.log.push(Learnt::Computed(computation));
+            self.log.push(Undo::Computed(computation));
         }
     }
 
@@ -98,7 +99,7 @@ impl Facts {
         if var.index() >= self.ranges.len() {
             self.define(var, Range::ANY, None);
         }
-        self.log.push(Learnt::Range(var, self.ranges[var]));
+        self.log.push(Undo::Range(var, self.ranges[var]));
         self.ranges[var] = self.ranges[var].intersection(range);
     }
 
@@ -108,10 +109,10 @@ impl Facts {
 
     /// Forgets what was learnt inside a block that has been left.
     pub fn rewind(&mut self, mark: usize) {
-        for learnt in self.log.drain(mark..).rev() {
-            match learnt {
-                Learnt::Range(var, before) => self.ranges[var] = before,
-                Learnt::Computed(computation) => drop(self.computed.remove(&computation)),
+        for undo in self.log.drain(mark..).rev() {
+            match undo {
+                Undo::Range(var, before) => self.ranges[var] = before,
+                Undo::Computed(computation) => drop(self.computed.remove(&computation)),
             }
         }
     }

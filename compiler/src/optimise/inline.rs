@@ -1,4 +1,5 @@
-//! Which calls to inline. Code size is start-up time, so only code that repeats is allowed to grow.
+//! Decides which calls to inline. More code takes longer to start, so only code that runs repeatedly
+//! is allowed to grow.
 
 use crate::ir::{Function, Inlining};
 
@@ -27,7 +28,7 @@ pub struct CallSite {
 }
 
 pub fn is_worthwhile(callee: &Function, site: &CallSite) -> bool {
-    let largest = match callee.traits.inlining {
+    let largest = match callee.attributes.inlining {
         Inlining::Never => return false,
         Inlining::Always => return !site.is_recursive,
         Inlining::WhenWorthwhile if site.is_recursive => RECURSIVE,

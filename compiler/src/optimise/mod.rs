@@ -1,4 +1,4 @@
-//! IR to smaller or faster IR. Every pass keeps the meaning, faults included.
+//! The optimiser: makes the IR smaller or faster without changing what it does, faults included.
 
 mod dead_code;
 mod facts;
@@ -17,7 +17,7 @@ pub fn optimise(module: &mut Module) {
     mark_hot(module, &order);
     let mut is_done = Arena::filled(false, module.functions.len());
     for func in order {
-        vacate::let_go_early(module, func);
+        vacate::insert_vacates(module, func);
         // The second round uses the loop ranges, constants and function values that the first found.
         for round in [inline::Round::First, inline::Round::Last] {
             let Some(mut simplified) = simplify::simplify(module, func, &is_done, round) else { break };
@@ -45,7 +45,7 @@ fn mentioned(module: &Module, func: Func) -> Vec<(Func, bool)> {
         for instr in block.instrs() {
             if let Op::Call(callee) = instr.op {
                 found.push((callee, in_loop));
-                found.extend(module.functions[callee].traits.vacate.map(|vacate| (vacate, in_loop)));
+                found.extend(module.functions[callee].attributes.vacate.map(|vacate| (vacate, in_loop)));
             }
         }
     });
@@ -94,8 +94,8 @@ fn mark_hot(module: &mut Module, callees_first: &[Func]) {
         unvisited.extend(mentioned(module, func).into_iter().filter(is_repeated).map(|(callee, _)| callee));
     }
     while let Some(func) = unvisited.pop() {
-        let traits = &mut module.functions[func].traits;
-        if !traits.is_cold && !std::mem::replace(&mut traits.is_hot, true) {
+        let attributes = &mut module.functions[func].attributes;
+        if !attributes.is_cold && !std::mem::replace(&mut attributes.is_hot, true) {
             unvisited.extend(mentioned(module, func).into_iter().map(|(callee, _)| callee));
         }
     }

@@ -1,4 +1,4 @@
-//! Interval arithmetic: what an operation can give, from what its arguments can be.
+//! Interval arithmetic: the range of an operation's result, given the ranges of its arguments.
 
 use crate::ir::{Op, Range, Width};
 

@@ -19,7 +19,7 @@ use crate::types::Ty;
 /// `None` if the round has nothing to gain.
 pub fn simplify(module: &Module, func: Func, is_done: &Arena<Func, bool>, round: Round) -> Option<Function> {
     let source = &module.functions[func];
-    if round == Round::Last && source.labels == 0 && !source.traits.is_hot {
+    if round == Round::Last && source.labels == 0 && !source.attributes.is_hot {
         return None;
     }
     let mut simplifier = Simplifier {
@@ -30,7 +30,7 @@ pub fn simplify(module: &Module, func: Func, is_done: &Arena<Func, bool>, round:
         builder: Builder::default(),
         facts: Facts::default(),
         arrivals: Arena::default(),
-        is_hot: source.traits.is_hot,
+        is_hot: source.attributes.is_hot,
         is_cold: false,
         inlining: Vec::new(),
     };
@@ -38,7 +38,7 @@ pub fn simplify(module: &Module, func: Func, is_done: &Arena<Func, bool>, round:
     let args: Operands = params.iter().copied().map(Operand::Var).collect();
     simplifier.block(&mut Frame::new(source, &args), &source.body);
     let function = simplifier.builder.finish(params.to_vec(), source.results.clone(), source.can_fail);
-    Some(Function { traits: source.traits, ..function })
+    Some(Function { attributes: source.attributes, ..function })
 }
 
 struct Simplifier<'m> {
@@ -335,7 +335,7 @@ impl<'m> Simplifier<'m> {
         let is_repeatable = match op {
             // Sharing a reference could turn an update in place into a copy.
             Op::Call(callee) => {
-                self.module.functions[callee].traits.is_total && !reprs.iter().any(|repr| repr.is_ref())
+                self.module.functions[callee].attributes.is_total && !reprs.iter().any(|repr| repr.is_ref())
             }
             _ => op.is_repeatable(),
         };

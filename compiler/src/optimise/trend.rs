@@ -1,8 +1,8 @@
-//! Which ways a loop's parameters can move, which bounds its counters on one side.
+//! Finds the loop parameters that only rise or only fall. Their first value then bounds them on one side.
 
 use crate::ir::{Exit, Loop, Op, Operand};
 
-/// Which ways a loop's parameter can move from one turn to the next.
+/// Which ways a loop's parameter can move from one iteration to the next.
 #[derive(Clone, Copy, Default)]
 pub struct Trend {
     pub rises: bool,

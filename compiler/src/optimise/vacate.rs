@@ -11,15 +11,15 @@ use crate::ir::{Func, Instr, Module, Op, Operand, Step};
 /// How far back a container's last use is sought, which keeps long functions linear.
 const WINDOW: usize = 200;
 
-pub fn let_go_early(module: &mut Module, func: Func) {
+pub fn insert_vacates(module: &mut Module, func: Func) {
     let mut function = std::mem::take(&mut module.functions[func]);
     let vars = &mut function.vars;
     function.body.for_each_block_mut(&mut |block| {
-        let mut vacations = Vec::new();
+        let mut insertions = Vec::new();
         for at in 0..block.steps.len() {
             let Step::Do(Instr { op: Op::Call(callee), args, .. }) = &block.steps[at] else { continue };
             let (Some(vacate), Some(&[Operand::Var(container), key])) =
-                (module.functions[*callee].traits.vacate, args.first_chunk())
+                (module.functions[*callee].attributes.vacate, args.first_chunk())
             else {
                 continue;
             };
@@ -43,14 +43,14 @@ pub fn let_go_early(module: &mut Module, func: Func) {
                 if let Step::Do(overwrite) = &mut block.steps[at] {
                     overwrite.args[0] = Operand::Var(vacated);
                 }
-                vacations.push((
+                insertions.push((
                     earliest,
                     Instr::new(Op::Call(vacate), &[Operand::Var(container), key], smallvec![vacated]),
                 ));
             }
         }
-        vacations.sort_by_key(|&(at, _)| at);
-        for (at, instr) in vacations.into_iter().rev() {
+        insertions.sort_by_key(|&(at, _)| at);
+        for (at, instr) in insertions.into_iter().rev() {
             block.steps.insert(at, Step::Do(instr));
         }
     });

@@ -1,4 +1,4 @@
-//! A parameter is borrowed unless the function passes it on to something that keeps it.
+//! Decides which parameters are borrowed. One is owned only if the function stores, returns or updates it.
 
 use super::consumes;
 use crate::arena::Arena;
@@ -8,9 +8,9 @@ pub fn infer(module: &mut Module) {
     let mut callers: Arena<Func, Vec<Func>> = Arena::filled(Vec::new(), module.functions.len());
     for func in module.functions.ids() {
         let function = &mut module.functions[func];
-        let traits = function.traits;
+        let attributes = function.attributes;
         function.owns = (0..function.params.len())
-            .map(|index| traits.consumes || traits.is_closure && index > 0)
+            .map(|index| attributes.consumes || attributes.is_closure && index > 0)
             .collect();
         function.body.for_each_instr(|instr| {
             if let Op::Call(callee) = instr.op
@@ -28,7 +28,7 @@ pub fn infer(module: &mut Module) {
             .iter()
             .zip(&function.owns)
             .any(|(&param, &owns)| !owns && function.vars[param].is_ref());
-        if may_change && !function.traits.is_closure {
+        if may_change && !function.attributes.is_closure {
             let owns = kept_parameters(module, func);
             if owns != function.owns {
                 module.functions[func].owns = owns;

@@ -17,7 +17,7 @@ pub fn insert(module: &Module, func: Func) -> (Block, Arena<Var, bool>) {
         is_borrowed: Arena::filled(false, function.vars.len()),
         lenders: Arena::filled(Vars::new(), function.vars.len()),
         live_at: Arena::filled(Live::default(), function.labels as usize),
-        is_hot: function.traits.is_hot || function.traits.consumes,
+        is_hot: function.attributes.is_hot || function.attributes.consumes,
     };
     for (&param, &owns) in function.params.iter().zip(&function.owns) {
         counter.is_borrowed[param] = !owns;
@@ -137,7 +137,7 @@ impl Counter<'_> {
         (Block { steps: reversed, exit }, live)
     }
 
-    /// Whatever one turn uses from outside, or leaves to the code after the loop, is live throughout.
+    /// Whatever one iteration uses from outside, or leaves to the code after the loop, is live throughout.
     fn loop_(&mut self, loop_: &Loop) -> (Exit, Live) {
         let Target { label, params } = &loop_.target;
         let (mut used, mut defined) = (Vec::new(), params.to_vec());
@@ -159,7 +159,7 @@ impl Counter<'_> {
         self.live_at[*label] = live.clone();
         let was_hot = std::mem::replace(&mut self.is_hot, true);
         let (mut body, at_start) = self.block(&loop_.body);
-        // If no turn can reach the next, what only its dead code mentions is unused too.
+        // If no iteration can reach the next, what only its dead code mentions is unused too.
         let unused = params.iter().chain(&live.0).copied().filter(|&var| !at_start.contains(var));
         self.release_on_entry(&mut body, unused);
         self.is_hot = was_hot;

@@ -1,5 +1,5 @@
-//! An independent audit of the inserted counts, for debug builds: on every path each reference is
-//! given up exactly once, and never used after that. The sandbox would notice neither mistake.
+//! Checks the inserted counts in debug builds: on every path, each reference is given up exactly once
+//! and is not used afterwards. The sandbox would notice neither mistake.
 
 use std::collections::BTreeMap;
 

@@ -95,7 +95,7 @@ impl Printer<'_> {
 
     fn name(&self, func: Func) -> String {
         let name = self.module.sources[func].map_or("entry", |id| self.program.name_of(id));
-        if self.module.functions[func].traits.is_closure {
+        if self.module.functions[func].attributes.is_closure {
             format!("{name}.closure")
         } else {
             name.to_owned()

@@ -1,16 +1,16 @@
-//! What the prover knows of the builtins. One that is not here is only known to be a function.
+//! Models the builtins on lists, maps and text. A builtin with no model is an uninterpreted function.
 
 use super::call::Invocation;
-use super::machine::{Machine, Mode};
+use super::executor::{Executor, Mode};
 use super::sites::Site;
 use super::smt::{FALSE, ONE, Sort, Term, ZERO};
-use super::value::{Known, MAP_HEAD, Value};
+use super::value::{MAP_HEAD, Precision, Value};
 use crate::attribute::Mark;
 use crate::hir::Operator;
 use crate::known::KnownItem::{self, *};
 use crate::types::{Ty, Type};
 
-impl Machine<'_> {
+impl Executor<'_> {
     pub fn builtin(&mut self, call: &Invocation) -> Option<Value> {
         if self.program.signatures[call.id].is(Mark::Exits) {
             self.guard = FALSE;
@@ -30,7 +30,7 @@ impl Machine<'_> {
                 Type::List(_) => self.on_list(function, call),
                 Type::Map(..) => self.on_map(function, call),
                 Type::Text => self.on_text(function, call),
-                Type::Int | Type::Money(_) => self.on_whole_number(function, call),
+                Type::Int | Type::Money(_) => self.on_integer(function, call),
                 Type::Float => self.on_float(function, call),
                 _ => None,
             },
@@ -47,7 +47,7 @@ impl Machine<'_> {
         let (is_inside, length) =
             (self.is_position(&call.args[0], &call.args[1]), self.length(&call.args[0]));
         self.require(
-            self.own(Site::Index(call.span)),
+            self.own_site(Site::Index(call.span)),
             &is_inside,
             &[("position", &call.args[1]), ("length", &length)],
         );
@@ -114,7 +114,7 @@ impl Machine<'_> {
             }
             (Concat, [more]) => {
                 let added = self.length(more);
-                let total = self.whole(Operator::Add, &length, &added)?;
+                let total = self.integer_operation(Operator::Add, &length, &added)?;
                 self.tabulate(call.result, &total, &|this, position| {
                     let is_first = this.precedes(position, &length, false);
                     let later = Value::int(this.smt.subtract(position.term(), length.term()));
@@ -188,7 +188,7 @@ impl Machine<'_> {
             (Put, [key, value]) => self.put(map.clone(), key, value.clone()),
             (Remove, [key]) => {
                 let (had, fewer) = (self.has(map, key), self.smt.subtract(size.term(), &ONE));
-                let mut smaller = map.clone().depending_on([&had]).at_most(Known::Length);
+                let mut smaller = map.clone().depending_on([&had]).at_most(Precision::Length);
                 smaller.terms[0] = self.smt.choose(had.term(), &fewer, size.term());
                 smaller.terms[1] = self.smt.store(&map.terms[1], key.term(), &FALSE);
                 smaller.terms[2] = self.smt.fresh(Sort::INT.array());
@@ -207,7 +207,7 @@ impl Machine<'_> {
     fn on_text(&mut self, function: KnownItem, call: &Invocation) -> Option<Value> {
         let (text, rest) = call.args.split_first()?;
         let length = self.length(text);
-        let result = |this: &mut Self| this.function_of(call.result, function.name(), call.args);
+        let result = |this: &mut Self| this.uninterpreted(call.result, function.name(), call.args);
         Some(match (function, rest) {
             (CodeAt, [_]) => {
                 self.require_position(call);
@@ -240,7 +240,7 @@ impl Machine<'_> {
                 let is_empty = self.equal(separator, &Value::scalar(Ty::TEXT, ZERO));
                 let is_usable = self.not(&is_empty);
                 self.require(None, &is_usable, &[]);
-                let is_found = self.function_of(Ty::BOOL, Contains.name(), call.args);
+                let is_found = self.uninterpreted(Ty::BOOL, Contains.name(), call.args);
                 let (least, most) = (
                     self.smt.choose(is_found.term(), &Term::Int(2), &ONE),
                     self.smt.add(length.term(), &ONE),

@@ -1,9 +1,9 @@
-//! Calls. A proof goes by the callee's contracts, or by its body where that is plain and promises
-//! nothing. A search always runs the body.
+//! Executes calls symbolically. A proof uses the callee's contracts, or its body if that has no loop and
+//! no `ensures`. A search always runs the body.
 
 use std::mem;
 
-use super::machine::{Closure, Frame, Machine, Mode};
+use super::executor::{Closure, Executor, Frame, Mode};
 use super::sites::{Site, applied_to_items};
 use super::smt::{FALSE, Term};
 use super::value::Value;
@@ -26,7 +26,7 @@ pub struct Invocation<'a> {
     pub span: Span,
 }
 
-impl<'p> Machine<'p> {
+impl<'p> Executor<'p> {
     pub fn call(&mut self, call: &Call, result: Ty, span: Span) -> Value {
         let args = &self.exprs(&call.args);
         let handler =
@@ -38,17 +38,17 @@ impl<'p> Machine<'p> {
             self.try_on_some_item(&args[0], &args[1]);
         }
         match &call.callee {
-            _ if self.is_dead() => self.anything(result),
+            _ if self.is_unreachable() => self.arbitrary(result),
             Callee::Value => self.apply(&args[0], &args[1..], result),
             Callee::Function(id, type_args) => {
                 let type_args = type_args.iter().map(|&ty| self.concrete(ty)).collect();
                 self.invoke(&Invocation { id: *id, type_args, args, result, handler, span }, true)
             }
             Callee::Host(_) => {
-                self.leave_model();
-                let fails = self.anything(Ty::BOOL);
+                self.mark_unmodelled();
+                let fails = self.arbitrary(Ty::BOOL);
                 self.fail_if(handler, &fails);
-                self.anything(result)
+                self.arbitrary(result)
             }
         }
     }
@@ -68,8 +68,8 @@ impl<'p> Machine<'p> {
                 self.run_lambda(&lambda, &maker, type_args, args)
             }
             _ => {
-                self.leave_model();
-                self.function_of(result, "applied", &[std::slice::from_ref(function), args].concat())
+                self.mark_unmodelled();
+                self.uninterpreted(result, "applied", &[std::slice::from_ref(function), args].concat())
             }
         }
     }
@@ -140,7 +140,7 @@ impl<'p> Machine<'p> {
             self.reach_handler(call.handler, &failed);
             result
         } else {
-            self.leave_model();
+            self.mark_unmodelled();
             let result = self.unmodelled(call);
             // A contract that mentions its own function would never finish unfolding.
             if recursions <= 1 {
@@ -174,15 +174,15 @@ impl<'p> Machine<'p> {
         let signature = &self.program.signatures[call.id];
         let is_internal = signature.origin == Origin::Prelude && !signature.is_builtin();
         let unknown = |this: &mut Self, ty, what: &str| match signature.effects.is_empty() && !is_internal {
-            true => this.function_of(ty, &format!("{what} {:?} {:?}", call.id, call.type_args), call.args),
-            false => this.anything(ty),
+            true => this.uninterpreted(ty, &format!("{what} {:?} {:?}", call.id, call.type_args), call.args),
+            false => this.arbitrary(ty),
         };
         if signature.can_fail {
             let fails = unknown(self, Ty::BOOL, "fails");
             self.fail_if(call.handler, &fails);
         }
         if !signature.is(Mark::Total) && !signature.is(Mark::NeverFaults) {
-            self.leave_model();
+            self.mark_unmodelled();
         }
         unknown(self, call.result, "gives")
     }

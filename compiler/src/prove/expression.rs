@@ -1,30 +1,30 @@
-//! Expressions and operators.
+//! Executes expressions and operators symbolically.
 
 use std::rc::Rc;
 
-use super::machine::{Closure, Machine, Mode};
+use super::executor::{Closure, Executor, Mode};
 use super::sites::Site;
 use super::smt::{FALSE, Sort, TRUE, Term, ZERO};
-use super::value::{Known, Value};
+use super::value::{Precision, Value};
 use crate::hir::{Expr, ExprKind, Operator};
 use crate::source::Span;
 use crate::types::{Ty, Type};
 
-impl<'p> Machine<'p> {
+impl<'p> Executor<'p> {
     pub fn expr(&mut self, expr: &Expr) -> Value {
         let ty = self.concrete(expr.ty);
-        if self.is_dead() {
-            return self.function_of(ty, "unreached", &[]);
+        if self.is_unreachable() {
+            return self.uninterpreted(ty, "unreached", &[]);
         }
         match &expr.kind {
             &ExprKind::Int(number) => Value::scalar(ty, Term::Int(number.into())),
             &ExprKind::Float(number) => Value::scalar(ty, Term::float(number)),
             &ExprKind::Bool(truth) => Value::bool(Term::Bool(truth)),
             ExprKind::Text(text) => self.text(text),
-            ExprKind::Zero => self.anything(ty),
+            ExprKind::Zero => self.arbitrary(ty),
             &ExprKind::Local { local, may_be_unset } => {
-                let value = self.frame.locals[local].clone().unwrap_or_else(|| self.anything(ty));
-                self.lean_on(may_be_unset.then_some(&value));
+                let value = self.frame.locals[local].clone().unwrap_or_else(|| self.arbitrary(ty));
+                self.require_exact(may_be_unset.then_some(&value));
                 value
             }
             &ExprKind::Function(id) => self.closure(ty, Closure::Function(id)),
@@ -44,7 +44,8 @@ impl<'p> Machine<'p> {
                 let mut values: Vec<_> = fields.iter().zip(values).collect();
                 values.sort_by_key(|&(field, _)| field);
                 let terms = values.iter().flat_map(|(_, value)| value.terms.clone()).collect();
-                Value { ty, terms, known: Known::All }.depending_on(values.iter().map(|(_, value)| value))
+                Value { ty, terms, precision: Precision::Exact }
+                    .depending_on(values.iter().map(|(_, value)| value))
             }
             ExprKind::Field(record, index) => {
                 let record = self.expr(record);
@@ -100,7 +101,7 @@ impl<'p> Machine<'p> {
     fn closure(&mut self, ty: Ty, closure: Closure<'p>) -> Value {
         let name = self.smt.fresh(Sort::INT);
         self.closures.insert(name.clone(), closure);
-        Value::scalar(ty, name).at_most(Known::Nothing)
+        Value::scalar(ty, name).at_most(Precision::Unknown)
     }
 
     pub fn not(&mut self, value: &Value) -> Value {
@@ -135,9 +136,9 @@ impl<'p> Machine<'p> {
         if ty == Ty::FLOAT && operator != Operator::Remainder {
             return self.float(Sort::FLOAT, name, &[a, b]);
         }
-        match self.whole(operator, a, b).filter(|_| ty != Ty::FLOAT) {
+        match self.integer_operation(operator, a, b).filter(|_| ty != Ty::FLOAT) {
             Some(number) => self.unless_overflowing(Value { ty, ..number }),
-            None => self.function_of(ty, &format!("{operator:?}"), &[a.clone(), b.clone()]),
+            None => self.uninterpreted(ty, &format!("{operator:?}"), &[a.clone(), b.clone()]),
         }
     }
 
@@ -147,11 +148,11 @@ impl<'p> Machine<'p> {
             _ => Value::bool(self.smt.equal(divisor.term(), &ZERO)).depending_on([divisor]),
         };
         let is_usable = self.not(&is_zero);
-        self.require(self.own(Site::Divisor(span)), &is_usable, &[]);
+        self.require(self.own_site(Site::Divisor(span)), &is_usable, &[]);
     }
 
     /// The mathematical result, however large.
-    pub fn whole(&mut self, operator: Operator, a: &Value, b: &Value) -> Option<Value> {
+    pub fn integer_operation(&mut self, operator: Operator, a: &Value, b: &Value) -> Option<Value> {
         let (x, y) = Some((a.term(), b.term())).filter(|(x, _)| x.sort() == Sort::INT)?;
         let term = match operator {
             Operator::Add => self.smt.add(x, y),
@@ -188,14 +189,18 @@ impl<'p> Machine<'p> {
             Type::Int | Type::Money(_) if or_equals => self.smt.at_most(a.term(), b.term()),
             Type::Int | Type::Money(_) => self.smt.less(a.term(), b.term()),
             _ => {
-                return self.function_of(Ty::BOOL, &format!("precedes {or_equals}"), &[a.clone(), b.clone()]);
+                return self.uninterpreted(
+                    Ty::BOOL,
+                    &format!("precedes {or_equals}"),
+                    &[a.clone(), b.clone()],
+                );
             }
         };
         Value::bool(term).depending_on([a, b])
     }
 
     pub fn equal(&mut self, a: &Value, b: &Value) -> Value {
-        let is_sealed = self.is_sealed(a.ty);
+        let is_opaque = self.is_opaque(a.ty);
         let same_terms =
             |this: &mut Self| Value::bool(this.smt.equal(a.term(), b.term())).depending_on([a, b]);
         match self.types[a.ty] {
@@ -203,7 +208,7 @@ impl<'p> Machine<'p> {
             // A type variable may be Float, and NaN is not itself. A search takes it to be Int.
             Type::Variable(..) if self.mode != Mode::Prove => same_terms(self),
             Type::Float => self.float(Sort::BOOL, "fp.eq", &[a, b]),
-            Type::Record(id) if !is_sealed => {
+            Type::Record(id) if !is_opaque => {
                 (0..self.field_types(id).len()).fold(Value::bool(TRUE), |so_far, index| {
                     let (a, b) = (self.field(a, index), self.field(b, index));
                     let is_equal = self.equal(&a, &b);
@@ -221,7 +226,7 @@ impl<'p> Machine<'p> {
                 };
                 self.branch(&are_as_long, items, |_| Value::bool(FALSE))
             }
-            _ => self.function_of(Ty::BOOL, "equal", &[a.clone(), b.clone()]),
+            _ => self.uninterpreted(Ty::BOOL, "equal", &[a.clone(), b.clone()]),
         }
     }
 
@@ -237,7 +242,7 @@ impl<'p> Machine<'p> {
             let text = if part.ty == Ty::TEXT {
                 part.clone()
             } else {
-                self.function_of(Ty::TEXT, "shown", std::slice::from_ref(part))
+                self.uninterpreted(Ty::TEXT, "shown", std::slice::from_ref(part))
             };
             let length = self.length(&text);
             if part.ty != Ty::TEXT && !matches!(self.types[part.ty], Type::Variable(..)) {
@@ -246,7 +251,7 @@ impl<'p> Machine<'p> {
             }
             total = Value::int(self.smt.add(total.term(), length.term())).depending_on([&total, &length]);
         }
-        let joined = self.function_of(Ty::TEXT, "joined", &parts);
+        let joined = self.uninterpreted(Ty::TEXT, "joined", &parts);
         self.of_length(joined, &total)
     }
 }

@@ -1,7 +1,7 @@
-//! What a proof knows of the functions of `std.vel` that have loops. A search runs their bodies.
+//! Models the functions of `std.vel` that have loops, for proofs. A search runs their bodies instead.
 
 use super::call::Invocation;
-use super::machine::{Machine, Mode};
+use super::executor::{Executor, Mode};
 use super::smt::{ONE, Sort, TRUE, Term, ZERO};
 use super::value::Value;
 use crate::hir::{Callable, Operator};
@@ -20,7 +20,7 @@ pub fn mentions_sums(program: &Program, callable: &Callable) -> bool {
     found
 }
 
-impl Machine<'_> {
+impl Executor<'_> {
     pub fn library(&mut self, call: &Invocation) -> Option<Value> {
         let function = self.program.signatures[call.id].known?;
         // The bodies of these two work in place, which is not modelled.
@@ -41,7 +41,7 @@ impl Machine<'_> {
         };
         Some(match (function, rest) {
             (RangeList, [end]) => {
-                let span = self.whole(Operator::Subtract, end, list)?;
+                let span = self.integer_operation(Operator::Subtract, end, list)?;
                 let count = Value::int(self.smt.clamp(span.term(), span.term()));
                 self.tabulate(call.result, &count, &|this, position| {
                     Value::int(this.smt.add(list.term(), position.term()))
@@ -61,7 +61,7 @@ impl Machine<'_> {
             (KeepIf, [test]) => {
                 let kept = self.unmodelled(call);
                 self.assume_everywhere(&kept, &|this, position| {
-                    let item = this.drawn_from(list, &kept, position);
+                    let item = this.item_taken_from(list, &kept, position);
                     this.apply(test, &[item], Ty::BOOL)
                 });
                 self.bounded(kept, &ZERO, length.term())
@@ -94,9 +94,9 @@ impl Machine<'_> {
             }
             (IsSorted, []) => self.every(&last, &is_sorted(list)),
             (Sort | SortBy, _) => {
-                let sorted = self.function_of(call.result, function.name(), call.args);
+                let sorted = self.uninterpreted(call.result, function.name(), call.args);
                 self.assume_everywhere(&length, &|this, position| {
-                    this.drawn_from(list, &sorted, position);
+                    this.item_taken_from(list, &sorted, position);
                     Value::bool(TRUE)
                 });
                 if function == Sort && holds_numbers {
@@ -123,7 +123,7 @@ impl Machine<'_> {
     }
 
     /// The item of `made` at a position, which is also somewhere in `list`.
-    fn drawn_from(&mut self, list: &Value, made: &Value, position: &Value) -> Value {
+    fn item_taken_from(&mut self, list: &Value, made: &Value, position: &Value) -> Value {
         let source = self.some_position(list);
         let (item, original) = (self.item(made, position), self.item(list, &source));
         self.assume_same(&item, &original);
@@ -136,7 +136,7 @@ impl Machine<'_> {
         if self.mode != Mode::Prove {
             return self.unrolled(&length, Value::int(ZERO), &|this, sum, position| {
                 let item = this.item(list, position);
-                let sum = this.whole(Operator::Add, &sum, &item).unwrap_or(sum);
+                let sum = this.integer_operation(Operator::Add, &sum, &item).unwrap_or(sum);
                 this.unless_overflowing(sum)
             });
         }

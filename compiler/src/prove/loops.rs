@@ -1,9 +1,10 @@
-//! Loops. A proof takes one turn from any state that the invariants allow, and guesses more
-//! invariants about counters and lengths, of which the solver keeps those that hold.
+//! Executes loops symbolically. A search unrolls them. A proof runs one iteration from any state that
+//! the invariants allow. It also proposes candidate invariants about counters and lengths, and the
+//! solver keeps those that are inductive.
 
 use std::mem;
 
-use super::machine::{Guess, Machine, Mode};
+use super::executor::{Candidate, Executor, Mode};
 use super::sites::Site;
 use super::smt::{FALSE, ONE, Sort, TRUE, Term, ZERO};
 use super::value::Value;
@@ -13,10 +14,10 @@ use crate::known::KnownItem;
 use crate::program::Program;
 use crate::types::{Ty, Type};
 
-/// Each pair of them makes four guesses.
+/// Each pair of them makes four candidates.
 const MOST_MEASURES: usize = 6;
 
-/// The numbers that guesses are about, at one moment.
+/// The numbers that candidates are about, at one moment.
 struct Measures {
     /// Of the locals that the loop assigns.
     locals: Vec<Term>,
@@ -24,20 +25,20 @@ struct Measures {
     gaps: Vec<(Term, Term, Term)>,
 }
 
-impl Machine<'_> {
+impl Executor<'_> {
     pub fn loop_(&mut self, loop_: &While) {
         let outer = (mem::take(&mut self.frame.breaks), mem::take(&mut self.frame.continues));
         match self.mode {
-            Mode::Prove => self.any_turn(loop_),
-            Mode::Search(mut turns_left) => {
-                while !self.is_dead() {
+            Mode::Prove => self.arbitrary_iteration(loop_),
+            Mode::Search(mut iterations_left) => {
+                while !self.is_unreachable() {
                     self.invariants(loop_, true);
-                    // A turn that certainly happens is not counted.
+                    // An iteration that certainly happens is not counted.
                     if !self.test(loop_) {
-                        let Some(fewer) = turns_left.checked_sub(1) else { break };
-                        turns_left = fewer;
+                        let Some(fewer) = iterations_left.checked_sub(1) else { break };
+                        iterations_left = fewer;
                     }
-                    self.turn(loop_);
+                    self.iteration(loop_);
                 }
             }
         }
@@ -48,8 +49,9 @@ impl Machine<'_> {
     }
 
     fn invariants(&mut self, loop_: &While, are_tested: bool) {
-        let site =
-            |this: &Self, contract: &Expr| this.own(Site::Invariant(contract.span)).filter(|_| are_tested);
+        let site = |this: &Self, contract: &Expr| {
+            this.own_site(Site::Invariant(contract.span)).filter(|_| are_tested)
+        };
         self.contracts(&loop_.invariants, site, &[]);
     }
 
@@ -61,14 +63,14 @@ impl Machine<'_> {
         self.frame.breaks.is_empty() && loop_.is_counted
     }
 
-    fn turn(&mut self, loop_: &While) {
+    fn iteration(&mut self, loop_: &While) {
         self.block(&loop_.body);
         let continues = mem::take(&mut self.frame.continues);
         self.merge(continues);
         self.block(&loop_.step);
     }
 
-    fn any_turn(&mut self, loop_: &While) {
+    fn arbitrary_iteration(&mut self, loop_: &While) {
         self.invariants(loop_, true);
         // The step's come first, since a `for` loop's counter matters most.
         let mut assigned = hir::assigned_in(&loop_.step);
@@ -84,46 +86,46 @@ impl Machine<'_> {
         measured.truncate(MOST_MEASURES);
 
         let entry = self.measures(loop_, &measured);
-        let (entered, at_entry) = (self.guard.clone(), self.guesses_about(&entry, &entry));
+        let (entered, at_entry) = (self.guard.clone(), self.candidates_about(&entry, &entry));
         let tests = self.tests_of_result(&assigned);
         let failed_at_entry: Vec<_> =
             tests.iter().map(|(list, test)| self.fails_somewhere(*list, test)).collect();
         for local in assigned {
             let ty = self.concrete(self.frame.body.locals[local].ty);
-            self.frame.locals[local] = Some(self.anything(ty));
+            self.frame.locals[local] = Some(self.arbitrary(ty));
         }
         let head = self.measures(loop_, &measured);
         let mut switches = Vec::new();
-        for guess in self.guesses_about(&entry, &head) {
+        for candidate in self.candidates_about(&entry, &head) {
             let switch = switches.push_mut(self.smt.fresh(Sort::BOOL));
-            let fact = self.smt.implies(switch, &guess);
+            let fact = self.smt.implies(switch, &candidate);
             self.assume(&fact);
         }
         let list_switches: Vec<_> =
-            tests.iter().map(|(list, test)| self.guess_everywhere(*list, test)).collect();
+            tests.iter().map(|(list, test)| self.candidate_for_all_items(*list, test)).collect();
         self.invariants(loop_, false);
 
         self.test(loop_);
-        self.turn(loop_);
+        self.iteration(loop_);
         self.invariants(loop_, true);
         let end = self.measures(loop_, &measured);
-        let at_end = self.guesses_about(&entry, &end);
+        let at_end = self.candidates_about(&entry, &end);
         for ((switch, at_entry), at_end) in switches.into_iter().zip(at_entry).zip(at_end) {
             let is_kept = [self.smt.implies(&entered, &at_entry), self.smt.implies(&self.guard, &at_end)];
             let is_kept = self.smt.and(&is_kept[0], &is_kept[1]);
-            self.guesses.push(Guess { switch, is_broken: self.smt.not(&is_kept) });
+            self.candidates.push(Candidate { switch, is_broken: self.smt.not(&is_kept) });
         }
         for ((switch, at_entry), (list, test)) in list_switches.into_iter().zip(failed_at_entry).zip(&tests) {
             let at_end = self.fails_somewhere(*list, test);
-            self.guesses.push(Guess { switch, is_broken: self.smt.or(&at_entry, &at_end) });
+            self.candidates.push(Candidate { switch, is_broken: self.smt.or(&at_entry, &at_end) });
         }
-        // It ends if one of the gaps that its condition keeps open gets smaller with every turn.
+        // It ends if one of the gaps that its condition keeps open gets smaller with every iteration.
         for (index, ((low, high, _), (next_low, next_high, _))) in head.gaps.iter().zip(&end.gaps).enumerate()
         {
             let (gap, next_gap) = (self.smt.subtract(high, low), self.smt.subtract(next_high, next_low));
             let (is_open, shrinks) = (self.smt.at_most(&ZERO, &gap), self.smt.less(&next_gap, &gap));
             let progresses = self.smt.and(&is_open, &shrinks);
-            if let Some(site) = self.own(Site::Progress(loop_.condition.span, index)) {
+            if let Some(site) = self.own_site(Site::Progress(loop_.condition.span, index)) {
                 self.note(site, &progresses, &[]);
             }
         }
@@ -169,8 +171,8 @@ impl Machine<'_> {
         mem::replace(&mut self.guard, guard)
     }
 
-    /// Gives the guess's switch.
-    fn guess_everywhere(&mut self, list: LocalId, test: &Value) -> Term {
+    /// Gives the candidate's switch.
+    fn candidate_for_all_items(&mut self, list: LocalId, test: &Value) -> Term {
         let switch = Value::bool(self.smt.fresh(Sort::BOOL));
         if let Some(list) = self.frame.locals[list].clone() {
             let assume = |this: &mut Self| {
@@ -200,9 +202,9 @@ impl Machine<'_> {
         Measures { locals, gaps }
     }
 
-    fn guesses_about(&mut self, entry: &Measures, now: &Measures) -> Vec<Term> {
+    fn candidates_about(&mut self, entry: &Measures, now: &Measures) -> Vec<Term> {
         let smt = &mut self.smt;
-        let mut guesses = Vec::new();
+        let mut candidates = Vec::new();
         let moves: Vec<_> =
             now.locals.iter().zip(&entry.locals).map(|(now, entry)| smt.subtract(now, entry)).collect();
         let mut signed = moves.clone();
@@ -212,24 +214,24 @@ impl Machine<'_> {
             );
         }
         for term in &signed {
-            guesses.extend([smt.at_most(&ZERO, term), smt.at_most(term, &ZERO)]);
+            candidates.extend([smt.at_most(&ZERO, term), smt.at_most(term, &ZERO)]);
         }
-        guesses
+        candidates
             .extend(now.locals.iter().flat_map(|local| [&ZERO, &ONE].map(|least| smt.at_most(least, local))));
         for ((low, high, slack), (first_low, first_high, _)) in now.gaps.iter().zip(&entry.gaps) {
             let limit = smt.add(high, slack);
             let is_unmoved = [smt.equal(low, first_low), smt.equal(high, first_high)];
             let (is_within, is_unmoved) = (smt.at_most(low, &limit), smt.and(&is_unmoved[0], &is_unmoved[1]));
-            guesses.push(smt.or(&is_within, &is_unmoved));
+            candidates.push(smt.or(&is_within, &is_unmoved));
         }
-        guesses
+        candidates
     }
 }
 
 /// The comparisons of plain numbers that keep the loop going: each as its lower side, its upper side
 /// and how far the first may end above the second.
 pub fn comparisons<'e>(program: &Program, condition: &'e Expr) -> Vec<(&'e Expr, &'e Expr, Term)> {
-    let is_intricate = |expr: &Expr| match &expr.kind {
+    let is_complex = |expr: &Expr| match &expr.kind {
         ExprKind::Int(_) | ExprKind::Field(..) | ExprKind::Negate(_) | ExprKind::Zero => false,
         ExprKind::Local { may_be_unset, .. } => *may_be_unset,
         ExprKind::Binary(operator, _) => {
@@ -252,8 +254,7 @@ pub fn comparisons<'e>(program: &Program, condition: &'e Expr) -> Vec<(&'e Expr,
             .map(|gap| (gap.low, gap.high, Term::Int(gap.is_inclusive.into())))
             .collect(),
     };
-    let is_plain = |side: &Expr| {
-        matches!(program.types[side.ty], Type::Int | Type::Money(_)) && !side.any(&is_intricate)
-    };
+    let is_plain =
+        |side: &Expr| matches!(program.types[side.ty], Type::Int | Type::Money(_)) && !side.any(&is_complex);
     sides.into_iter().filter(|(low, high, _)| is_plain(low) && is_plain(high)).collect()
 }

@@ -1,22 +1,22 @@
-//! Proves promises, and finds inputs that break them.
+//! Proves contracts, and finds inputs that break them.
 //!
-//! The two are separate questions to an SMT solver. A proof is about more runs than really exist, so
-//! it is never false. A search is about fewer, so its alarms are never false. What neither settles is
-//! left to the checks that the artifact makes anyway.
+//! These are two separate questions to an SMT solver. A proof over-approximates the runs of a function,
+//! so it is never wrong. A search under-approximates them, so every counterexample is real. What neither
+//! decides is left to the checks that the artifact makes at run time.
 
 mod builtins;
 mod call;
-mod each;
-mod example;
+mod counterexample;
+mod executor;
 mod expression;
+mod function;
 mod library;
 mod loops;
-mod machine;
 mod numbers;
+mod quantifiers;
 mod session;
 mod sites;
 mod smt;
-mod study;
 mod value;
 
 use std::time::Duration;
@@ -24,8 +24,8 @@ use std::time::Duration;
 use foldhash::HashMap;
 use sabline_abi::{Location, Problem};
 
+use self::function::FunctionProver;
 use self::sites::Site;
-use self::study::Study;
 use crate::desugar::Desugared;
 use crate::hir::{Callable, FunctionId};
 use crate::program::Program;
@@ -75,7 +75,7 @@ pub enum ClaimKind {
     Requires,
     /// Every return meets this `ensures`.
     Ensures,
-    /// Every turn meets this `invariant`.
+    /// Every iteration meets this `invariant`.
     Invariant,
     /// This call meets one `requires` of its callee.
     Call,
@@ -96,7 +96,8 @@ pub enum Verdict {
     Open,
     /// The solver ran out of time.
     TimedOut,
-    /// Some input breaks it, but nothing was promised there, and no run from `main` is known to give that input.
+    /// Some input breaks it, but nothing was promised there, and no run from `main` is known to
+    /// give that input.
     Unreached,
     /// Some input breaks it, and a [`Problem`] gives that input.
     Refuted,
@@ -121,7 +122,7 @@ pub fn prove(
 ) -> Proofs {
     let (desugared, types) = (&Desugared::new(program), &mut program.types.clone());
     let mut proofs = Proofs::default();
-    let (mut studied, mut unpromised) = (Vec::new(), Vec::new());
+    let (mut analysed, mut unpromised) = (Vec::new(), Vec::new());
     let mut of_requires: HashMap<_, Verdict> = HashMap::default();
     for id in program.own_functions() {
         let Some(body) = desugared.body(id) else { continue };
@@ -131,7 +132,7 @@ pub fn prove(
             let provable: Vec<_> =
                 found.iter().filter(|found| found.is_provable).map(|found| found.site).collect();
             let (mut settled, refuted) =
-                Study { desugared, types, solver, id, body, options }.settle(&provable);
+                FunctionProver { desugared, types, solver, id, body, options }.decide(&provable);
             for (site, problem) in refuted {
                 if Some(id) == main || is_promised(program, &body.callable, site) {
                     proofs.problems.push(problem);
@@ -150,7 +151,7 @@ pub fn prove(
                 *worst = verdict.max(*worst);
             }
         }
-        studied.push((id, body, verdicts));
+        analysed.push((id, body, verdicts));
     }
 
     let mut reached = HashMap::default();
@@ -158,7 +159,7 @@ pub fn prove(
         && let Some(body) = desugared.body(id)
     {
         let sites = unpromised.iter().map(|&(site, _)| site).collect();
-        reached.extend(Study { desugared, types, solver, id, body, options }.refute(sites, true));
+        reached.extend(FunctionProver { desugared, types, solver, id, body, options }.refute(sites, true));
     }
     for (site, problem) in unpromised {
         match reached.get(&site) {
@@ -167,7 +168,7 @@ pub fn prove(
         }
     }
 
-    for (id, body, verdicts) in studied {
+    for (id, body, verdicts) in analysed {
         let claim = |kind, text, at, verdict| Claim {
             function: program.qualified_name_of(id),
             kind,

@@ -1,7 +1,7 @@
-//! What the prover knows of the builtins on numbers and amounts.
+//! Models the builtins on numbers and money.
 
 use super::call::Invocation;
-use super::machine::{Machine, Mode};
+use super::executor::{Executor, Mode};
 use super::smt::{ONE, Sort, Term, ZERO};
 use super::value::Value;
 use crate::hir::Operator;
@@ -11,8 +11,8 @@ use crate::types::{ROUNDING_MODES, Ty};
 /// The largest Int that a search turns into a Float. Solvers are poor at that conversion.
 const MOST_CONVERTED: i8 = 16;
 
-impl Machine<'_> {
-    pub fn on_whole_number(&mut self, function: KnownItem, call: &Invocation) -> Option<Value> {
+impl Executor<'_> {
+    pub fn on_integer(&mut self, function: KnownItem, call: &Invocation) -> Option<Value> {
         let retyped = |value: &Value| Value { ty: call.result, ..value.clone() };
         let operator = match function {
             AddOrFail => Some(Operator::Add),
@@ -27,7 +27,7 @@ impl Machine<'_> {
                 if matches!(operator, Operator::Divide | Operator::Remainder) {
                     self.fail_on_zero(call, b);
                 }
-                let result = self.whole(operator, a, b)?;
+                let result = self.integer_operation(operator, a, b)?;
                 self.fail_on_overflow(call, result)
             }
             (Money | UnitsOf, [units, ..]) | (WithUnits, [_, units]) => retyped(units),
@@ -43,7 +43,7 @@ impl Machine<'_> {
             }
             (PercentOf, [amount, numerator, denominator, rounding]) => {
                 self.require_divisor(denominator, call.span);
-                let product = self.whole(Operator::Multiply, amount, numerator)?;
+                let product = self.integer_operation(Operator::Multiply, amount, numerator)?;
                 let share = self.rounded(&product, denominator, rounding)?;
                 self.unless_overflowing(retyped(&share))
             }
@@ -70,7 +70,7 @@ impl Machine<'_> {
     fn extreme(&mut self, function: KnownItem, a: &Value, b: &Value) -> Value {
         let takes_second =
             if function == Min { self.precedes(b, a, false) } else { self.precedes(a, b, false) };
-        self.either(takes_second.term(), b, a)
+        self.choose(takes_second.term(), b, a)
     }
 
     fn rounded(&mut self, dividend: &Value, divisor: &Value, rounding: &Value) -> Option<Value> {
@@ -108,11 +108,11 @@ impl Machine<'_> {
             self.require(None, &is_small.depending_on([number]), &[]);
             return (-most..most).fold(exactly(most), |other, known| {
                 let is_it = self.smt.equal(number.term(), &Term::Int(known));
-                self.either(&is_it, &exactly(known), &other)
+                self.choose(&is_it, &exactly(known), &other)
             });
         }
         // The conversion keeps the order of numbers, which is said here for a few of them.
-        let float = self.function_of(Ty::FLOAT, "to_float", std::slice::from_ref(number));
+        let float = self.uninterpreted(Ty::FLOAT, "to_float", std::slice::from_ref(number));
         for mark in [i64::MIN, -1, 0, 1, i64::MAX].map(i128::from) {
             self.keep_order([number, &Value::int(Term::Int(mark))], [&float, &exactly(mark)]);
         }

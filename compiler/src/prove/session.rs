@@ -1,9 +1,9 @@
-//! Questions to the solver about one function.
+//! Sends the solver the queries about one function, and reads its answers.
 
 use std::time::Duration;
 
 use super::Solver;
-use super::machine::Guess;
+use super::executor::Candidate;
 use super::smt::{FALSE, Smt, Term};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,18 +17,18 @@ pub enum Answer {
 pub struct Session<'s> {
     solver: &'s mut dyn Solver,
     /// What has not been sent yet. It goes with the next question, to save a round trip.
-    waiting: String,
+    unsent: String,
     has_floats: bool,
-    has_spoken: bool,
+    has_started: bool,
     /// Once the solver has been lost or has complained, this is the answer to everything.
-    last_word: Option<Answer>,
+    final_answer: Option<Answer>,
 }
 
 impl<'s> Session<'s> {
     pub fn open(solver: &'s mut dyn Solver, smt: &Smt) -> Session<'s> {
         // Without a search for models of quantified facts, an unprovable claim is given up at once.
-        let waiting = format!("(set-option :smt.mbqi false)\n(push)\n{}(push)\n", smt.text);
-        Session { solver, waiting, has_floats: smt.has_floats, has_spoken: false, last_word: None }
+        let unsent = format!("(set-option :smt.mbqi false)\n(push)\n{}(push)\n", smt.text);
+        Session { solver, unsent, has_floats: smt.has_floats, has_started: false, final_answer: None }
     }
 
     /// Whether any of the terms can be true. Until the next question, [`Session::evaluate`] shows how.
@@ -57,7 +57,7 @@ impl<'s> Session<'s> {
 
     /// For every later question.
     pub fn assert(&mut self, commands: &str) {
-        self.waiting += &format!("(pop){commands}(push)");
+        self.unsent += &format!("(pop){commands}(push)");
     }
 
     pub fn evaluate(&mut self, terms: &[&Term]) -> Option<Vec<String>> {
@@ -67,13 +67,13 @@ impl<'s> Session<'s> {
             .filter(|values| values.len() == terms.len())
     }
 
-    /// Drops the guesses that some turn breaks until the rest keep each other true. Gives what a
+    /// Drops the candidates that some iteration breaks until the rest keep each other true. Gives what a
     /// proof may then assume.
-    pub fn settle(&mut self, guesses: &[Guess], limit: Duration) -> String {
-        let mut kept: Vec<_> = guesses.iter().collect();
+    pub fn keep_inductive(&mut self, candidates: &[Candidate], limit: Duration) -> String {
+        let mut kept: Vec<_> = candidates.iter().collect();
         loop {
-            let switches: String = kept.iter().map(|guess| format!("{} ", guess.switch)).collect();
-            let broken: Vec<_> = kept.iter().map(|guess| &guess.is_broken).collect();
+            let switches: String = kept.iter().map(|candidate| format!("{} ", candidate.switch)).collect();
+            let broken: Vec<_> = kept.iter().map(|candidate| &candidate.is_broken).collect();
             match self.ask(&broken, &switches, limit) {
                 Answer::Impossible => return switches,
                 Answer::Possible
@@ -85,14 +85,14 @@ impl<'s> Session<'s> {
                         .into_iter()
                         .zip(values)
                         .filter(|(_, value)| value == "false")
-                        .map(|(guess, _)| guess)
+                        .map(|(candidate, _)| candidate)
                         .collect();
                 }
                 // With quantified facts there is no model to go by, so each is tried alone.
                 Answer::Unknown => {
                     let (before, limit) = (kept.len(), limit / kept.len().max(1) as u32);
-                    kept.retain(|guess| {
-                        self.ask(&[&guess.is_broken], &switches, limit) == Answer::Impossible
+                    kept.retain(|candidate| {
+                        self.ask(&[&candidate.is_broken], &switches, limit) == Answer::Impossible
                     });
                     if kept.len() == before {
                         return switches;
@@ -104,21 +104,21 @@ impl<'s> Session<'s> {
     }
 
     fn send(&mut self, question: &str, limit: Duration) -> Result<String, Answer> {
-        if let Some(answer) = self.last_word {
+        if let Some(answer) = self.final_answer {
             return Err(answer);
         }
-        self.has_spoken = true;
-        let reply = self.solver.ask(&(std::mem::take(&mut self.waiting) + question), limit);
+        self.has_started = true;
+        let reply = self.solver.ask(&(std::mem::take(&mut self.unsent) + question), limit);
         match reply {
             Some(reply) if !reply.contains("(error") => return Ok(reply),
             Some(reply) => {
                 let is_late = reply.contains("canceled");
                 debug_assert!(is_late, "the solver understands what it is sent: {reply}");
-                self.last_word = Some(if is_late { Answer::TimedOut } else { Answer::Unknown });
+                self.final_answer = Some(if is_late { Answer::TimedOut } else { Answer::Unknown });
             }
-            None => self.last_word = Some(Answer::TimedOut),
+            None => self.final_answer = Some(Answer::TimedOut),
         }
-        Err(self.last_word.unwrap_or(Answer::Unknown))
+        Err(self.final_answer.unwrap_or(Answer::Unknown))
     }
 }
 
@@ -127,9 +127,9 @@ const FLOAT_CHECK: &str =
 
 impl Drop for Session<'_> {
     fn drop(&mut self) {
-        match self.last_word {
+        match self.final_answer {
             Some(_) => self.solver.forget(),
-            None if self.has_spoken => drop(self.solver.ask("(pop 2)\n", Duration::from_secs(1))),
+            None if self.has_started => drop(self.solver.ask("(pop 2)\n", Duration::from_secs(1))),
             None => {}
         }
     }

@@ -1,4 +1,5 @@
-//! The places in a function at which there is something to prove.
+//! Finds the places in a function where there is something to prove: contracts, calls, divisions,
+//! indexes and loops.
 
 use foldhash::HashSet;
 use sabline_abi::Code;
@@ -22,7 +23,7 @@ pub enum Site {
     Progress(Span, usize),
 }
 
-pub struct Found {
+pub struct Obligation {
     pub site: Site,
     /// Not inside a function value that may be called with anything, and not about a secret.
     pub is_provable: bool,
@@ -51,7 +52,7 @@ impl Site {
 
 /// The sites of a function, whose desugared form is `callable`. With `loops`, they include the loops
 /// that do not evidently end.
-pub fn of(program: &Program, id: FunctionId, callable: &hir::Callable, loops: bool) -> Vec<Found> {
+pub fn of(program: &Program, id: FunctionId, callable: &hir::Callable, loops: bool) -> Vec<Obligation> {
     let mut doubtful_loops = HashSet::default();
     if loops && let Some(checked) = program.body(id) {
         checked.callable.for_each_statement(&mut |statement| {
@@ -81,14 +82,14 @@ struct Finder<'p> {
     program: &'p Program,
     /// By the spans of their statements, which desugaring keeps.
     doubtful_loops: HashSet<Span>,
-    found: Vec<Found>,
+    found: Vec<Obligation>,
 }
 
 impl Finder<'_> {
     fn add(&mut self, site: Site, is_provable: bool) {
         // A `for` can hold two copies of its operand.
         if self.found.iter().rev().take(64).all(|found| found.site != site) {
-            self.found.push(Found { site, is_provable });
+            self.found.push(Obligation { site, is_provable });
         }
     }
 

@@ -1,5 +1,5 @@
-//! SMT-LIB text. Every term is named once, so the text grows as the program does, and what is
-//! plainly constant is folded, so that a loop with known ends unrolls without the solver.
+//! Builds SMT-LIB text. Each term is given a name, so the text is linear in the program. Constants are
+//! folded, so a loop with known bounds unrolls without the solver.
 
 use std::fmt::{self, Display, Write};
 use std::rc::Rc;

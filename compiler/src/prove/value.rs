@@ -1,7 +1,9 @@
-//! Values as terms. Each is a flat row: a record is its fields' rows, a list is its length and an
-//! array for each of its item's terms, and a text is a number that stands for it.
+//! Represents a value as a flat row of SMT terms.
+//!
+//! A record is the rows of its fields. A list is its length, and an array for each term of its items.
+//! A text is a number that identifies it.
 
-use super::machine::Machine;
+use super::executor::Executor;
 use super::smt::{FALSE, ONE, Sort, TRUE, Term, ZERO};
 use crate::types::{RecordId, Ty, Type};
 
@@ -11,24 +13,24 @@ pub const MAP_HEAD: usize = 3;
 /// Past this, the rest of a type is left unknown.
 const MOST_TERMS: usize = 200;
 
-/// How much of a value its terms pin down. A search for a counterexample leans on nothing else.
+/// How much of a value its terms determine. A search for a counterexample uses only exact values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Known {
-    Nothing,
+pub enum Precision {
+    Unknown,
     Length,
-    All,
+    Exact,
 }
 
 #[derive(Clone, Debug)]
 pub struct Value {
     pub ty: Ty,
     pub terms: Vec<Term>,
-    pub known: Known,
+    pub precision: Precision,
 }
 
 impl Value {
     pub fn scalar(ty: Ty, term: Term) -> Value {
-        Value { ty, terms: vec![term], known: Known::All }
+        Value { ty, terms: vec![term], precision: Precision::Exact }
     }
 
     pub fn int(term: Term) -> Value {
@@ -40,7 +42,7 @@ impl Value {
     }
 
     pub fn unit() -> Value {
-        Value { ty: Ty::UNIT, terms: Vec::new(), known: Known::All }
+        Value { ty: Ty::UNIT, terms: Vec::new(), precision: Precision::Exact }
     }
 
     /// A scalar's one term, a list's length or a map's size.
@@ -49,23 +51,23 @@ impl Value {
     }
 
     pub fn is_exact(&self) -> bool {
-        self.known == Known::All
+        self.precision == Precision::Exact
     }
 
     /// As the result of something that looked into the sources.
     pub fn depending_on<'a>(self, sources: impl IntoIterator<Item = &'a Value>) -> Value {
         let is_exact = sources.into_iter().all(Value::is_exact);
-        self.at_most(if is_exact { Known::All } else { Known::Nothing })
+        self.at_most(if is_exact { Precision::Exact } else { Precision::Unknown })
     }
 
-    pub fn at_most(self, known: Known) -> Value {
-        Value { known: self.known.min(known), ..self }
+    pub fn at_most(self, precision: Precision) -> Value {
+        Value { precision: self.precision.min(precision), ..self }
     }
 }
 
-impl Machine<'_> {
+impl Executor<'_> {
     pub fn sorts(&mut self, ty: Ty) -> Vec<Sort> {
-        let inside = |machine: &mut Self, item| machine.stored_sorts(item).into_iter().map(Sort::array);
+        let inside = |executor: &mut Self, item| executor.stored_sorts(item).into_iter().map(Sort::array);
         match self.types[ty] {
             Type::Unit | Type::Currency(_) => Vec::new(),
             Type::Bool => vec![Sort::BOOL],
@@ -87,30 +89,30 @@ impl Machine<'_> {
     }
 
     /// Whether a value of the type, inside another, is only a number that stands for it.
-    pub fn is_sealed(&mut self, ty: Ty) -> bool {
+    pub fn is_opaque(&mut self, ty: Ty) -> bool {
         if !matches!(self.types[ty], Type::Record(_)) {
             return false;
         }
-        if let Some(&is_sealed) = self.sealed.get(&ty) {
-            return is_sealed;
+        if let Some(&is_opaque) = self.opaque.get(&ty) {
+            return is_opaque;
         }
-        let is_sealed = self.types.holds(ty, |part| part == ty) || self.sorts(ty).len() > MOST_TERMS;
-        *self.sealed.entry(ty).or_insert(is_sealed)
+        let is_opaque = self.types.holds(ty, |part| part == ty) || self.sorts(ty).len() > MOST_TERMS;
+        *self.opaque.entry(ty).or_insert(is_opaque)
     }
 
     fn stored_sorts(&mut self, ty: Ty) -> Vec<Sort> {
-        if self.is_sealed(ty) { vec![Sort::INT] } else { self.sorts(ty) }
+        if self.is_opaque(ty) { vec![Sort::INT] } else { self.sorts(ty) }
     }
 
     /// The terms with which it goes inside another value.
     pub fn stored(&mut self, value: Value) -> Value {
-        if !self.is_sealed(value.ty) {
+        if !self.is_opaque(value.ty) {
             return value;
         }
-        let seal = self.smt.fresh(Sort::INT);
-        let opened = self.taken_out(value.ty, vec![seal.clone()]);
+        let name = self.smt.fresh(Sort::INT);
+        let opened = self.taken_out(value.ty, vec![name.clone()]);
         self.assume_same(&opened, &value);
-        Value { terms: vec![seal], known: Known::Nothing, ..value }
+        Value { terms: vec![name], precision: Precision::Unknown, ..value }
     }
 
     pub fn assume_same(&mut self, a: &Value, b: &Value) {
@@ -121,30 +123,30 @@ impl Machine<'_> {
     }
 
     fn taken_out(&mut self, ty: Ty, terms: Vec<Term>) -> Value {
-        if self.is_sealed(ty) {
-            return self.function_of(
+        if self.is_opaque(ty) {
+            return self.uninterpreted(
                 ty,
                 &format!("open {ty:?}"),
-                &[Value { ty, terms, known: Known::Nothing }],
+                &[Value { ty, terms, precision: Precision::Unknown }],
             );
         }
-        self.well_formed(Value { ty, terms, known: Known::All })
+        self.well_formed(Value { ty, terms, precision: Precision::Exact })
     }
 
     /// Any value of the type.
-    pub fn anything(&mut self, ty: Ty) -> Value {
+    pub fn arbitrary(&mut self, ty: Ty) -> Value {
         let terms = self.sorts(ty).into_iter().map(|sort| self.smt.fresh(sort)).collect();
-        self.well_formed(Value { ty, terms, known: Known::Nothing })
+        self.well_formed(Value { ty, terms, precision: Precision::Unknown })
     }
 
     /// Some value, which is the same whenever the arguments are.
-    pub fn function_of(&mut self, ty: Ty, name: &str, args: &[Value]) -> Value {
+    pub fn uninterpreted(&mut self, ty: Ty, name: &str, args: &[Value]) -> Value {
         let operands: Vec<_> = args.iter().flat_map(|arg| &arg.terms).collect();
         let types: Vec<_> = args.iter().map(|arg| arg.ty).chain([ty]).collect();
         let sorts = self.sorts(ty);
         let term = |(index, sort)| self.smt.unknown(sort, &format!("{name} {types:?} {index}"), &operands);
         let terms = sorts.into_iter().enumerate().map(term).collect();
-        self.well_formed(Value { ty, terms, known: Known::Nothing })
+        self.well_formed(Value { ty, terms, precision: Precision::Unknown })
     }
 
     /// Assumes what every value of its type satisfies. Items get that when they are taken out.
@@ -163,7 +165,7 @@ impl Machine<'_> {
             }
             Type::Record(id) => {
                 for (index, ty) in self.field_types(id).into_iter().enumerate() {
-                    if !self.is_sealed(ty) {
+                    if !self.is_opaque(ty) {
                         self.field(&value, index);
                     }
                 }
@@ -184,7 +186,7 @@ impl Machine<'_> {
         let own = self.length(&value);
         let is_so_long = self.smt.equal(own.term(), length.term());
         self.assume(&is_so_long);
-        Value { known: if length.is_exact() { Known::Length } else { Known::Nothing }, ..value }
+        Value { precision: if length.is_exact() { Precision::Length } else { Precision::Unknown }, ..value }
     }
 
     pub fn length(&mut self, value: &Value) -> Value {
@@ -193,7 +195,11 @@ impl Machine<'_> {
             (Ty::TEXT, text) => self.smt.apply(Sort::INT, "length", &[text]),
             (_, length) => length.clone(),
         };
-        Value::int(term).at_most(if value.known >= Known::Length { Known::All } else { Known::Nothing })
+        Value::int(term).at_most(if value.precision >= Precision::Length {
+            Precision::Exact
+        } else {
+            Precision::Unknown
+        })
     }
 
     pub fn field(&mut self, record: &Value, index: usize) -> Value {
@@ -223,11 +229,15 @@ impl Machine<'_> {
         for (array, term) in container.terms[head..].iter_mut().zip(&item.terms) {
             *array = self.smt.store(array, index.term(), term);
         }
-        container.at_most(if item.is_exact() && index.is_exact() { Known::All } else { Known::Length })
+        container.at_most(if item.is_exact() && index.is_exact() {
+            Precision::Exact
+        } else {
+            Precision::Length
+        })
     }
 
     pub fn empty(&mut self, ty: Ty) -> Value {
-        let mut empty = Value { known: Known::All, ..self.function_of(ty, "empty", &[]) };
+        let mut empty = Value { precision: Precision::Exact, ..self.uninterpreted(ty, "empty", &[]) };
         empty.terms[0] = ZERO;
         if matches!(self.types[ty], Type::Map(..)) {
             empty.terms[1] = self.smt.apply(Sort::BOOL.array(), "(as const (Array Int Bool))", &[&FALSE]);
@@ -262,8 +272,8 @@ impl Machine<'_> {
         map.depending_on([&had])
     }
 
-    pub fn either(&mut self, test: &Term, yes: &Value, no: &Value) -> Value {
+    pub fn choose(&mut self, test: &Term, yes: &Value, no: &Value) -> Value {
         let terms = yes.terms.iter().zip(&no.terms).map(|(yes, no)| self.smt.choose(test, yes, no)).collect();
-        Value { ty: yes.ty, terms, known: yes.known.min(no.known) }
+        Value { ty: yes.ty, terms, precision: yes.precision.min(no.precision) }
     }
 }

@@ -116,6 +116,14 @@ cases! { diagnose:
     failed_named_import(r#"
         import "gone.vel" as gone
         fn f(c: Config) -> Int { return gone.load(c) + gone.LIMIT + load(c) }"#);
+    missing_opening_parenthesis("
+        fn f(name: Text) uses io {
+            print name)
+            print(name * 2.5)
+        }");
+    unclosed_parameters("
+        fn first(xs: List of T -> T uses io or fail for any T { return try second(xs) }
+        fn f() -> Int { return first(1) }");
     conditional_operator("
         fn f(n: Int) -> Int {
             let sign = n < 0 ? -1 : 1

@@ -183,7 +183,8 @@ impl Checker<'_> {
         Ty::ERROR
     }
 
-    /// Gives [`For::is_steered`] and [`For::body_sets_variable`]. An operand with effects is evaluated only once.
+    /// Gives [`For::is_steered`] and [`For::body_sets_variable`]. An operand with effects is
+    /// evaluated only once.
     fn steering(&self, operand: &Expr, variable: LocalId, body: &Block) -> (bool, bool) {
         let mut assigned = hir::assigned_in(body);
         let body_sets_variable = assigned.contains(&variable);

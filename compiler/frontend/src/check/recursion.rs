@@ -1,4 +1,4 @@
-//! Finds generic functions that call themselves at ever larger types, which have no finite code.
+//! Rejects generic functions that call themselves at ever larger types, which could never be compiled.
 
 use foldhash::{HashMap, HashSet};
 use sabline_abi::Code;

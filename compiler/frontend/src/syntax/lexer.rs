@@ -1,4 +1,5 @@
-//! Source text to tokens.
+//! Splits source text into tokens. It also recognises common spellings of other languages, such as `&&`,
+//! to report them with a fix.
 
 use logos::Logos;
 use sabline_abi::Code;

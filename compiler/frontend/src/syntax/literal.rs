@@ -1,4 +1,4 @@
-//! The values of number and text tokens.
+//! Reads the values of number and text literals.
 
 use std::ops::Range;
 

@@ -1,9 +1,10 @@
-//! Top-level declarations.
+//! Parses top-level declarations.
 
 use sabline_abi::Code;
 
 use super::{Depth, Kind, Parsed, Parser, Reported};
 use crate::diagnostic::Suggestion;
+use crate::source::Span;
 use crate::syntax::ast::{
     Attribute, Block, Body, Callable, Damage, Expr, ExprKind, Function, Import, Name, Record, Statement,
     StatementKind, Type, TypeKind,
@@ -28,7 +29,7 @@ impl Parser<'_> {
                         self.skip_statement(first_token);
                     }
                 }
-                _ => statements.push(self.statement()),
+                _ => self.statement(&mut statements),
             }
         }
         let body = Body::Inferred(Block { statements, end: self.span() });
@@ -122,9 +123,9 @@ impl Parser<'_> {
     fn constant(&mut self) -> Parsed<()> {
         self.advance();
         let (name, annotation) = self.let_target()?;
-        let (value, outcome) = match self.last_expression() {
-            Ok(value) => (value, Ok(())),
-            Err(reported) => (Expr { kind: ExprKind::Error, span: name.span }, Err(reported)),
+        let (value, outcome) = match self.expression() {
+            Ok(value) if !self.is_cut_short() => (value, Ok(())),
+            broken => (Expr { kind: ExprKind::Error, span: name.span }, broken.map(drop)),
         };
         self.file.functions.push(bare_function(name, annotation, Body::Constant(value)));
         outcome
@@ -167,11 +168,7 @@ impl Parser<'_> {
         }
         let open = match signature.and_then(|()| self.require_body()) {
             Ok(()) => self.advance(),
-            Err(Reported) => {
-                function.damage = Damage::Everything;
-                function.callable.result = Some(Type { kind: TypeKind::Error, span: function.name.span });
-                self.skip_to_block(first_token)?
-            }
+            Err(Reported) => self.skip_signature(function, first_token)?,
         };
         let mut block = self.block_after(open)?;
         if self.may_have_closed_early() {
@@ -179,6 +176,24 @@ impl Parser<'_> {
         }
         function.callable.body = Body::Block(block);
         Ok(())
+    }
+
+    /// Moves past the `{` after a broken signature, and gives its span. What the skipped part seems to
+    /// declare is kept, so that the body can be checked.
+    fn skip_signature(&mut self, function: &mut Function, first_token: usize) -> Parsed<Span> {
+        let error_type = |name: Name| Type { kind: TypeKind::Error, span: name.span };
+        function.damage = Damage::Everything;
+        function.callable.result = Some(error_type(function.name));
+        let open = self.skip_to_block(first_token)?;
+        let parsed_up_to = function.callable.params.last().map_or(0, |(name, _)| name.span.end);
+        for name in self.parameters_since(first_token) {
+            if name.span.start >= parsed_up_to {
+                function.callable.params.push((name, error_type(name)));
+            }
+        }
+        let type_variables = self.type_variables_since(first_token);
+        function.type_variables.extend(type_variables.into_iter().map(|name| (name, None)));
+        Ok(open)
     }
 
     /// What stands between a function's name and its body.

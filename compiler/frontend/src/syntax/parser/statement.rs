@@ -1,4 +1,4 @@
-//! Blocks and statements.
+//! Parses blocks and statements.
 
 use sabline_abi::Code;
 
@@ -37,7 +37,7 @@ impl Parser<'_> {
         self.depth.blocks += 1;
         let mut statements = Vec::new();
         while self.kind() != Kind::CloseBrace && !self.is_at_missing_brace() {
-            statements.push(self.statement());
+            self.statement(&mut statements);
         }
         self.depth.blocks -= 1;
         if !self.close_block(open, first_token) {
@@ -46,26 +46,29 @@ impl Parser<'_> {
         Ok(Block { statements, end: self.previous() })
     }
 
-    /// One statement, or an error node in its place.
-    pub(super) fn statement(&mut self) -> Statement {
+    /// Adds one statement to a block, or an error node in its place.
+    pub(super) fn statement(&mut self, block: &mut Vec<Statement>) {
         let (first_token, start, depth) = (self.next, self.span(), self.depth);
         let kind = self.statement_kind().unwrap_or_else(|Reported| {
             self.depth = depth;
             self.skip_statement(first_token);
             StatementKind::Error(self.variables_declared_since(first_token))
         });
-        Statement { kind, span: start.to(self.previous()) }
+        block.push(Statement { kind, span: start.to(self.previous()) });
+        if self.is_cut_short() {
+            self.discard_cut_short(block);
+        }
     }
 
     fn statement_kind(&mut self) -> Parsed<StatementKind> {
         if self.eat(Kind::Let) {
             let (name, annotation) = self.let_target()?;
-            Ok(StatementKind::Let { name, annotation, value: self.last_expression()? })
+            Ok(StatementKind::Let { name, annotation, value: self.expression()? })
         } else if self.eat(Kind::Return) {
             let is_bare = matches!(self.kind(), Kind::CloseBrace | Kind::End);
-            Ok(StatementKind::Return(if is_bare { None } else { Some(self.last_expression()?) }))
+            Ok(StatementKind::Return(if is_bare { None } else { Some(self.expression()?) }))
         } else if self.eat(Kind::Fail) {
-            Ok(StatementKind::Fail(self.last_expression()?))
+            Ok(StatementKind::Fail(self.expression()?))
         } else if self.eat(Kind::If) {
             self.if_()
         } else if self.eat(Kind::While) {
@@ -83,21 +86,6 @@ impl Parser<'_> {
             self.reject_foreign_statement()?;
             self.assignment_or_expression()
         }
-    }
-
-    /// The expression that ends a statement.
-    pub(super) fn last_expression(&mut self) -> Parsed<Expr> {
-        let expr = self.expression()?;
-        Ok(self.unless_cut_short(expr))
-    }
-
-    /// In `let n = a ? 1 : 2`, the `?` is about to be reported, and `a` is not what `n` was meant to be.
-    fn unless_cut_short(&self, expr: Expr) -> Expr {
-        let next = self.token(0);
-        let may_follow = next.starts_line
-            || next.kind.starts_statement()
-            || matches!(next.kind, Kind::CloseBrace | Kind::Record | Kind::Import | Kind::Else);
-        if may_follow { expr } else { Expr { kind: ExprKind::Error, span: expr.span } }
     }
 
     /// What stands between `let` and the value.
@@ -190,14 +178,7 @@ impl Parser<'_> {
 
     fn check(&mut self) -> Parsed<StatementKind> {
         let start = self.span();
-        let (call, open) = self.head(|parser| {
-            let call = parser.handled_call("check")?;
-            let is_one_call = matches!(call.kind, ExprKind::Call(..) | ExprKind::Index(_));
-            if !is_one_call || parser.kind() != Kind::OpenBrace {
-                return parser.missing("`{` after one call", Some(CHECK_FORM));
-            }
-            Ok(call)
-        })?;
+        let (call, open) = self.check_head()?;
         let call = call.unwrap_or(Expr { kind: ExprKind::Error, span: start });
         let first_token = self.next;
         self.expect_word("ok", CHECK_FORM)?;
@@ -215,8 +196,34 @@ impl Parser<'_> {
         Ok(StatementKind::Check { call, value, on_ok, reason, on_fail })
     }
 
+    /// The call of a `check`, unless it is broken, and the `{` after it.
+    fn check_head(&mut self) -> Parsed<(Option<Expr>, Span)> {
+        const EXPECTED: &str = "`{` after one call";
+        let (first_token, depth) = (self.next, self.depth);
+        match self.handled_call("check") {
+            Ok(call) if self.is_word(0, "ok") && self.assume_open_brace() => {
+                self.report_unexpected(Code::ExpectedToken, EXPECTED, CHECK_FORM);
+                return Ok((Some(call), self.previous()));
+            }
+            Ok(call @ Expr { kind: ExprKind::Call(..) | ExprKind::Index(_), .. })
+                if self.kind() == Kind::OpenBrace =>
+            {
+                return Ok((Some(call), self.advance()));
+            }
+            Ok(_) => _ = self.report_unexpected(Code::ExpectedToken, EXPECTED, CHECK_FORM),
+            Err(Reported) => self.depth = depth,
+        }
+        Ok((None, self.skip_to_block(first_token)?))
+    }
+
     fn arm(&mut self) -> Parsed<Block> {
-        if self.kind() == Kind::OpenBrace { self.block() } else { self.missing("`{`", Some(CHECK_FORM)) }
+        if !self.eat(Kind::OpenBrace) {
+            self.report_unexpected(Code::ExpectedToken, "`{`", CHECK_FORM);
+            if !self.assume_open_brace() {
+                return Err(Reported);
+            }
+        }
+        self.block_after(self.previous())
     }
 
     fn assignment_or_expression(&mut self) -> Parsed<StatementKind> {
@@ -226,11 +233,11 @@ impl Parser<'_> {
             Kind::PlusAssign => Some(Operator::Add),
             Kind::MinusAssign => Some(Operator::Subtract),
             Kind::StarAssign => Some(Operator::Multiply),
-            _ => return Ok(StatementKind::Expr(self.unless_cut_short(target))),
+            _ => return Ok(StatementKind::Expr(target)),
         };
         let ExprKind::Name(name) = target.kind else { return self.reject_assignment(&target) };
         self.advance();
-        let mut value = self.last_expression()?;
+        let mut value = self.expression()?;
         if let Some(operator) = operator {
             let span = target.span.to(value.span);
             value = Expr { kind: ExprKind::Binary(operator, Box::new([target, value])), span };

@@ -1,4 +1,4 @@
-//! Types, and lists of names with types.
+//! Parses types, parameters and fields.
 
 use sabline_abi::Code;
 

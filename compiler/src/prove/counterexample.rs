@@ -1,10 +1,10 @@
-//! The inputs of a search, built so that a model of them can be written as source.
+//! Builds the symbolic inputs of a search, and writes the solver's values for them as source text.
 
 use std::fmt::Write;
 
-use super::machine::Machine;
+use super::executor::Executor;
 use super::smt::{Sort, Term, ZERO};
-use super::value::{Known, Value};
+use super::value::{Precision, Value};
 use crate::types::{Ty, Type};
 
 /// How a value was put together from scalars.
@@ -19,14 +19,14 @@ pub enum Shape {
     Any,
 }
 
-impl Machine<'_> {
+impl Executor<'_> {
     /// `most` bounds the size of each Int, to find a tidy example first.
     pub fn input(&mut self, ty: Ty, size: usize, most: i64) -> (Value, Shape) {
-        let is_given_up = self.is_dead() || self.is_sealed(ty);
+        let is_given_up = self.is_unreachable() || self.is_opaque(ty);
         match self.types[ty] {
-            _ if is_given_up => (self.anything(ty), Shape::Any),
+            _ if is_given_up => (self.arbitrary(ty), Shape::Any),
             Type::Bool | Type::Float | Type::Int | Type::Money(_) | Type::Variable(..) | Type::Text => {
-                let mut value = Value { known: Known::All, ..self.anything(ty) };
+                let mut value = Value { precision: Precision::Exact, ..self.arbitrary(ty) };
                 if ty == Ty::TEXT {
                     value = self.bounded(value, &ZERO, &Term::Int(most.min(1000).into()));
                 } else if ty == Ty::FLOAT && most < i64::MAX {
@@ -45,7 +45,10 @@ impl Machine<'_> {
                     self.field_types(id).into_iter().map(|field| self.input(field, size, most)).unzip();
                 let fields: Vec<_> = fields.into_iter().map(|field| self.stored(field)).collect();
                 let terms = fields.iter().flat_map(|field| field.terms.clone()).collect();
-                (Value { ty, terms, known: Known::All }.depending_on(&fields), Shape::Record(ty, shapes))
+                (
+                    Value { ty, terms, precision: Precision::Exact }.depending_on(&fields),
+                    Shape::Record(ty, shapes),
+                )
             }
             Type::List(item) | Type::Map(_, item) => {
                 let count = Value::int(self.smt.fresh(Sort::INT));
@@ -64,13 +67,13 @@ impl Machine<'_> {
                     let is_new = self.smt.not(had.term());
                     self.assume(&is_new);
                     let larger = self.put(whole.clone(), &key, item);
-                    whole = self.either(&is_present, &larger, &whole);
+                    whole = self.choose(&is_present, &larger, &whole);
                     shapes.extend([key_shape, shape]);
                 }
                 whole.terms[0] = count.term().clone();
                 (whole, Shape::Items(ty, count.term().clone(), shapes))
             }
-            _ => (self.anything(ty), Shape::Any),
+            _ => (self.arbitrary(ty), Shape::Any),
         }
     }
 
@@ -88,7 +91,7 @@ impl Machine<'_> {
 
 /// Writes shapes as source, from the solver's answers about their terms.
 pub struct Writer<'a, 'p> {
-    pub machine: &'a Machine<'p>,
+    pub executor: &'a Executor<'p>,
     pub evaluate: &'a mut dyn FnMut(&Term) -> Option<String>,
     /// The texts that have been made up, with their numbers.
     pub texts: Vec<(i128, String)>,
@@ -96,7 +99,7 @@ pub struct Writer<'a, 'p> {
 
 impl Writer<'_, '_> {
     pub fn write(&mut self, shape: &Shape) -> Option<String> {
-        let (symbols, types) = (&self.machine.program.symbols, &*self.machine.types);
+        let (symbols, types) = (&self.executor.program.symbols, &*self.executor.types);
         Some(match shape {
             Shape::Any => "_".to_owned(),
             Shape::Scalar(value) => match types[value.ty] {
@@ -140,7 +143,7 @@ impl Writer<'_, '_> {
 
     /// The literal that has the number, or else a text of the length that differs from every other.
     fn text(&mut self, number: i128, length: usize) -> Option<String> {
-        let literals = &self.machine.texts;
+        let literals = &self.executor.texts;
         let literal = usize::try_from(number).ok().and_then(|index| literals.get_index(index));
         if let Some(text) =
             literal.or(self.texts.iter().find(|(known, _)| *known == number).map(|(_, text)| text))

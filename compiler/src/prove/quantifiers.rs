@@ -1,13 +1,14 @@
-//! Statements about every position of a list: quantified for a proof, and spelled out for a search.
+//! States that something holds at every position of a list: with a quantifier in a proof, and
+//! position by position in a search.
 
-use super::machine::{Machine, Mode};
+use super::executor::{Executor, Mode};
 use super::smt::{FALSE, Sort, TRUE, Term};
-use super::value::{Known, Value};
+use super::value::{Precision, Value};
 use crate::types::Ty;
 
-pub type AtPosition<'a, 'p> = &'a dyn Fn(&mut Machine<'p>, &Value) -> Value;
+pub type AtPosition<'a, 'p> = &'a dyn Fn(&mut Executor<'p>, &Value) -> Value;
 
-impl<'p> Machine<'p> {
+impl<'p> Executor<'p> {
     /// Whether the test holds at every position, stopping at the first where it does not.
     pub fn every(&mut self, length: &Value, test: AtPosition<'_, 'p>) -> Value {
         if self.mode != Mode::Prove {
@@ -39,7 +40,7 @@ impl<'p> Machine<'p> {
 
     /// For a proof only. At each position, the test is reached, ends, and holds.
     pub fn assume_everywhere(&mut self, length: &Value, test: AtPosition<'_, 'p>) {
-        if self.mode != Mode::Prove || self.is_dead() {
+        if self.mode != Mode::Prove || self.is_unreachable() {
             return;
         }
         let outer = std::mem::replace(&mut self.guard, TRUE);
@@ -61,7 +62,7 @@ impl<'p> Machine<'p> {
                 this.push(list, item)
             });
         }
-        let mut list = self.anything(ty);
+        let mut list = self.arbitrary(ty);
         list.terms[0] = length.term().clone();
         self.assume_everywhere(length, &|this, position| {
             let (wanted, found) = (item(this, position), this.item(&list, position));
@@ -82,13 +83,13 @@ impl<'p> Machine<'p> {
             (&Term::Int(known), _) => known,
             // Room for a list that was given and then added to.
             (_, Mode::Search(size)) => size as i128 + 2,
-            (_, Mode::Prove) => return start.at_most(Known::Nothing),
+            (_, Mode::Prove) => return start.at_most(Precision::Unknown),
         };
         let is_short = Value::bool(self.smt.at_most(length.term(), &Term::Int(most))).depending_on([length]);
         self.require(None, &is_short, &[]);
         let mut state = start;
         for position in (0..most).map(Term::Int) {
-            if self.is_dead() {
+            if self.is_unreachable() {
                 break;
             }
             let is_inside = Value::bool(self.smt.less(&position, length.term()));

@@ -1,5 +1,7 @@
-//! Symbolic execution of all paths at once. `guard` says that the run has come this far, and paths
-//! that part are merged again where they meet.
+//! The symbolic executor, which follows all paths of a function at once.
+//!
+//! `guard` is the path condition: the formula that is true when a run reaches the current point. Paths
+//! are merged again where control flow joins.
 
 use std::rc::Rc;
 
@@ -9,7 +11,7 @@ use indexmap::IndexSet;
 
 use super::sites::Site;
 use super::smt::{FALSE, Smt, TRUE, Term};
-use super::value::{Known, Value};
+use super::value::{Precision, Value};
 use crate::arena::Arena;
 use crate::desugar::Desugared;
 use crate::hir::{Block, Body, Callable, Expr, FunctionId, Lambda, LocalId, Statement, StatementKind};
@@ -24,14 +26,14 @@ const LONGEST_SEARCH_BYTES: usize = 48 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
-    /// The paths include every real one: what is not modelled could be anything.
+    /// Over-approximates: what is not modelled could be anything.
     Prove,
-    /// Every path is a real one: loops, recursion and lists go up to this size, and a path that
-    /// leans on what is not modelled is dropped.
+    /// Under-approximates: loops, recursion and lists go up to this size, and a path that depends on
+    /// what is not modelled is dropped.
     Search(usize),
 }
 
-pub struct Machine<'p> {
+pub struct Executor<'p> {
     pub program: &'p Program,
     pub desugared: &'p Desugared<'p>,
     /// The program's types, and those that substituting type arguments adds.
@@ -45,11 +47,11 @@ pub struct Machine<'p> {
     /// Of frames, those of function values and contracts included.
     pub depth: usize,
     pub violations: Vec<Violation>,
-    pub guesses: Vec<Guess>,
+    pub candidates: Vec<Candidate>,
     /// The literals, by their numbers. The first is the empty text.
     pub texts: IndexSet<String, RandomState>,
     pub closures: HashMap<Term, Closure<'p>>,
-    pub sealed: HashMap<Ty, bool>,
+    pub opaque: HashMap<Ty, bool>,
     pub tracks_sums: bool,
     /// Whether the sites of the functions that it calls count too.
     pub follows_calls: bool,
@@ -64,8 +66,8 @@ pub struct Violation {
     pub details: Vec<(String, Value)>,
 }
 
-/// An invariant that nobody wrote. It is assumed while its switch is on.
-pub struct Guess {
+/// A guessed invariant. It is assumed while its switch is on.
+pub struct Candidate {
     pub switch: Term,
     pub is_broken: Term,
 }
@@ -87,7 +89,7 @@ pub struct Path {
 #[derive(Clone)]
 pub struct Frame<'p> {
     pub body: &'p Body,
-    /// `None` in the function under study, where a type variable stays one.
+    /// `None` in the function being proved, where a type variable stays one.
     pub type_args: Option<Vec<Ty>>,
     pub locals: Locals,
     pub returns: Vec<(Term, Value)>,
@@ -116,18 +118,18 @@ impl<'p> Frame<'p> {
     }
 }
 
-impl<'p> Machine<'p> {
+impl<'p> Executor<'p> {
     pub fn new(
         desugared: &'p Desugared<'p>,
         types: &'p mut Types,
         id: FunctionId,
         body: &'p Body,
         mode: Mode,
-    ) -> Machine<'p> {
+    ) -> Executor<'p> {
         let program = desugared.program;
         let mut smt = Smt::default();
         smt.text = "(declare-fun length (Int) Int)\n".to_owned();
-        let mut machine = Machine {
+        let mut executor = Executor {
             tracks_sums: super::library::mentions_sums(program, &body.callable),
             program,
             desugared,
@@ -139,15 +141,15 @@ impl<'p> Machine<'p> {
             calls: vec![id],
             depth: 0,
             violations: Vec::new(),
-            guesses: Vec::new(),
+            candidates: Vec::new(),
             texts: IndexSet::default(),
             closures: HashMap::default(),
-            sealed: HashMap::default(),
+            opaque: HashMap::default(),
             follows_calls: false,
             steps: 0,
         };
-        machine.text("");
-        machine
+        executor.text("");
+        executor
     }
 
     /// Whether paths were dropped for size, so that nothing is proven.
@@ -156,7 +158,8 @@ impl<'p> Machine<'p> {
         self.steps > MOST_STEPS || self.smt.text.len() > longest
     }
 
-    /// Tells the lengths of the literals, if they can matter. They keep the solver from its quickest way with floats.
+    /// Tells the lengths of the literals, if they can matter. They keep the solver from its
+    /// quickest way with floats.
     pub fn finish(&mut self) {
         if self.smt.text.contains("(length ") {
             for (number, text) in self.texts.iter().enumerate() {
@@ -166,7 +169,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Whether no path comes here.
-    pub fn is_dead(&mut self) -> bool {
+    pub fn is_unreachable(&mut self) -> bool {
         self.steps += 1;
         if self.is_exhausted() {
             self.guard = FALSE;
@@ -178,23 +181,23 @@ impl<'p> Machine<'p> {
         self.guard = self.smt.and(&self.guard, fact);
     }
 
-    /// The path depends on these values.
-    pub fn lean_on<'a>(&mut self, values: impl IntoIterator<Item = &'a Value>) {
+    /// The path depends on these values, so a search drops it unless they are exact.
+    pub fn require_exact<'a>(&mut self, values: impl IntoIterator<Item = &'a Value>) {
         if !values.into_iter().all(Value::is_exact) {
-            self.leave_model();
+            self.mark_unmodelled();
         }
     }
 
-    /// The path does something that is not modelled, and may not survive it.
-    pub fn leave_model(&mut self) {
+    /// The path does something that is not modelled and might fault, so a search drops it.
+    pub fn mark_unmodelled(&mut self) {
         if self.mode != Mode::Prove {
             self.guard = FALSE;
         }
     }
 
-    /// The run ends here unless the condition holds. If the site is the subject's own, that is noted.
+    /// The run ends here unless the condition holds. A failure at `site` is recorded as a violation.
     pub fn require(&mut self, site: Option<Site>, condition: &Value, details: &[(&str, &Value)]) {
-        self.lean_on([condition]);
+        self.require_exact([condition]);
         if let Some(site) = site {
             self.note(site, condition.term(), details);
         }
@@ -209,8 +212,8 @@ impl<'p> Machine<'p> {
         self.violations.push(Violation { site, happens, details });
     }
 
-    /// Sites count only in the function under study, and not when it calls itself.
-    pub fn own(&self, site: Site) -> Option<Site> {
+    /// Sites count only in the function being proved, and not when it calls itself.
+    pub fn own_site(&self, site: Site) -> Option<Site> {
         (self.frame.type_args.is_none() || self.follows_calls).then_some(site)
     }
 
@@ -241,7 +244,7 @@ impl<'p> Machine<'p> {
         }
         self.contracts(
             &callable.ensures,
-            |this, contract| this.own(Site::Ensures(contract.span)),
+            |this, contract| this.own_site(Site::Ensures(contract.span)),
             &[("result", result)],
         );
     }
@@ -261,7 +264,7 @@ impl<'p> Machine<'p> {
 
     pub fn block(&mut self, block: &Block) {
         for statement in block {
-            if !self.is_dead() {
+            if !self.is_unreachable() {
                 self.statement(statement);
             }
         }
@@ -308,7 +311,7 @@ impl<'p> Machine<'p> {
                 self.block(on_ok);
                 let succeeded = self.leave();
                 self.merge(vec![failed]);
-                self.frame.locals[*reason] = Some(self.anything(Ty::TEXT));
+                self.frame.locals[*reason] = Some(self.arbitrary(Ty::TEXT));
                 self.block(on_fail);
                 self.merge(vec![succeeded]);
             }
@@ -326,7 +329,7 @@ impl<'p> Machine<'p> {
 
     /// Assumes the test, and gives the guard of the other side.
     pub fn split(&mut self, test: &Value) -> Term {
-        self.lean_on([test]);
+        self.require_exact([test]);
         let is_false = self.smt.not(test.term());
         let other = self.smt.and(&self.guard, &is_false);
         self.assume(test.term());
@@ -374,10 +377,10 @@ impl<'p> Machine<'p> {
             self.steps += locals.len() / 16;
             for (local, theirs) in locals.iter() {
                 self.frame.locals[local] = match (theirs, self.frame.locals[local].take()) {
-                    (Some(theirs), Some(ours)) => Some(self.either(&guard, theirs, &ours)),
+                    (Some(theirs), Some(ours)) => Some(self.choose(&guard, theirs, &ours)),
                     // Reading it on the path that never set it ends the run.
                     (theirs, ours) => {
-                        ours.or_else(|| theirs.clone()).map(|value| value.at_most(Known::Nothing))
+                        ours.or_else(|| theirs.clone()).map(|value| value.at_most(Precision::Unknown))
                     }
                 };
             }
@@ -390,10 +393,10 @@ impl<'p> Machine<'p> {
         let mut ends = ends.into_iter().filter(|(guard, _)| *guard != FALSE);
         let Some((mut reached, mut merged)) = ends.next() else {
             self.guard = FALSE;
-            return self.anything(ty);
+            return self.arbitrary(ty);
         };
         for (guard, value) in ends {
-            merged = self.either(&guard, &value, &merged);
+            merged = self.choose(&guard, &value, &merged);
             reached = self.smt.or(&guard, &reached);
         }
         self.guard = reached;
@@ -407,7 +410,7 @@ impl<'p> Machine<'p> {
         yes: impl FnOnce(&mut Self) -> Value,
         no: impl FnOnce(&mut Self) -> Value,
     ) -> Value {
-        self.lean_on([test]);
+        self.require_exact([test]);
         let before = self.guard.clone();
         let if_false = self.split(test);
         let if_true = self.guard.clone();
@@ -420,7 +423,7 @@ impl<'p> Machine<'p> {
         match (after_yes, after_no) {
             (_, FALSE) => yes,
             (FALSE, _) => no,
-            _ => self.either(test.term(), &yes, &no),
+            _ => self.choose(test.term(), &yes, &no),
         }
     }
 }

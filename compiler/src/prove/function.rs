@@ -1,12 +1,12 @@
-//! One function: a proof of each site, and then a search for inputs that fail at those left open.
+//! Decides the sites of one function: tries to prove each, then searches for inputs that break the rest.
 
 use std::time::Duration;
 
 use foldhash::HashMap;
 use sabline_abi::Problem;
 
-use super::example::{Shape, Writer};
-use super::machine::{Machine, Mode, Violation};
+use super::counterexample::{Shape, Writer};
+use super::executor::{Executor, Mode, Violation};
 use super::session::{Answer, Session};
 use super::sites::Site;
 use super::smt::Term;
@@ -20,7 +20,7 @@ const SEARCHES: [(usize, i64); 3] = [(2, 20), (8, i64::MAX), (32, i64::MAX)];
 /// Most claims that come to a search are true, so it may not take long.
 const LONGEST_SEARCH: Duration = Duration::from_millis(500);
 
-pub struct Study<'a, 's> {
+pub struct FunctionProver<'a, 's> {
     pub desugared: &'a Desugared<'a>,
     pub types: &'a mut Types,
     pub solver: &'a mut (dyn Solver + 's),
@@ -29,8 +29,8 @@ pub struct Study<'a, 's> {
     pub options: ProofOptions,
 }
 
-impl Study<'_, '_> {
-    pub fn settle(mut self, sites: &[Site]) -> (HashMap<Site, Verdict>, Vec<(Site, Problem)>) {
+impl FunctionProver<'_, '_> {
+    pub fn decide(mut self, sites: &[Site]) -> (HashMap<Site, Verdict>, Vec<(Site, Problem)>) {
         let mut verdicts = if sites.is_empty() { HashMap::default() } else { self.prove(sites) };
         let is_open =
             |site: &Site| !matches!(site, Site::Progress(..)) && verdicts.get(site) != Some(&Verdict::Proven);
@@ -62,33 +62,33 @@ impl Study<'_, '_> {
 
     fn prove(&mut self, sites: &[Site]) -> HashMap<Site, Verdict> {
         let limits: HashMap<_, _> = sites.iter().map(|&site| (site, self.limit(&[site]))).collect();
-        let for_guesses = self.limit(sites);
-        let mut machine = Machine::new(self.desugared, self.types, self.id, self.body, Mode::Prove);
+        let for_candidates = self.limit(sites);
+        let mut executor = Executor::new(self.desugared, self.types, self.id, self.body, Mode::Prove);
         for &param in &self.body.callable.params {
-            machine.frame.locals[param] = Some(machine.anything(self.body.locals[param].ty));
+            executor.frame.locals[param] = Some(executor.arbitrary(self.body.locals[param].ty));
         }
-        machine.run(&self.body.callable);
-        if machine.is_exhausted() {
+        executor.run(&self.body.callable);
+        if executor.is_exhausted() {
             return HashMap::default();
         }
-        machine.finish();
+        executor.finish();
         let mut ways: HashMap<Site, Vec<&Term>> = HashMap::default();
-        machine
+        executor
             .violations
             .iter()
             .for_each(|violation| ways.entry(violation.site).or_default().push(&violation.happens));
-        let mut session = Session::open(self.solver, &machine.smt);
+        let mut session = Session::open(self.solver, &executor.smt);
         let mut verdicts: HashMap<_, _> = sites.iter().map(|&site| (site, Verdict::Open)).collect();
-        // Guesses are settled first without the quantified facts, which is far quicker and mostly enough.
+        // Candidates are settled first without the quantified facts, which is far quicker and mostly enough.
         for is_first in [true, false] {
             let open: Vec<_> = sites.iter().filter(|&site| verdicts[site] == Verdict::Open).collect();
             if !is_first
-                && (open.is_empty() || machine.smt.quantified.is_empty() || machine.guesses.is_empty())
+                && (open.is_empty() || executor.smt.quantified.is_empty() || executor.candidates.is_empty())
             {
                 break;
             }
-            let given = session.settle(&machine.guesses, for_guesses);
-            session.assert(if is_first { &machine.smt.quantified } else { "" });
+            let given = session.keep_inductive(&executor.candidates, for_candidates);
+            session.assert(if is_first { &executor.smt.quantified } else { "" });
             for &site in open {
                 let verdict =
                     match session.ask(ways.get(&site).map_or(&[], Vec::as_slice), &given, limits[&site]) {
@@ -111,24 +111,24 @@ impl Study<'_, '_> {
         follows_calls: bool,
     ) -> (Vec<(Site, Problem)>, bool) {
         let limit = self.limit(open).min(LONGEST_SEARCH);
-        let mut machine = Machine::new(self.desugared, self.types, self.id, self.body, Mode::Search(size));
-        machine.follows_calls = follows_calls;
+        let mut executor = Executor::new(self.desugared, self.types, self.id, self.body, Mode::Search(size));
+        executor.follows_calls = follows_calls;
         let mut inputs = Vec::new();
         for &param in &self.body.callable.params {
-            let (value, shape) = machine.input(self.body.locals[param].ty, size, most);
-            machine.frame.locals[param] = Some(value);
+            let (value, shape) = executor.input(self.body.locals[param].ty, size, most);
+            executor.frame.locals[param] = Some(value);
             inputs.push(shape);
         }
-        machine.run(&self.body.callable);
+        executor.run(&self.body.callable);
         let mut violations = Vec::new();
-        for Violation { site, happens, details } in std::mem::take(&mut machine.violations) {
+        for Violation { site, happens, details } in std::mem::take(&mut executor.violations) {
             let details: Vec<_> =
-                details.into_iter().map(|(name, value)| (name, machine.shape(&value))).collect();
+                details.into_iter().map(|(name, value)| (name, executor.shape(&value))).collect();
             violations.push((site, happens, details));
         }
 
-        machine.finish();
-        let mut session = Session::open(self.solver, &machine.smt);
+        executor.finish();
+        let mut session = Session::open(self.solver, &executor.smt);
         let mut found = Vec::new();
         loop {
             violations.retain(|(site, ..)| open.contains(site));
@@ -138,11 +138,11 @@ impl Study<'_, '_> {
                 let (site, _, details) =
                     &violations[session.evaluate(&ways)?.iter().position(|value| value == "true")?];
                 let evaluate = &mut |term: &Term| session.evaluate(&[term])?.pop();
-                let writer = Writer { machine: &machine, evaluate, texts: Vec::new() };
+                let writer = Writer { executor: &executor, evaluate, texts: Vec::new() };
                 Some((*site, counterexample(writer, self.id, *site, &inputs, details)?))
             });
             let Some((site, problem)) = refuted.flatten() else {
-                return (found, answer != Answer::TimedOut && !machine.is_exhausted());
+                return (found, answer != Answer::TimedOut && !executor.is_exhausted());
             };
             open.retain(|&other| other != site);
             found.push((site, problem));
@@ -157,7 +157,7 @@ fn counterexample(
     inputs: &[Shape],
     details: &[(String, Shape)],
 ) -> Option<Problem> {
-    let program = writer.machine.program;
+    let program = writer.executor.program;
     let args = inputs.iter().map(|input| writer.write(input)).collect::<Option<Vec<_>>>()?;
     let params = program.signatures[id].params.iter().zip(&args);
     let given: Vec<_> =
