@@ -52,13 +52,13 @@ impl Inference {
     /// The type with every solved variable replaced by its solution.
     pub fn resolve(&self, types: &mut Types, ty: Ty) -> Ty {
         let ty = self.follow(types, ty);
-        if has_unknown(types, ty) { types.map_parts(ty, |types, part| self.resolve(types, part)) } else { ty }
+        if types.has_unknown(ty) { types.map_parts(ty, |types, part| self.resolve(types, part)) } else { ty }
     }
 
     /// The resolved type, unless a part of it is still unknown.
     pub fn known(&self, types: &mut Types, ty: Ty) -> Option<Ty> {
         let ty = self.resolve(types, ty);
-        (!has_unknown(types, ty)).then_some(ty)
+        (!types.has_unknown(ty)).then_some(ty)
     }
 
     fn unify_parts(&mut self, types: &Types, a: Ty, b: Ty) -> bool {
@@ -71,13 +71,18 @@ impl Inference {
             (Type::Error, other) | (other, Type::Error) => {
                 other.parts().all(|part| self.unify_parts(types, part, Ty::ERROR))
             }
-            (a, b) => {
-                let count = a.parts().count();
-                count > 0
-                    && count == b.parts().count()
-                    && std::mem::discriminant(a) == std::mem::discriminant(b)
-                    && a.parts().zip(b.parts()).all(|(a, b)| self.unify_parts(types, a, b))
+            (&Type::List(a), &Type::List(b))
+            | (&Type::Money(a), &Type::Money(b))
+            | (&Type::Secret(a), &Type::Secret(b)) => self.unify_parts(types, a, b),
+            (&Type::Map(a_key, a_value), &Type::Map(b_key, b_value)) => {
+                self.unify_parts(types, a_key, b_key) && self.unify_parts(types, a_value, b_value)
             }
+            (Type::Function(a_params, a_result), Type::Function(b_params, b_result)) => {
+                a_params.len() == b_params.len()
+                    && a_params.iter().zip(b_params).all(|(&a, &b)| self.unify_parts(types, a, b))
+                    && self.unify_parts(types, *a_result, *b_result)
+            }
+            _ => false,
         }
     }
 
@@ -92,8 +97,12 @@ impl Inference {
 
     /// Whether `ty` mentions the variable, which would then be an infinite type.
     fn occurs(&self, types: &Types, variable: InferenceVariable, ty: Ty) -> bool {
-        let ty = &types[self.follow(types, ty)];
-        *ty == Type::Unknown(variable) || ty.parts().any(|part| self.occurs(types, variable, part))
+        let ty = self.follow(types, ty);
+        match &types[ty] {
+            _ if !types.has_unknown(ty) => false,
+            &Type::Unknown(other) => other == variable,
+            outer => outer.parts().any(|part| self.occurs(types, variable, part)),
+        }
     }
 
     /// Replaces a solved variable by its solution, but not the variables inside that.
@@ -105,10 +114,6 @@ impl Inference {
         }
         ty
     }
-}
-
-fn has_unknown(types: &Types, ty: Ty) -> bool {
-    types.mentions(ty, &|part| matches!(part, Type::Unknown(_)))
 }
 
 #[cfg(test)]

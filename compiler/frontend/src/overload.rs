@@ -3,6 +3,8 @@
 //! The checker chooses for an ordinary call. For a `@dispatch` function the choice depends on the
 //! caller's type arguments, so lowering makes it.
 
+use foldhash::HashMap;
+
 use crate::attribute::Mark;
 use crate::hir::FunctionId;
 use crate::infer::Inference;
@@ -12,27 +14,49 @@ use crate::types::{Bound, Ty, Types};
 /// A type for each of a function's type variables, or `None` where the arguments do not determine it.
 pub type TypeArguments = Vec<Option<Ty>>;
 
-/// The first candidate whose leading parameters take these types within its bounds. `enclosing` gives
-/// the bounds of the caller's own type variables.
-pub fn select(
-    signatures: &Signatures,
-    types: &mut Types,
-    candidates: &[FunctionId],
-    args: &[Ty],
-    enclosing: &[Bound],
-) -> Option<(FunctionId, TypeArguments)> {
-    for &id in candidates {
-        let signature = &signatures[id];
-        if signature.is(Mark::Dispatch) {
-            continue;
-        }
-        let Some(type_args) = type_arguments(signature, types, args) else { continue };
-        let mut bounded = type_args.iter().zip(&signature.bounds);
-        if bounded.all(|(ty, &bound)| ty.is_none_or(|ty| types.satisfies(ty, bound, enclosing))) {
-            return Some((id, type_args));
-        }
+/// Chooses overloads, and remembers its choices.
+#[derive(Default)]
+pub struct Selector {
+    chosen: HashMap<Query, Option<(FunctionId, TypeArguments)>>,
+}
+
+/// The first candidate stands for them all: they are the functions of its name with as many parameters.
+#[derive(PartialEq, Eq, Hash)]
+struct Query {
+    first_candidate: FunctionId,
+    args: Vec<Ty>,
+    enclosing: Vec<Bound>,
+}
+
+impl Selector {
+    /// The first candidate whose leading parameters take these types within its bounds. `enclosing`
+    /// gives the bounds of the caller's own type variables.
+    pub fn select(
+        &mut self,
+        signatures: &Signatures,
+        types: &mut Types,
+        candidates: &[FunctionId],
+        args: &[Ty],
+        enclosing: &[Bound],
+    ) -> Option<&(FunctionId, TypeArguments)> {
+        let query = Query {
+            first_candidate: *candidates.first()?,
+            args: args.to_vec(),
+            enclosing: enclosing.to_vec(),
+        };
+        let mut fit = |&id: &FunctionId| {
+            let signature = &signatures[id];
+            if signature.is(Mark::Dispatch) {
+                return None;
+            }
+            let type_args = type_arguments(signature, types, args)?;
+            let mut bounded = type_args.iter().zip(&signature.bounds);
+            let is_within_bounds =
+                bounded.all(|(ty, &bound)| ty.is_none_or(|ty| types.satisfies(ty, bound, enclosing)));
+            is_within_bounds.then_some((id, type_args))
+        };
+        self.chosen.entry(query).or_insert_with(|| candidates.iter().find_map(&mut fit)).as_ref()
     }
-    None
 }
 
 /// The type arguments with which the function's leading parameters have these types, if there are any.

@@ -92,7 +92,7 @@ impl Currency {
 pub const ROUNDING_MODES: [&str; 3] = ["half_up", "half_even", "down"];
 
 /// What the library can demand of a type variable.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, Serialize, Deserialize)]
 #[strum(serialize_all = "snake_case")]
 pub enum Bound {
     Any,
@@ -146,15 +146,23 @@ pub struct Field {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Types {
     interned: IndexSet<Type, RandomState>,
-    sizes: Arena<Ty, u32>,
+    summaries: Arena<Ty, Summary>,
     pub records: Arena<RecordId, Record>,
+}
+
+/// Facts about a type and all its parts, kept so that most types are never walked.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Summary {
+    size: u32,
+    has_variable: bool,
+    has_unknown: bool,
 }
 
 impl Default for Types {
     fn default() -> Types {
         use Type::*;
         let mut types =
-            Types { interned: IndexSet::default(), sizes: Arena::default(), records: Arena::default() };
+            Types { interned: IndexSet::default(), summaries: Arena::default(), records: Arena::default() };
         for simple in [Error, Unit, Int, Float, Bool, Text, Handle, Vector, Word, Rounding, Overloads] {
             types.intern(simple);
         }
@@ -186,18 +194,34 @@ impl Type {
 impl Types {
     /// A type with an erroneous part is itself erroneous.
     pub fn intern(&mut self, ty: Type) -> Ty {
-        if ty.parts().any(|part| part == Ty::ERROR) {
-            return Ty::ERROR;
+        if let Some(index) = self.interned.get_index_of(&ty) {
+            return Ty::new(index);
         }
-        let size = ty.parts().fold(1u32, |size, part| size.saturating_add(self.sizes[part]));
-        match self.interned.insert_full(ty) {
-            (_, true) => self.sizes.push(size),
-            (index, false) => Ty::new(index),
+        let mut summary = Summary {
+            size: 1,
+            has_variable: matches!(ty, Type::Variable(..)),
+            has_unknown: matches!(ty, Type::Unknown(_)),
+        };
+        for part in ty.parts() {
+            if part == Ty::ERROR {
+                return Ty::ERROR;
+            }
+            let part = self.summaries[part];
+            summary.size = summary.size.saturating_add(part.size);
+            summary.has_variable |= part.has_variable;
+            summary.has_unknown |= part.has_unknown;
         }
+        self.interned.insert(ty);
+        self.summaries.push(summary)
     }
 
     pub fn size(&self, ty: Ty) -> u32 {
-        self.sizes[ty]
+        self.summaries[ty].size
+    }
+
+    /// Whether it mentions an inference variable, solved or not.
+    pub(crate) fn has_unknown(&self, ty: Ty) -> bool {
+        self.summaries[ty].has_unknown
     }
 
     pub fn is_secret(&self, ty: Ty) -> bool {
@@ -273,7 +297,7 @@ impl Types {
     /// Replaces each type variable by the type argument at its position, if there is one.
     pub fn substitute(&mut self, ty: Ty, type_args: &[Ty]) -> Ty {
         match self[ty] {
-            _ if type_args.is_empty() => ty,
+            _ if type_args.is_empty() || !self.summaries[ty].has_variable => ty,
             Type::Variable(index, _) => type_args.get(index).copied().unwrap_or(ty),
             _ => self.map_parts(ty, |types, part| types.substitute(part, type_args)),
         }

@@ -65,7 +65,8 @@ impl FunctionLowering<'_, '_> {
         failure: Option<Failure>,
         site: Site,
     ) -> Value {
-        let (id, type_args) = self.module.select(overloads, args.iter().map(|arg| arg.ty).collect());
+        let arg_types: Vec<_> = args.iter().map(|arg| arg.ty).collect();
+        let (id, type_args) = self.module.select(overloads, &arg_types);
         self.call_instance(id, &type_args, args, failure, site)
     }
 

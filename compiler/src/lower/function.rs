@@ -95,7 +95,7 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
             let [container, key, item] =
                 [0, 1, 2].map(|index| module.types.substitute(signature.params[index].ty, &type_args));
             let (vacate, type_args) =
-                module.select(module.program.known(KnownItem::Vacate), vec![container, key]);
+                module.select(module.program.known(KnownItem::Vacate), &[container, key]);
             module.holds_references(item).then(|| module.instance(vacate, &type_args))
         });
         let attributes = Attributes {

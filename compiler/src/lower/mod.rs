@@ -21,9 +21,10 @@ use crate::desugar::Desugared;
 use crate::hir::FunctionId;
 use crate::ir::{Destructor, Func, Function, Module, Operand, Repr, Statics};
 use crate::known::KnownItem;
+use crate::overload::Selector;
 use crate::program::Program;
 use crate::types::{Ty, Types};
-use crate::{Options, limits, overload};
+use crate::{Options, limits};
 
 /// What the program as a whole is known to do.
 #[derive(Clone, Copy)]
@@ -41,7 +42,7 @@ pub fn lower(program: &Program, entry: Entry, options: Options) -> Result<Module
         program,
         desugared,
         types: program.types.clone(),
-        selected: HashMap::default(),
+        selector: Selector::default(),
         options,
         entry,
         layouts: Layouts::default(),
@@ -72,8 +73,7 @@ struct Lowering<'p> {
     desugared: &'p Desugared<'p>,
     /// The program's types, and those that substituting type arguments adds.
     types: Types,
-    /// What [`Lowering::select`] gave, by the first of the overloads and the arguments' types.
-    selected: HashMap<(FunctionId, Vec<Ty>), (FunctionId, Vec<Ty>)>,
+    selector: Selector,
     options: Options,
     entry: Entry,
     layouts: Layouts,
@@ -147,18 +147,14 @@ impl Lowering<'_> {
     }
 
     /// The one of some prelude functions that takes these types, and its type arguments.
-    fn select(&mut self, overloads: &[FunctionId], arg_types: Vec<Ty>) -> (FunctionId, Vec<Ty>) {
-        let Lowering { program, types, selected, .. } = self;
-        let select = |(first, arg_types): &(FunctionId, Vec<Ty>)| {
-            if let Some((id, type_args)) =
-                overload::select(&program.signatures, types, overloads, arg_types, &[])
-                && let Some(type_args) = type_args.into_iter().collect()
-            {
-                return (id, type_args);
-            }
-            let names: Vec<_> = arg_types.iter().map(|&ty| types.name(ty, &program.symbols)).collect();
-            panic!("the prelude has no `{}` for {names:?}", program.name_of(*first))
-        };
-        selected.entry((overloads[0], arg_types)).or_insert_with_key(select).clone()
+    fn select(&mut self, overloads: &[FunctionId], arg_types: &[Ty]) -> (FunctionId, Vec<Ty>) {
+        let Lowering { program, types, selector, .. } = self;
+        if let Some((id, type_args)) = selector.select(&program.signatures, types, overloads, arg_types, &[])
+            && let Some(type_args) = type_args.iter().copied().collect()
+        {
+            return (*id, type_args);
+        }
+        let names: Vec<_> = arg_types.iter().map(|&ty| types.name(ty, &program.symbols)).collect();
+        panic!("the prelude has no `{}` for {names:?}", program.name_of(overloads[0]))
     }
 }

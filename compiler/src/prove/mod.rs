@@ -125,10 +125,13 @@ pub fn prove(
     let (mut analysed, mut unpromised) = (Vec::new(), Vec::new());
     let mut of_requires: HashMap<_, Verdict> = HashMap::default();
     for id in program.own_functions() {
-        let Some(body) = desugared.body(id) else { continue };
-        let found = sites::of(program, id, &body.callable, options.loops);
+        let Some(body) = program.body(id) else { continue };
+        let found = sites::of(desugared, id, &body.callable, options.loops);
         let mut verdicts: Vec<_> = found.iter().map(|found| (found.site, Verdict::Open)).collect();
-        if let Some(solver) = solver.as_deref_mut() {
+        if let Some(solver) = solver.as_deref_mut()
+            && !found.is_empty()
+            && let Some(body) = desugared.body(id)
+        {
             let provable: Vec<_> =
                 found.iter().filter(|found| found.is_provable).map(|found| found.site).collect();
             let (mut settled, refuted) =

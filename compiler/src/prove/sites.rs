@@ -1,11 +1,14 @@
 //! Finds the places in a function where there is something to prove: contracts, calls, divisions,
 //! indexes and loops.
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use sabline_abi::Code;
 
 use crate::audit::termination::Loop;
-use crate::hir::{self, Call, Callee, Expr, ExprKind, FunctionId, Lambda, Operator, StatementKind};
+use crate::desugar::Desugared;
+use crate::hir::{
+    self, Call, Callee, Expr, ExprKind, FunctionId, Lambda, Operator, Statement, StatementKind,
+};
 use crate::known::KnownItem;
 use crate::program::Program;
 use crate::source::{Origin, Span};
@@ -50,18 +53,18 @@ impl Site {
     }
 }
 
-/// The sites of a function, whose desugared form is `callable`. With `loops`, they include the loops
-/// that do not evidently end.
-pub fn of(program: &Program, id: FunctionId, callable: &hir::Callable, loops: bool) -> Vec<Obligation> {
-    let mut doubtful_loops = HashSet::default();
-    if loops && let Some(checked) = program.body(id) {
-        checked.callable.for_each_statement(&mut |statement| {
-            if Loop::of(program, statement).is_some_and(|loop_| !loop_.evidently_ends()) {
-                doubtful_loops.insert(statement.span);
+/// The sites of a function, whose checked form is `callable`. With `loops`, they include the loops that
+/// do not evidently end.
+pub fn of(desugared: &Desugared, id: FunctionId, callable: &hir::Callable, loops: bool) -> Vec<Obligation> {
+    let mut loop_conditions = HashMap::default();
+    if loops && let Some(body) = desugared.body(id) {
+        body.callable.for_each_statement(&mut |statement| {
+            if let StatementKind::While(loop_) = &statement.kind {
+                loop_conditions.insert(statement.span, &loop_.condition);
             }
         });
     }
-    let mut finder = Finder { program, doubtful_loops, found: Vec::new() };
+    let mut finder = Finder { program: desugared.program, loop_conditions, found: Vec::new() };
     finder.callable(callable, true);
     finder.found
 }
@@ -80,17 +83,14 @@ pub fn applied_to_items<'c>(program: &Program, call: &'c Call) -> Option<&'c Lam
 
 struct Finder<'p> {
     program: &'p Program,
-    /// By the spans of their statements, which desugaring keeps.
-    doubtful_loops: HashSet<Span>,
+    /// The desugared condition of each loop whose end is asked about, by the span of its statement.
+    loop_conditions: HashMap<Span, &'p Expr>,
     found: Vec<Obligation>,
 }
 
 impl Finder<'_> {
     fn add(&mut self, site: Site, is_provable: bool) {
-        // A `for` can hold two copies of its operand.
-        if self.found.iter().rev().take(64).all(|found| found.site != site) {
-            self.found.push(Obligation { site, is_provable });
-        }
+        self.found.push(Obligation { site, is_provable });
     }
 
     fn function_value(&mut self, callable: &hir::Callable, is_own: bool) {
@@ -107,19 +107,30 @@ impl Finder<'_> {
         }
         callable.requires.iter().chain(&callable.ensures).for_each(|contract| self.expr(contract, is_own));
         hir::for_each_statement(&callable.block, &mut |statement| {
-            if let StatementKind::While(loop_) = &statement.kind {
-                for contract in &loop_.invariants {
-                    self.add(Site::Invariant(contract.span), is_own && contract.ty == Ty::BOOL);
-                }
-                if self.doubtful_loops.contains(&statement.span) {
-                    let ways = super::loops::comparisons(self.program, &loop_.condition).len();
-                    (0..ways.max(1) + usize::from(ways > 1)).for_each(|way| {
-                        self.add(Site::Progress(loop_.condition.span, way), is_own && ways > 0)
-                    });
-                }
+            let operands = match &statement.kind {
+                StatementKind::For(loop_) => loop_.sequence.operands(),
+                _ => &[],
+            };
+            operands.iter().for_each(|operand| self.expr(operand, is_own));
+            for contract in statement.invariants() {
+                self.add(Site::Invariant(contract.span), is_own && contract.ty == Ty::BOOL);
             }
-            statement.exprs().for_each(|expr| self.expr(expr, is_own));
+            self.termination(statement, is_own);
+            statement.exprs().skip(operands.len()).for_each(|expr| self.expr(expr, is_own));
         });
+    }
+
+    /// One site for each comparison that could show a loop to end, and one for the sum of the first two.
+    fn termination(&mut self, statement: &Statement, is_own: bool) {
+        let Some(loop_) = Loop::of(self.program, statement) else { return };
+        if let Some(&condition) = self.loop_conditions.get(&statement.span)
+            && !loop_.evidently_ends()
+        {
+            let ways = super::loops::comparisons(self.program, condition).len();
+            for way in 0..ways.max(1) + usize::from(ways > 1) {
+                self.add(Site::Progress(condition.span, way), is_own && ways > 0);
+            }
+        }
     }
 
     fn expr(&mut self, expr: &Expr, is_own: bool) {

@@ -11,7 +11,6 @@ use super::failure::Handler;
 use super::suggest;
 use crate::attribute::{Mark, Role};
 use crate::hir::{Call, Callee, Expr, ExprKind, FunctionId, OnFailure};
-use crate::overload;
 use crate::program::{Program, Signature};
 use crate::source::{Origin, Span};
 use crate::syntax::ast;
@@ -149,7 +148,8 @@ impl Checker<'_> {
         }
         let ty = if self.is_user() { self.program.types.without_secret(first.ty) } else { first.ty };
         let Program { signatures, types, .. } = self.program;
-        if let Some((id, _)) = overload::select(signatures, types, &candidates, &[ty], &self.signature.bounds)
+        if let Some(&(id, _)) =
+            self.state.overloads.select(signatures, types, &candidates, &[ty], &self.signature.bounds)
         {
             return Some(id);
         }

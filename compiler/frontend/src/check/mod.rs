@@ -26,6 +26,7 @@ use foldhash::HashMap;
 
 use crate::diagnostic::Diagnostics;
 use crate::hir::FunctionId;
+use crate::overload::Selector;
 use crate::position::Occurrences;
 use crate::program::Program;
 use crate::syntax::ast;
@@ -51,6 +52,7 @@ struct State {
     diagnostics: Diagnostics,
     occurrences: Occurrences,
     lost: ast::LostNames,
+    overloads: Selector,
     /// The functions whose bodies are still to be checked. A constant is checked at its first use,
     /// since its value gives its type.
     unchecked: HashMap<FunctionId, Box<ast::Function>>,
