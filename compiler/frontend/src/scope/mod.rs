@@ -1,6 +1,6 @@
 //! Name lookup: which function, constant or record a name means in a given file.
 //!
-//! A file sees a chain of tables, and the first table that has the name wins. See [`Scopes::chain`].
+//! A file sees a chain of tables, and the first table that has the name wins. See `Scopes::chain`.
 
 mod compatibility;
 
