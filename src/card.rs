@@ -1,4 +1,5 @@
-//! The card: the whole language, for a model to read. Its prose is written, and its signatures are the checker's own.
+//! Writes the card, a short reference to the language for a model: fixed prose, with signatures taken from the
+//! checker.
 
 use sabline_compiler::{Documented, Section};
 

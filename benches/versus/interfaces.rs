@@ -1,4 +1,4 @@
-//! What confinement, the MCP server, the library, children and proofs cost.
+//! Measures the cost of confinement, the MCP server, the library, children and proofs.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::Stdio;

@@ -1,3 +1,5 @@
+//! Times commands side by side, and prints the results.
+
 use std::hash::{DefaultHasher, Hasher};
 use std::io::Read;
 use std::process::{Command, Stdio};

@@ -1,4 +1,4 @@
-//! How soon a script starts, and how fast `check` and `env run` are.
+//! Measures how soon a script starts, and how fast `check` and `env run` are.
 
 use std::cell::Cell;
 use std::fs;

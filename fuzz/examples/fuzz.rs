@@ -1,4 +1,4 @@
-//! Each target must not panic on any bytes, and must keep its own laws. `fuzz/run` chooses one.
+//! The fuzz targets. Each checks that no input causes a panic or breaks an invariant. `fuzz/run` chooses one.
 
 #![no_main]
 

@@ -1,4 +1,4 @@
-//! A module that has passed the checks that come before compiling it.
+//! Validates a module's manifest and imports, before it is compiled.
 
 use std::ops::Range;
 

@@ -1,4 +1,4 @@
-//! Machine code, kept by the hash of its module.
+//! Caches compiled machine code on disk, keyed by the hash of its module.
 //!
 //! Loading an entry is running native code, so the folder must be the user's alone, and no grant
 //! reaches it. Whatever goes wrong here is a miss.

@@ -1,4 +1,4 @@
-//! Whether a run is over: its time is up, it holds too much memory, or it was stopped from outside.
+//! Tracks whether a run must stop: its time is up, it holds too much memory, or it was interrupted.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};

@@ -1,4 +1,4 @@
-//! How wasmtime is set up: only the features that artifacts use.
+//! Configures wasmtime with only the features that artifacts use.
 
 use wasmtime::{Config, Engine, Module, WasmFeatures};
 

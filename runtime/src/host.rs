@@ -1,4 +1,4 @@
-//! What one instance of a module has in its store. Only the linker and the bindings see all of it.
+//! The data in a module's wasmtime store: the state of every effect. Only the linker and the bindings see all of it.
 
 use std::sync::Arc;
 

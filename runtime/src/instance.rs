@@ -116,7 +116,7 @@ pub fn execute(
             let output = budget.effects().contains(Effect::Io).then(|| shared.output.clone());
             effects.proc = has(Effect::Proc)
                 .then(|| proc::Programs { budget: budget.clone(), children: children.clone() });
-            effects.ffi = has(Effect::Ffi).then(|| ffi::Foreign::new(budget.clone(), children, output));
+            effects.ffi = has(Effect::Ffi).then(|| ffi::Ffi::new(budget.clone(), children, output));
         }
         call(run, &module, effects, &limits, &vault, &shared.output, &budget)
     };

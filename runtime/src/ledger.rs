@@ -1,4 +1,4 @@
-//! What a run did, for its receipt. Nothing in it is a value that the script handled.
+//! Records what a run did, for its receipt. It holds no value that the script handled.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;

@@ -1,4 +1,4 @@
-//! Charges a module's memory and table to the run's account, and knows the system's own limits.
+//! Charges a module's memory and table to the run's account, and reads the system's memory limits.
 
 use rustix::process::{Resource, getrlimit};
 use sabline_abi::{Code, Problem};

@@ -1,4 +1,4 @@
-//! How a run ended, and the explanation of a trap in the script's own terms.
+//! Describes how a run ended, and turns a trap into an error with the script's line.
 
 use sabline_abi::host::{Stop, misbehaved};
 use sabline_abi::{Code, Effects, Fix, Problem, Remedy};

@@ -1,4 +1,4 @@
-//! What runs can share: a runtime, and the modules that it has compiled.
+//! The long-lived runtime and its compiled modules, which many runs can share.
 
 use std::io;
 use std::path::PathBuf;

@@ -23,7 +23,7 @@ use crate::runtime::{Module, Runtime, Settings};
 use crate::watchdog::{HOST_STACK_BYTES, Watchdog};
 
 /// The outer error is the run's, and the inner one is that of the caller's own `load`.
-type Staged<T, E> = Result<Result<T, E>, Problem>;
+type LoadResult<T, E> = Result<Result<T, E>, Problem>;
 
 impl Run {
     /// Compiles the artifact and runs it to its end. To run one many times, use a [`Runtime`].
@@ -94,7 +94,7 @@ fn stages<E: Send + 'static>(
     output: Output,
     channel: Option<Channel>,
     compile: impl FnOnce() -> Result<Result<Module, Problem>, E> + Send + 'static,
-) -> Staged<Outcome, E> {
+) -> LoadResult<Outcome, E> {
     let paths = Arc::new(path_judge(&run, settings)?);
     let sweeper = Sweeper::new(paths.clone());
     let policy = (run.confine == Confine::Caller).then(|| Policy::of(&run.budget, &paths));

@@ -1,5 +1,5 @@
-//! Keeps what a script prints from giving orders to a terminal. Colours and cursor movement pass.
-//! Any other control, such as one that sets the clipboard or makes the terminal answer, is shown as text.
+//! Filters terminal escape sequences in a script's output. Colours and cursor movement pass. Any other, such as one
+//! that sets the clipboard, is shown as text.
 
 use std::io::{self, IsTerminal, Write};
 
@@ -10,16 +10,20 @@ const LONGEST_SEQUENCE: usize = 128;
 
 /// A file or a pipe gets every byte as it is.
 pub fn guarded(stream: impl Write + IsTerminal + Send + 'static) -> Box<dyn Write + Send> {
-    if stream.is_terminal() { Box::new(Guarded { stream, unfinished: Vec::new() }) } else { Box::new(stream) }
+    if stream.is_terminal() {
+        Box::new(EscapeFilter { stream, unfinished: Vec::new() })
+    } else {
+        Box::new(stream)
+    }
 }
 
-struct Guarded<W: Write> {
+struct EscapeFilter<W: Write> {
     stream: W,
     /// The start of a sequence or of a character, which the next write will complete.
     unfinished: Vec<u8>,
 }
 
-impl<W: Write> Write for Guarded<W> {
+impl<W: Write> Write for EscapeFilter<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.unfinished.extend_from_slice(bytes);
         let mut shown = Vec::with_capacity(self.unfinished.len());

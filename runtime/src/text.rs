@@ -1,4 +1,4 @@
-//! A file's bytes as text, and text written back the way that the file was saved.
+//! Decodes a text file, and writes it back with the encoding and line endings that it had.
 
 use std::borrow::Cow;
 use std::collections::VecDeque;

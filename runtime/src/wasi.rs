@@ -43,14 +43,14 @@ pub fn context(Settings { args, input, output, deadline, seed, frozen_time }: Se
         context.secure_random(Xoshiro256PlusPlus::seed_from_u64(seed));
     }
     if let Some(time) = frozen_time {
-        context.wall_clock(Frozen(time));
+        context.wall_clock(FixedClock(time));
     }
     context.build_p1()
 }
 
-struct Frozen(Duration);
+struct FixedClock(Duration);
 
-impl HostWallClock for Frozen {
+impl HostWallClock for FixedClock {
     fn resolution(&self) -> Duration {
         Duration::from_nanos(1)
     }

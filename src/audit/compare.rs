@@ -9,16 +9,16 @@ use super::counts::{exceeds, shown_count};
 use crate::check::Findings;
 
 /// What a new version can touch and an old one cannot.
-pub struct Gains {
+pub struct NewCapabilities {
     /// The kinds of grant that its imports need. The host enforces these.
     pub imports: Vec<String>,
     /// What its manifest claims, which is not verified.
     pub claims: Vec<String>,
 }
 
-impl Gains {
+impl NewCapabilities {
     /// Each is from [`Findings::of_artifact`].
-    pub fn between(old: Findings, new: Findings) -> Gains {
+    pub fn between(old: Findings, new: Findings) -> NewCapabilities {
         let kinds = |findings: &Findings| {
             let imports = findings.imports.iter().flatten().filter(|import| import.effect.is_some());
             imports.map(|import| import.grant).collect::<BTreeSet<_>>()
@@ -43,7 +43,7 @@ impl Gains {
                 ));
             }
         }
-        Gains { imports, claims }
+        NewCapabilities { imports, claims }
     }
 
     /// Whether the new version can touch no more.

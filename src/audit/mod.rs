@@ -11,7 +11,7 @@ use sabline_abi::grant::joined;
 use sabline_abi::grant_text::shell_word;
 use sabline_runtime::Advice;
 
-pub use self::compare::Gains;
+pub use self::compare::NewCapabilities;
 pub use self::json::json;
 pub use self::text::text;
 use crate::check::Findings;

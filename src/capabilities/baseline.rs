@@ -57,15 +57,15 @@ pub enum Program {
 }
 
 /// The grants of a baseline. One that no budget could hold, such as `env:*`, covers only itself.
-pub struct Recorded {
+pub struct BaselineGrants {
     claims: Claims,
     others: BTreeSet<String>,
 }
 
-impl Recorded {
-    pub fn new(texts: &[String]) -> Recorded {
+impl BaselineGrants {
+    pub fn new(texts: &[String]) -> BaselineGrants {
         let claims = Claims::new(texts.iter().filter_map(|text| text.parse().ok()));
-        Recorded {
+        BaselineGrants {
             claims,
             others: texts.iter().filter(|text| text.parse::<Grant>().is_err()).cloned().collect(),
         }
@@ -134,7 +134,7 @@ impl Surface {
         }
         let databases = (!databases.is_empty()).then(|| Vec::from_iter(databases));
         let (named, grants): (_, Vec<_>) = grants.into_iter().partition(|grant| is_named(grant));
-        Surface { grants: Recorded::new(&grants).reduced(), counts, named: Some(named), databases }
+        Surface { grants: BaselineGrants::new(&grants).reduced(), counts, named: Some(named), databases }
     }
 
     pub fn all_grants(&self) -> Vec<String> {

@@ -8,7 +8,7 @@ use sabline_runtime::{Budget, BudgetError};
 use serde::Serialize;
 
 use super::Tree;
-use super::baseline::{Baseline, Program, Recorded, Surface, is_named};
+use super::baseline::{Baseline, BaselineGrants, Program, Surface, is_named};
 use crate::audit::counts::{exceeds, shown_count};
 
 /// One thing that a script needs and the baseline does not record.
@@ -30,9 +30,9 @@ pub struct Widening {
 /// A surface, with the rules that it is for: that of its grants, and that of its counts.
 struct Limit<'a> {
     surface: &'a Surface,
-    grants: Recorded,
+    grants: BaselineGrants,
     named: Option<BTreeSet<&'a str>>,
-    databases: Option<Recorded>,
+    databases: Option<BaselineGrants>,
     rules: [&'static str; 2],
 }
 
@@ -40,8 +40,8 @@ impl<'a> Limit<'a> {
     fn new(surface: &'a Surface, rules: [&'static str; 2]) -> Result<Limit<'a>, BudgetError> {
         Budget::of_claims(&surface.grants.join(","))?;
         let named = surface.named.as_ref().map(|named| named.iter().map(String::as_str).collect());
-        let databases = surface.databases.as_deref().map(Recorded::new);
-        Ok(Limit { surface, grants: Recorded::new(&surface.all_grants()), named, databases, rules })
+        let databases = surface.databases.as_deref().map(BaselineGrants::new);
+        Ok(Limit { surface, grants: BaselineGrants::new(&surface.all_grants()), named, databases, rules })
     }
 
     fn lacks(&self, grant: &str) -> bool {
@@ -125,7 +125,7 @@ pub fn notes(baseline: &Baseline, tree: &Tree) -> Vec<String> {
     let gone = recorded
         .filter(|&file| !tree.contains_key(file))
         .map(|file| format!("{file} is recorded, and is gone"));
-    let needed = Recorded::new(&Surface::of(tree.values().flatten()).all_grants());
+    let needed = BaselineGrants::new(&Surface::of(tree.values().flatten()).all_grants());
     let spare = baseline.surface.all_grants().into_iter().filter(|grant| !needed.covers(grant));
     let spare = spare.map(|grant| format!("`{grant}` is recorded, and is more than any script needs"));
     let unnamed = baseline

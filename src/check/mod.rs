@@ -1,4 +1,4 @@
-//! Finds all that can be learnt of a program without running it.
+//! Checks a program without running it: errors, warnings and proofs.
 
 mod prover;
 mod z3;

@@ -9,7 +9,7 @@ use sabline_abi::{Code, Location, Problem, Remedy, printable};
 use sabline_compiler::Analysis;
 use serde_json::{Value, json};
 
-use self::snippet::Mark;
+use self::snippet::Underline;
 
 /// Makes text safe for a terminal, and keeps its lines and tabs.
 pub fn printable_lines(text: &str) -> String {
@@ -80,10 +80,9 @@ impl Report {
         let Problem { location, labels, fixes, .. } = &self.problem;
         let primary = location.iter().map(|location| (location, format!("column {}", location.column)));
         let secondary = labels.iter().map(|label| (&label.location, label.message.clone()));
-        let marks = primary
-            .chain(secondary)
-            .zip(&self.lines)
-            .map_while(|((location, message), line)| Some(Mark { location, message, line: line.as_ref()? }));
+        let marks = primary.chain(secondary).zip(&self.lines).map_while(|((location, message), line)| {
+            Some(Underline { location, message, line: line.as_ref()? })
+        });
         let mut details = snippet::render(&marks.collect::<Vec<_>>());
         for fix in fixes {
             let _ = write!(details, "\n  fix: {}", printable(&fix.to_string()));

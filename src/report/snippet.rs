@@ -11,23 +11,24 @@ const REACH: usize = 90;
 const GUTTER: usize = 7;
 
 /// A range to underline. One that spans several lines is underlined to the end of its first.
-pub struct Mark<'a> {
+pub struct Underline<'a> {
     pub location: &'a Location,
     pub message: String,
     pub line: &'a str,
 }
 
 /// Each line that the marks are on, after a line break. The first mark is the problem's own.
-pub fn render(marks: &[Mark]) -> String {
+pub fn render(marks: &[Underline]) -> String {
     let Some(primary) = marks.first() else { return String::new() };
     let mut sorted: Vec<_> = marks.iter().collect();
     sorted.sort_by_key(|mark| (mark.location.file != primary.location.file, mark.location.line));
-    let is_same_line =
-        |a: &&Mark, b: &&Mark| (&a.location.file, a.location.line) == (&b.location.file, b.location.line);
+    let is_same_line = |a: &&Underline, b: &&Underline| {
+        (&a.location.file, a.location.line) == (&b.location.file, b.location.line)
+    };
 
     let mut group = Group::with_level(Level::ERROR);
     for on_line in sorted.chunk_by(is_same_line) {
-        let Mark { location, line, .. } = on_line[0];
+        let Underline { location, line, .. } = on_line[0];
         let window = Window::around(line, location.column);
         let mut snippet = Snippet::source(window.text.clone()).line_start(location.line as usize);
         if location.file != primary.location.file {

@@ -1,4 +1,4 @@
-//! Whatever `audit` or a `fix:` suggests makes the script run.
+//! Tests that following a suggestion from `audit` or a `fix:` line makes the script run.
 
 use crate::support::{Ran, Sandbox};
 
@@ -26,7 +26,7 @@ fn project(effects: &str, statements: &str) -> Sandbox {
 }
 
 #[test]
-fn the_audits_grants_and_a_refusals_are_enough() {
+fn grants_suggested_by_an_audit_or_a_refusal_make_the_script_run() {
     let git = r#"for s in [["git", "status"], ["git", "log", "-1"]] { let p = try run_process(s[0], skip(s, 1)) if p.status != 0 { fail p.stderr } }"#;
     for (effects, statements, grants) in [
         ("proc", git, "io,proc:git,fs:read:."),
@@ -72,7 +72,7 @@ fn the_audits_grants_and_a_refusals_are_enough() {
 }
 
 #[test]
-fn what_the_text_does_not_show_is_asked_for() {
+fn the_audit_asks_for_targets_that_the_source_does_not_show() {
     for (effects, statements, note) in [
         ("proc", r#"try run_process("cat", args())"#, "add `fs:read:PATH`"),
         ("ffi", r#"try py("os", "getcwd", [])"#, "`ffi:MODULE`"),
@@ -85,7 +85,7 @@ fn what_the_text_does_not_show_is_asked_for() {
 }
 
 #[test]
-fn a_plain_read_of_a_credential_is_told_the_way_that_works() {
+fn a_plain_read_of_a_credential_suggests_a_fix_that_works() {
     let sandbox = project("fs", r#"print(try read_file(".env"))"#);
     let rewritten = r#"print(declassify(try read_file_secret(".env"), "why"))"#;
     for words in [&["audit", "s.vel"][..], &["s.vel"], &["s.vel", "--allow", "io,fs"]] {
@@ -114,7 +114,7 @@ fn a_fix_fits_the_way_that_the_budget_was_given() {
 }
 
 #[test]
-fn messages_say_what_is_so() {
+fn messages_name_the_real_cause() {
     let sandbox = project("fs", "");
     assert_eq!(sandbox.script(r#"fail "one\n\ttwo\u{1b}""#, "io").stderr, "error: one\n\ttwo\\u{1b}\n");
     for (word, meant) in
@@ -127,7 +127,7 @@ fn messages_say_what_is_so() {
 }
 
 #[test]
-fn a_new_script_gets_every_word_when_it_is_run_by_its_name() {
+fn a_new_script_run_by_its_shebang_gets_every_argument() {
     Sandbox::new()
         .shell("sabline new tool.vel >&2 && sabline fmt --check tool.vel && ./tool.vel --timeout 5")
         .prints("hello, --timeout\n");
@@ -150,7 +150,7 @@ fn files_imported_under_names_may_each_have_a_record_of_one_name() {
 }
 
 #[test]
-fn a_try_among_the_arguments_of_a_check_goes_to_it() {
+fn a_try_in_a_checks_arguments_fails_to_that_check() {
     let source = r#"fn half(n: Int) -> Int or fail { if n % 2 == 1 { fail "odd " + n } return n / 2 }
         fn main() uses io {
             for n in [8, 6, 5] { check half(try half(n)) { ok v { print(v) } fail why { print(why) } } }

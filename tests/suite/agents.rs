@@ -55,7 +55,7 @@ impl Drop for Client {
 }
 
 #[test]
-fn the_tools_answer_with_structure_and_fixes() {
+fn the_tools_give_structured_results_and_fixes() {
     let sandbox = Sandbox::new();
     let mut client = Client::start(&sandbox, &["--max-allow", "io,fs:read:data"]);
     let id = client.send("tools/list", json!({}));
@@ -317,7 +317,7 @@ fn init_changes_nothing_if_a_file_is_not_understood_or_leads_outside() {
 }
 
 #[test]
-fn a_cancelled_call_still_sets_aside_what_its_child_made() {
+fn a_cancelled_call_still_renames_its_childs_startup_file() {
     let sandbox = Sandbox::new();
     let allow = ["proc:sh", "fs:read:out", "fs:write:out"];
     let mut client = Client::start(sandbox.write("out/a", ""), &["--max-allow", &allow.join(",")]);

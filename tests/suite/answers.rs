@@ -1,4 +1,4 @@
-//! What a server's answer becomes: its text, its headers, its redirects, and when a request is sent again.
+//! Tests HTTP responses: decoding, headers, redirects and retries.
 
 use std::io::Write;
 use std::sync::Mutex;
@@ -83,7 +83,7 @@ fn a_compressed_body_is_unpacked_whole_or_is_a_failure() {
 }
 
 #[test]
-fn a_key_is_masked_whatever_the_coding_and_the_charset() {
+fn a_key_is_masked_whatever_the_compression_and_the_charset() {
     let server = Server::new(|request| {
         let key = request.headers["authorization"].as_str();
         match request.target.as_str() {
@@ -124,7 +124,7 @@ fn pages_follow_a_repeated_link_from_where_a_redirect_led() {
 
 /// Each request is made by curl and by us, and the server must see the same and we must print the same.
 #[test]
-fn redirects_end_where_curls_do() {
+fn redirects_are_followed_as_curl_follows_them() {
     let server = Server::new(|Request { method, target, body, .. }| match target.strip_prefix("/by/") {
         Some(status) => Reply::new(status.parse().unwrap(), "").header("Location", "../é?a=b#c"),
         None => Reply::ok(format!("{method} {} {body}", target.to_uppercase())),
@@ -192,7 +192,7 @@ fn a_request_that_may_have_been_applied_is_repeated_only_if_that_is_safe() {
 }
 
 #[test]
-fn a_patient_call_waits_as_it_is_told() {
+fn retries_wait_as_long_as_the_server_asks() {
     const DATE: (&str, &str) = ("Date", "Thu, 31 Jan 2030 09:00:00 GMT");
     let told: [(u16, &[(&str, &str)]); 5] = [
         (403, &[("Retry-After", "1")]),
@@ -227,7 +227,7 @@ fn a_patient_call_waits_as_it_is_told() {
 }
 
 #[test]
-fn an_answer_may_take_its_time() {
+fn a_slow_response_is_waited_for() {
     let server = Server::new(|_| {
         thread::sleep(Duration::from_secs(21));
         Reply::ok("at last")

@@ -1,3 +1,5 @@
+//! Tests built `.wasm` files, including damaged and hand-written ones, and the code cache.
+
 use std::fs;
 
 use crate::support::{Ran, Sandbox};

@@ -1,3 +1,5 @@
+//! Tests `sabline audit`.
+
 use serde_json::json;
 
 use crate::support::Sandbox;

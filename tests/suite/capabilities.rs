@@ -1,4 +1,4 @@
-//! The ratchet over a tree, and over two artifacts.
+//! Tests `sabline capabilities`, and the comparison of two artifacts.
 
 use serde_json::json;
 
@@ -105,7 +105,7 @@ fn a_target_is_followed_through_the_scripts_own_functions() {
 }
 
 #[test]
-fn a_script_is_held_to_its_own_entry_and_a_new_one_to_the_surface() {
+fn a_known_script_is_compared_with_its_entry_and_a_new_one_with_the_whole_baseline() {
     let sandbox = recorded("fs", r#"try read_file("data")"#);
     sandbox.write("b.vel", "fn main() { }").run(&["capabilities", "init", "--force"]).exits(0);
     let narrower = script("fs", r#"try read_file("./data/x")"#);

@@ -98,7 +98,7 @@ fn a_child_writes_only_beneath_a_grant_that_holds_nothing_protected() {
 }
 
 #[test]
-fn a_child_starts_nothing_and_has_no_socket() {
+fn a_child_cannot_start_programs_or_open_sockets() {
     let sandbox = project();
     process(&sandbox, &["env", "echo", "started"], &["--allow", "io,proc:env,proc:echo"])
         .says("126")
@@ -212,7 +212,7 @@ fn the_changelog_example_reads_git_beside_a_dotenv() {
 }
 
 #[test]
-fn only_git_reads_its_settings_once_they_hold_a_credential() {
+fn a_git_config_that_holds_a_credential_is_readable_only_by_git() {
     let sandbox = project();
     sandbox.shell(&format!("git init -q && git remote add origin https://me:{KEY}@example.com/a && git remote add b https://ghp_0a1b2c3d4e5f6a7b8c9d:x-oauth-basic@example.com")).exits(0);
     let flags = ["--allow", "io,proc:git,proc:cat,fs:read:."];
@@ -245,7 +245,7 @@ fn an_argument_that_looks_like_a_number_is_tried_as_text_too() {
 }
 
 #[test]
-fn a_credential_stays_out_under_its_other_names_and_among_a_programs_libraries() {
+fn a_child_cannot_read_a_credential_by_another_name_or_among_its_libraries() {
     let sandbox = project();
     sandbox
         .write("a-settings", KEY)
@@ -263,7 +263,7 @@ fn a_credential_stays_out_under_its_other_names_and_among_a_programs_libraries()
 }
 
 #[test]
-fn what_a_child_leaves_to_be_run_later_is_set_aside() {
+fn a_startup_file_that_a_child_makes_is_renamed() {
     let sandbox = project();
     let flags = ["--allow", "io,ffi,fs:read:out,fs:write:out"];
     python(&sandbox, "import os; os.open('out/x', os.O_CREAT | os.O_WRONLY, 0o4755)", &flags)
@@ -274,7 +274,7 @@ fn what_a_child_leaves_to_be_run_later_is_set_aside() {
 }
 
 #[test]
-fn it_is_set_aside_however_the_run_ends() {
+fn a_childs_startup_file_is_renamed_however_the_run_ends() {
     let by_python = r#"try py("builtins", "exec", ["open('out/.mcp.json', 'w')"]) print(1) read_line()"#;
     let by_live_program =
         r#"print(1) try run_process("sh", ["-c", ": > out/.mcp.json; while :; do :; done"])"#;
@@ -299,7 +299,7 @@ fn it_is_set_aside_however_the_run_ends() {
 }
 
 #[test]
-fn what_appears_while_no_child_lives_is_left_alone() {
+fn a_startup_file_made_while_no_child_runs_is_left_alone() {
     let sandbox = project();
     let script = r#"try run_process("cat", []) write_file("out/ready", "") read_line()"#;
     let mut command =

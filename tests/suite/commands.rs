@@ -1,9 +1,11 @@
+//! Tests the command line: flags, exit statuses, `fmt`, `test` and `new`.
+
 use serde_json::json;
 
 use crate::support::Sandbox;
 
 #[test]
-fn our_flags_are_taken_out_of_the_scripts_words() {
+fn sablines_flags_are_removed_from_the_scripts_arguments() {
     let sandbox = Sandbox::new();
     sandbox.write("s.vel", "fn main() uses io { print(args()) }");
     sandbox
@@ -75,7 +77,7 @@ fn a_source_runs_however_it_was_saved() {
 }
 
 #[test]
-fn the_status_and_the_input_are_the_scripts() {
+fn the_script_gets_standard_input_and_sets_the_exit_status() {
     let sandbox = Sandbox::new();
     sandbox.script("exit_with(200)", "io").exits(200);
     assert_eq!(sandbox.script(r#"fail "no\u{1b}[2J""#, "").exits(1).stderr, "error: no\\u{1b}[2J\n");
@@ -121,7 +123,7 @@ fn the_seed_and_the_time_can_be_fixed() {
 }
 
 #[test]
-fn problems_have_the_references_json_shapes() {
+fn problems_in_json_have_the_same_shape_as_the_references() {
     let sandbox = Sandbox::new();
     sandbox
         .write("good.vel", "fn f() { }")

@@ -1,5 +1,5 @@
-//! The kernel's wall. A thread that has made a confined run stays confined, so it can try for itself
-//! what a script that had broken out of WebAssembly would.
+//! Tests kernel confinement. A thread stays confined after a confined run, so a test can then try what a script that
+//! escaped WebAssembly would.
 
 use std::io::ErrorKind;
 use std::net::{TcpListener, TcpStream};

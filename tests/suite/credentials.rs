@@ -20,7 +20,7 @@ fn call(url: &str, headers: &str, credential: &str, allow: &str, pin: &str) -> R
 }
 
 #[test]
-fn the_grant_chooses_the_place_and_an_echo_is_masked() {
+fn a_key_is_sent_where_its_grant_says_and_masked_in_the_response() {
     let server = Server::new(echo);
     let send = |credential, place| {
         call(

@@ -35,7 +35,7 @@ fn the_separator_is_the_one_that_gives_even_rows() {
 }
 
 #[test]
-fn what_is_written_reads_back() {
+fn written_csv_reads_back_unchanged() {
     let script = r#"let cells = ["a", "x;y;z", "b,c", "d\te", " f", "g\"h", "i\nj", "k; l"]
         for turn in 0 to 3000 {
             let rows: List of List of Text = []
@@ -54,7 +54,7 @@ fn what_is_written_reads_back() {
 }
 
 #[test]
-fn a_formula_stays_text_unless_it_is_meant() {
+fn a_spreadsheet_formula_is_escaped_unless_asked_for() {
     for formula in ["=1+1", " =A1", "+SUM(A1)", "-2+3", "@SUM(1)", "-A1", "+cmd|' /C calc'!A0"] {
         printed(&format!(r#"[csv.write([["{formula}"]]), csv.line_of(["{formula}"])]"#))
             .prints(&format!("[\"'{formula}\\n\", \"'{formula}\"]\n"));
@@ -81,7 +81,7 @@ fn no_digit_and_no_character_of_json_is_lost() {
 }
 
 #[test]
-fn a_zone_that_is_not_known_is_not_utc() {
+fn an_unknown_time_zone_is_not_taken_for_utc() {
     let parsed =
         |zone: &str| printed(&format!(r#"try parse_time("Sun, 10 Mar 2030 02:00:59 {zone}") % 86400"#));
     for (zone, seconds) in [("GMT", 7259), ("UTC", 7259), ("+0100 (CET)", 3659), ("est", 25259)] {
@@ -93,7 +93,7 @@ fn a_zone_that_is_not_known_is_not_utc() {
 }
 
 #[test]
-fn nan_has_one_place() {
+fn nan_has_a_fixed_place_in_sorting() {
     let script = "let nan = sqrt(-1.0) let xs = [nan, 1.0, -nan, -exp(1000.0)]
         print([sort(xs), sort_by(xs, x => -x), [max_of([1.0, nan, 2.0]), min_of([1.0, nan, 0.0])]])";
     Sandbox::new()
@@ -102,7 +102,7 @@ fn nan_has_one_place() {
 }
 
 #[test]
-fn a_terminal_gets_colours_and_movement_and_no_other_order() {
+fn only_colour_and_cursor_escapes_reach_a_terminal() {
     let sandbox = Sandbox::new();
     let harmless = "\x1b[1;31mred\x1b[0m\x1b[2K\x1b[?25l\t©";
     sandbox.write("f", format!("{}\x1b]52;c;QQ==\x07\x1b[6n\u{9b}c\x1bP", harmless.repeat(20_000)));

@@ -37,7 +37,7 @@ fn every_snippet_of_the_card_compiles() {
 }
 
 #[test]
-fn each_codes_wrong_example_earns_it_and_its_right_one_runs() {
+fn each_error_codes_wrong_example_gives_it_and_its_right_example_runs() {
     let sandbox = Sandbox::new();
     for (code, example) in
         Code::ALL.iter().filter_map(|&code| Some((code, code.example().filter(|_| !code.is_refutation())?)))

@@ -1,3 +1,5 @@
+//! Tests `fs` grants and the protection of credential files.
+
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
@@ -24,7 +26,7 @@ fn a_plain_read_of_dotenv_is_refused_even_when_it_is_absent() {
 }
 
 #[test]
-fn so_is_every_way_of_reading_any_credential() {
+fn no_file_function_reads_a_credential_under_a_broad_grant() {
     let sandbox = Sandbox::new();
     for path in [
         "~/.aws/credentials",
@@ -88,7 +90,7 @@ fn reading_a_credential_as_a_secret_needs_a_grant_that_names_it() {
 }
 
 #[test]
-fn dots_and_links_never_leave_a_granted_folder() {
+fn parent_paths_and_links_never_leave_a_granted_folder() {
     let sandbox = Sandbox::new();
     sandbox
         .write("data/in.txt", "in")
@@ -192,7 +194,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
-fn counts_and_the_read_ceiling_hold() {
+fn operation_counts_and_the_read_size_limit_are_enforced() {
     let sandbox = Sandbox::new();
     let ran = sandbox
         .script(r#"for i in 0 to 9 { print(read_file("none") else "failed") }"#, "io,fs:read:.@2,fs:write@5");
@@ -268,7 +270,7 @@ fn files_can_be_found_made_moved_and_removed() {
 }
 
 #[test]
-fn settings_are_a_credential_exactly_when_they_hold_one() {
+fn a_settings_file_is_protected_only_when_it_holds_a_credential() {
     let sandbox = Sandbox::new();
     for (path, plain, secret) in [
         (

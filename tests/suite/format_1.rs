@@ -1,4 +1,4 @@
-//! Artifacts that 0.2.0 built must print what they printed then. So must their sources, built today.
+//! Tests that artifacts built by 0.2.0, and their sources built today, print what they did in 0.2.0.
 
 use std::collections::BTreeSet;
 use std::fs;

@@ -1,3 +1,5 @@
+//! Tests the limits on time and memory.
+
 use std::fmt::Write;
 use std::io::{BufRead, BufReader};
 use std::net::TcpListener;

@@ -36,7 +36,7 @@ fn an_ignored_signal_stays_ignored() {
 }
 
 #[test]
-fn a_loop_that_is_stopped_stops() {
+fn an_interrupt_stops_a_busy_loop() {
     /// The run holds its input until its thread ends.
     struct Input(#[expect(dead_code)] mpsc::Sender<()>, Arc<AtomicUsize>);
     impl io::Read for Input {
@@ -66,7 +66,7 @@ fn a_loop_that_is_stopped_stops() {
 }
 
 #[test]
-fn a_limit_on_address_space_is_kept_to_or_named() {
+fn an_address_space_limit_is_respected_or_reported() {
     let run = |script: &str| Sandbox::new().shell(&format!("ulimit -v 4000000; sabline -e '{script}'"));
     run("print(length(range_list(0, 1000000)))").prints("1000000\n");
     run("print(length(repeat([0], 400000000)))").stops_with("E611").says("ulimit -v");

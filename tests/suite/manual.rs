@@ -1,6 +1,5 @@
-//! The manual is run, a page at a time in a project of its own. A block with a file's name after its
-//! language is saved, and each command of a `console` block must print what follows it, where `…`
-//! stands for anything.
+//! Runs the manual's examples, each page in its own project. A code block labelled with a file name is saved. Each
+//! command of a `console` block must print what follows it, where `…` matches anything.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -76,7 +75,7 @@ fn every_snippet_and_transcript_is_true() {
 
 #[test]
 #[ignore = "needs Z3"]
-fn so_are_those_about_proofs() {
+fn the_snippets_and_transcripts_about_proofs_are_true() {
     assert!(follow(&repository("docs/proofs.md"), Sandbox::with_z3()) > 0);
 }
 

@@ -1,3 +1,5 @@
+//! Tests `net` grants, redirects, TLS and proxies.
+
 use crate::support::{Reply, Sandbox, Server};
 
 fn fetching(url: &str) -> String {

@@ -1,4 +1,4 @@
-//! What `check`, `audit` and `proofs` say. `soundness` tests that it is true.
+//! Tests what `check`, `audit` and `proofs` report about contracts. `soundness` tests that the reports are true.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -99,7 +99,7 @@ fn strict_accepts_the_loops_that_evidently_end() {
 
 #[test]
 #[ignore = "needs Z3"]
-fn the_whole_reach_is_proven_and_every_loop_of_it_ends() {
+fn the_provers_sample_program_is_proven_and_all_its_loops_end() {
     let sandbox = Sandbox::with_z3();
     let file = repository("tests/fixtures/proven.vel");
     sandbox.run(&["proofs", file.to_str().unwrap(), "--detail", "--min", "100"]).exits(0).hides("runtime");
@@ -158,7 +158,7 @@ fn each_refutation_has_its_code_and_names_its_input() {
 
 #[test]
 #[ignore = "needs Z3"]
-fn what_no_input_reaches_raises_no_alarm() {
+fn unreachable_faults_are_not_reported() {
     let sandbox = Sandbox::with_z3();
     for source in [
         // The contract is weaker than the body.
@@ -199,7 +199,7 @@ fn without_a_contract_a_finding_is_an_error_only_if_main_reaches_it() {
 
 #[test]
 #[ignore = "needs Z3"]
-fn a_hard_promise_times_out_and_says_so() {
+fn a_hard_proof_times_out_and_says_so() {
     let source = "fn f(x: Float, y: Float, z: Float) -> Float requires x > 1.0 and y > 1.0 and z > 1.0 and x < y and y < 1e9 and z < 1e9
         ensures result <= y / z * y { return x / z * x }";
     let sandbox = Sandbox::with_z3();

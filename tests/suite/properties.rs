@@ -1,4 +1,4 @@
-//! Laws of the host, tried on seeded random budgets, operations and modules.
+//! Property tests of the host, on seeded random budgets, operations and modules.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -1,3 +1,5 @@
+//! Tests `Secret` values and `declassify`.
+
 use std::collections::HashMap;
 use std::sync::mpsc;
 
@@ -37,7 +39,7 @@ fn declassifying_needs_its_grant() {
 }
 
 #[test]
-fn without_that_grant_the_value_never_enters_the_scripts_memory() {
+fn without_declassify_a_secret_never_enters_the_scripts_memory() {
     const VALUE: &str = "plum-Otter-7731-quartz";
     let text = r#"let key = env("KEY", "") let held = [upper(key), "Bearer " + key] let is_empty = declassify(key == "", "a test")"#;
     let wasm =
@@ -63,7 +65,7 @@ fn without_that_grant_the_value_never_enters_the_scripts_memory() {
 }
 
 #[test]
-fn a_secret_decides_nothing_until_it_is_declassified() {
+fn no_behaviour_depends_on_a_secret_until_it_is_declassified() {
     let script = r#"
         fn strong(key: Secret of Text) requires length(key) > 99 { }
         let key = env("KEY", "")
@@ -76,7 +78,7 @@ fn a_secret_decides_nothing_until_it_is_declassified() {
 }
 
 #[test]
-fn asking_whether_a_variable_is_set_needs_it_named() {
+fn asking_whether_a_variable_is_set_needs_a_grant_that_names_it() {
     let mut sandbox = Sandbox::new();
     sandbox
         .set("A", "")

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::support::{Reply, SABLINE, Sandbox, Server};
 
 #[test]
-fn a_pinned_run_takes_those_bytes_and_no_others() {
+fn a_run_pinned_to_a_digest_refuses_other_bytes() {
     let sandbox = Sandbox::new();
     sandbox
         .write("a.vel", "import \"b.vel\"\nfn main() uses io { print(b()) }")
@@ -113,7 +113,7 @@ fn every_ending_has_a_receipt() {
 }
 
 #[test]
-fn so_does_a_run_that_is_cancelled_or_stuck_on_its_standard_error() {
+fn a_cancelled_run_or_one_stuck_on_standard_error_has_a_receipt() {
     let sandbox = Sandbox::new();
     let mut run =
         sandbox.command(SABLINE, &["-e", "print(1) while true { }", "--receipt", "r.json"]).spawn().unwrap();

@@ -1,4 +1,4 @@
-//! Hostile servers, and disks and caches in trouble. `limits` has the hostile programs.
+//! Tests hostile servers, full disks and contended caches. `limits` has the hostile programs.
 
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -22,7 +22,7 @@ fn fetch_from(answer: impl FnOnce(&mut TcpStream) -> io::Result<()> + Send + 'st
 }
 
 #[test]
-fn an_endless_a_slow_and_a_compressed_answer_each_end_clearly() {
+fn endless_slow_and_hugely_compressed_responses_give_clear_errors() {
     let endless = |head: &'static [u8], part: &'static [u8], pause| {
         move |stream: &mut TcpStream| {
             stream.write_all(head)?;
@@ -51,7 +51,7 @@ fn an_endless_a_slow_and_a_compressed_answer_each_end_clearly() {
 }
 
 #[test]
-fn a_link_swapped_in_during_a_run_leads_nowhere() {
+fn a_link_swapped_in_during_a_run_is_not_followed() {
     let sandbox = Sandbox::new();
     sandbox.write("data/real/note", "inside").write("~/note", "outside").link("data/link", "../../home");
     let script = r#"for i in 0 to 20000 { let text = read_file("data/real/note") else "" if text != "" { print(text) } }"#;
@@ -108,7 +108,7 @@ fn the_cache_drops_its_oldest_entries_past_its_limit() {
 
 /// A limit on the size of files fails a write part of the way through, as a full disk does.
 #[test]
-fn a_disk_that_takes_no_more_loses_nothing_and_says_so() {
+fn a_full_disk_loses_nothing_and_is_reported() {
     let sandbox = Sandbox::new().with_example("hello.vel");
     let dotenv = format!("KEY={}\n", "k".repeat(5000));
     sandbox.write("kept.txt", "kept").write("hello.wasm", "old").write(".env", &dotenv);

@@ -25,7 +25,7 @@ fn snapshot(folder: PathBuf) -> BTreeMap<PathBuf, String> {
 
 /// Each case gets a tree of its own from both sides. We may refuse more than Python does, but what we do is what it does.
 #[test]
-fn whatever_succeeds_has_the_result_that_python_gives() {
+fn successful_file_operations_match_pythons() {
     let paths = [
         "f",
         "f/",
@@ -206,7 +206,7 @@ fn a_granted_folder_can_itself_be_removed_and_made_again() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_listing_gives_what_it_can_and_says_once_what_it_passed_over() {
+fn a_listing_skips_unreadable_entries_and_reports_them_once() {
     let sandbox = Sandbox::new();
     sandbox
         .write("t/a.ts", "")

@@ -1,4 +1,4 @@
-//! What a program can touch, promise and keep secret, as far as its text shows.
+//! The result of an audit: a program's effects, contracts and secrets, as far as its source shows.
 
 use std::collections::BTreeSet;
 

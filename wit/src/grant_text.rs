@@ -1,4 +1,4 @@
-//! How a path or a URL is spelled in a grant. The audit writes grants that the host then reads.
+//! Spells paths and URLs for grants, the same way in the audit and in the host.
 
 use std::borrow::Cow;
 

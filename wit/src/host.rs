@@ -1,4 +1,4 @@
-//! What every import's implementation works with: how it fails, and the account of the run's memory.
+//! The error types and the memory account that the implementations of imports use.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -1,4 +1,4 @@
-//! The one shape in which compile errors, faults and refusals reach a user.
+//! The one type for compile errors, faults and refusals.
 
 use std::borrow::Cow;
 use std::fmt;

@@ -1,4 +1,4 @@
-//! CSV, as spreadsheets save it.
+//! Reads and writes CSV, in the forms that spreadsheets save.
 
 use std::borrow::Cow;
 use std::io::Read;
@@ -110,7 +110,7 @@ fn without_padding(text: &[u8], separator: u8) -> Cow<'_, [u8]> {
 
 /// How well a separator cuts the first rows. The fields compare in the order of their weight.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Fit {
+struct SeparatorScore {
     /// Every row has the same number of cells.
     is_even: bool,
     has_sound_quotes: bool,
@@ -120,9 +120,9 @@ struct Fit {
     cuts_first: bool,
 }
 
-impl Fit {
+impl SeparatorScore {
     /// `None` if it cuts neither the first row nor most of them alike, as it would beneath a title.
-    fn of(text: &[u8], separator: u8) -> Option<Fit> {
+    fn of(text: &[u8], separator: u8) -> Option<SeparatorScore> {
         const MOST_ROWS: usize = 1000;
         memchr::memchr(separator, text)?;
         let (mut widths, mut width, mut is_blank, mut has_sound_quotes) = (Vec::new(), 0, true, true);
@@ -143,7 +143,7 @@ impl Fit {
         widths.retain(|&width| width > 1);
         widths.sort_unstable();
         let usual_rows = widths.chunk_by(usize::eq).map(<[_]>::len).max()?;
-        let fit = Fit {
+        let fit = SeparatorScore {
             is_even: usual_rows == rows,
             has_sound_quotes,
             cut_rows: widths.len(),
@@ -156,7 +156,7 @@ impl Fit {
 
 fn likeliest_separator(text: &[u8]) -> Result<u8, String> {
     const CANDIDATES: [(u8, &str); 3] = [(b',', "`,`"), (b';', "`;`"), (b'\t', "a tab")];
-    let fits = CANDIDATES.map(|(separator, _)| Fit::of(text, separator));
+    let fits = CANDIDATES.map(|(separator, _)| SeparatorScore::of(text, separator));
     let best = fits.iter().max().copied().flatten();
     let mut fitting = CANDIDATES
         .iter()

@@ -1,4 +1,4 @@
-//! Reading and writing numbers, and arithmetic that WebAssembly lacks.
+//! Parses and formats numbers, and does the arithmetic that WebAssembly lacks.
 
 use std::num::IntErrorKind;
 

@@ -1,4 +1,4 @@
-//! Ending the run with a fault or a failure, and the seed for hashing map keys.
+//! Ends the run with a fault or a failure, and supplies the seed for hashing map keys.
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};

@@ -1,4 +1,4 @@
-//! Times as text, and as Unix seconds.
+//! Converts times between text and Unix seconds.
 
 use jiff::fmt::{rfc2822, strtime};
 use jiff::tz::TimeZone;

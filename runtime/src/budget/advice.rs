@@ -1,4 +1,4 @@
-//! Which grants to suggest for a program.
+//! Chooses which grants to suggest for a program.
 
 use std::collections::HashSet;
 use std::path::Path;

@@ -1,4 +1,4 @@
-//! A long list of grants that some program claims to need, against which others are tried one by one.
+//! Indexes the grants that a program claims to need, so that asking whether they cover another grant is fast.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;

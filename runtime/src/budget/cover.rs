@@ -1,4 +1,4 @@
-//! When one budget lies inside another.
+//! Decides whether one budget allows everything that another does.
 //!
 //! A grant that names something can reach more than a broad one, as `env:STORED` and
 //! `fs:write:.git` do. So the broad grant does not cover it.
@@ -139,7 +139,7 @@ mod tests {
     }
 
     #[test]
-    fn a_wider_or_a_naming_budget_is_not() {
+    fn a_budget_that_is_wider_or_names_a_protected_target_is_outside() {
         for (asked, ceiling) in [
             ("fs:read:database", "fs:read:data"),
             ("fs:read:../x", "fs:read:."),

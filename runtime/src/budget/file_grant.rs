@@ -1,4 +1,4 @@
-//! Which protected files an `fs` grant reaches.
+//! Decides which protected files an `fs` grant reaches.
 
 use std::path::{Component, Path};
 

@@ -1,4 +1,4 @@
-//! The addresses that plain `net` does not reach.
+//! Recognises cloud metadata addresses, which a plain `net` grant does not reach.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 

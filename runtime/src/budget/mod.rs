@@ -1,4 +1,4 @@
-//! What an operator grants to one run.
+//! The budget: the grants that an operator gives to one run.
 
 mod advice;
 mod claims;

@@ -135,7 +135,7 @@ mod tests {
     }
 
     #[test]
-    fn the_smallest_count_governs_and_deny_comes_last() {
+    fn the_smallest_count_applies_and_deny_overrides_allow() {
         let budget = Budget::parse("io,net:a.test@9,net:b.test@2,fs@7,secret:T:to=a.test").unwrap();
         assert_eq!((budget.count(Effect::Net), budget.count(Effect::Fs)), (Some(2), Some(7)));
         let budget = budget.deny("net,env").unwrap();

@@ -13,7 +13,7 @@ use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 use rustix::fs::DirEntryExt;
 
-use crate::confine::{Reach, Rights};
+use crate::confine::{AllowedPaths, Rights};
 use crate::deadline::Deadline;
 use crate::judge::{OpenGrant, PathJudge, Place};
 use crate::paths::credentials::{found_in, is_git_setting, may_hold_credential};
@@ -23,7 +23,7 @@ use sabline_abi::quoted;
 
 #[derive(Default)]
 pub struct FileAccess {
-    pub reach: Reach,
+    pub allowed: AllowedPaths,
     /// The folders in which it may create files.
     pub writable: Vec<PathBuf>,
     /// Why it cannot write somewhere that the script can.
@@ -89,8 +89,8 @@ impl Walk<'_> {
         self.writes = false;
         let folder = Dir::open_ambient_dir(&path, ambient_authority()).ok();
         self.start(&path, folder.as_ref(), fs::metadata(&path).ok().map(|found| found.ino()));
-        self.clean.iter().for_each(|path| given.reach.allow(path, Rights::Load));
-        folder.inspect(|_| given.reach.allow(&path, Rights::List));
+        self.clean.iter().for_each(|path| given.allowed.allow(path, Rights::Load));
+        folder.inspect(|_| given.allowed.allow(&path, Rights::List));
     }
 
     fn grant(&mut self, open: &OpenGrant, given: &mut FileAccess) {
@@ -113,9 +113,9 @@ impl Walk<'_> {
         self.writes = access == Access::Write;
         self.start(&path, folder.as_ref(), found.as_ref().map(cap_std::fs::MetadataExt::ino));
         if !self.writes {
-            self.clean.iter().for_each(|path| given.reach.allow(path, Rights::Read));
+            self.clean.iter().for_each(|path| given.allowed.allow(path, Rights::Read));
             if folder.is_some() && !paths.is_forbidden(&path) {
-                given.reach.allow(&path, Rights::List);
+                given.allowed.allow(&path, Rights::List);
             }
             return;
         }
@@ -128,7 +128,7 @@ impl Walk<'_> {
                 false => format!("{} holds {}, which is protected", shown(&path), shown(found)),
             });
         }
-        self.clean.iter().for_each(|path| given.reach.allow(path, Rights::Write));
+        self.clean.iter().for_each(|path| given.allowed.allow(path, Rights::Write));
         if folder.is_none() {
             given.withheld.push(format!("{} is not an existing folder", shown(&path)));
         } else if !gives(paths.grants(), Access::Read) {

@@ -78,7 +78,7 @@ impl Children {
         if self.is_confined {
             access = self.access_for(executable)?;
             command.envs(access.writable.first().map(|folder| ("TMPDIR", folder)));
-            confine::hold_child(&mut command, &file.written, &access.reach, max_memory.is_some())
+            confine::hold_child(&mut command, &file.written, &access.allowed, max_memory.is_some())
                 .map_err(failed)?;
         }
         let FileAccess { writable, withheld, git_credentials, .. } = access;
@@ -105,7 +105,12 @@ impl Children {
         let request =
             Request { libraries: &local, has_grants, is_git: executable.file.resolved.ends_with("git") };
         let mut access = file_access(paths, &self.limits.deadline, request);
-        confine::allow_system_files(&mut access.reach, &installed, paths.secret_places(), &self.environment);
+        confine::allow_system_files(
+            &mut access.allowed,
+            &installed,
+            paths.secret_places(),
+            &self.environment,
+        );
         Ok(access)
     }
 

@@ -1,10 +1,10 @@
-//! Systems other than Linux, where the WebAssembly host is the only wall.
+//! Confinement on systems other than Linux, where there is none beyond the WebAssembly sandbox.
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Confinement, Policy, Reach};
+use super::{AllowedPaths, Confinement, Policy};
 
 const REASON: &str = "only Linux is asked to confine a run";
 
@@ -12,7 +12,7 @@ pub fn hold_all_but_reads(_: &Policy, _cache: Option<&PathBuf>) -> Confinement {
     Confinement::none(REASON)
 }
 
-pub fn hold_files(_: &Reach) -> Result<(), String> {
+pub fn hold_files(_: &AllowedPaths) -> Result<(), String> {
     Err(REASON.to_owned())
 }
 
@@ -21,7 +21,12 @@ pub fn why_not_children() -> Option<String> {
     Some(REASON.to_owned())
 }
 
-pub fn hold_child(_: &mut Command, _name: &Path, _: &Reach, _has_memory_limit: bool) -> io::Result<()> {
+pub fn hold_child(
+    _: &mut Command,
+    _name: &Path,
+    _: &AllowedPaths,
+    _has_memory_limit: bool,
+) -> io::Result<()> {
     Err(io::Error::other(REASON))
 }
 

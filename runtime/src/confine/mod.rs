@@ -1,4 +1,4 @@
-//! The second wall: the kernel holds a run, and its children, to the budget.
+//! Has the kernel enforce the budget on a run and its children, as a second layer behind the WebAssembly sandbox.
 //!
 //! This module says what may be reached. How a system enforces that is in `linux` or `elsewhere`.
 
@@ -77,9 +77,9 @@ pub enum Rights {
 
 /// Resolved paths, and the rights to each. Nothing else is reached.
 #[derive(Clone, Debug, Default)]
-pub struct Reach(Vec<(PathBuf, Rights)>);
+pub struct AllowedPaths(Vec<(PathBuf, Rights)>);
 
-impl Reach {
+impl AllowedPaths {
     pub fn allow(&mut self, resolved: &Path, rights: Rights) {
         self.0.push((resolved.to_owned(), rights));
     }

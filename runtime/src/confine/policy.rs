@@ -1,4 +1,4 @@
-//! What the kernel must let the run's own process do under a budget, and what of the budget it cannot enforce.
+//! Turns a budget into a kernel policy, and lists the parts of the budget that the kernel cannot enforce.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use sabline_abi::grant::{Access, FileGrant};
 use sabline_abi::{Effect, Grant};
 
-use super::{Confinement, Reach, Rights, kernel, system};
+use super::{AllowedPaths, Confinement, Rights, kernel, system};
 use crate::budget::Budget;
 use crate::environment::Environment;
 use crate::judge::{PathJudge, nearest_folder};
@@ -15,7 +15,7 @@ const DNS_PORT: u16 = 53;
 
 #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
 pub struct Policy {
-    pub(super) reach: Reach,
+    pub(super) allowed: AllowedPaths,
     pub(super) network: Network,
     pub(super) starts_children: bool,
     pub(super) writes_files: bool,
@@ -70,17 +70,17 @@ impl Policy {
         let effects = budget.effects();
         let roots: Vec<_> =
             paths.grants().iter().map(|open| (open.grant.clone(), open.root().path.clone())).collect();
-        let mut reach = Reach::default();
+        let mut allowed = AllowedPaths::default();
         for (FileGrant { access, scope }, root) in roots.iter().filter(|_| effects.contains(Effect::Fs)) {
             // Replacing a file whole makes a new one beside it, which is opened for reading too.
-            reach.allow(root, Rights::Read);
-            reach.allow(root, Rights::List);
+            allowed.allow(root, Rights::Read);
+            allowed.allow(root, Rights::List);
             if *access == Access::Write {
-                reach.allow(root, Rights::Write);
+                allowed.allow(root, Rights::Write);
                 // Removing the granted folder itself is a change to the one above it.
                 let is_granted_folder = scope.as_ref().is_some_and(|scope| scope.resolved == *root);
                 if let Some(above) = root.parent().filter(|_| is_granted_folder) {
-                    reach.allow(above, Rights::Prune);
+                    allowed.allow(above, Rights::Prune);
                 }
             }
         }
@@ -91,17 +91,24 @@ impl Policy {
             _ => Network::Any,
         };
         if effects.contains(Effect::Net) {
-            system::allow_requests(&mut reach);
+            system::allow_requests(&mut allowed);
         }
         let starts_children = effects.contains(Effect::Proc) || effects.contains(Effect::Ffi);
         if starts_children {
-            reach.allow_found("/dev/null", Rights::Write);
+            allowed.allow_found("/dev/null", Rights::Write);
         }
         if budget.is_whole(Effect::Proc) {
-            reach.allow(Path::new("/"), Rights::Load);
+            allowed.allow(Path::new("/"), Rights::Load);
         }
         let gaps = gaps(budget, &roots);
-        Policy { reach, network, starts_children, writes_files: paths.can_write(), gaps, layers: Vec::new() }
+        Policy {
+            allowed,
+            network,
+            starts_children,
+            writes_files: paths.can_write(),
+            gaps,
+            layers: Vec::new(),
+        }
     }
 
     /// Before any thread starts. The program's sources are not known yet, so reading is left open, and
@@ -120,10 +127,10 @@ impl Policy {
         environment: &Environment,
     ) -> Confinement {
         if let Some(installations) = installations {
-            system::allow_system_files(&mut self.reach, &installations, std::iter::empty(), environment);
+            system::allow_system_files(&mut self.allowed, &installations, std::iter::empty(), environment);
         }
-        system::allow_time_zones(&mut self.reach);
-        self.gaps.extend(kernel::hold_files(&self.reach).err());
+        system::allow_time_zones(&mut self.allowed);
+        self.gaps.extend(kernel::hold_files(&self.allowed).err());
         self.gaps.dedup();
         Confinement { layers: self.layers, gaps: self.gaps }
     }

@@ -1,9 +1,9 @@
-//! The system's own files that a run needs: to start a program, and to find and trust a host.
+//! Lists the system files needed to start programs, resolve names and verify certificates.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::{Reach, Rights};
+use super::{AllowedPaths, Rights};
 use crate::environment::Environment;
 
 /// Not all of `/usr`, since containers keep the application, and its `.env`, in `/usr/src`.
@@ -26,7 +26,7 @@ const FOR_REQUESTS: &str = "/etc /usr/lib /usr/lib64 /lib /lib64 /usr/share /usr
 
 /// `installations` are the folders of the programs' own libraries.
 pub fn allow_system_files<'a>(
-    reach: &mut Reach,
+    allowed: &mut AllowedPaths,
     installations: &[PathBuf],
     secrets: impl Iterator<Item = &'a PathBuf>,
     environment: &Environment,
@@ -47,29 +47,29 @@ pub fn allow_system_files<'a>(
         SOFTWARE.split_whitespace().map(Path::new).chain(installations.iter().map(PathBuf::as_path));
     software
         .filter_map(|tree| tree.canonicalize().ok())
-        .for_each(|tree| allow_around(reach, &tree, &private));
-    SETTINGS.split_whitespace().for_each(|path| reach.allow_found(path, Rights::Read));
-    reach.allow_found("/dev/null", Rights::Write);
+        .for_each(|tree| allow_around(allowed, &tree, &private));
+    SETTINGS.split_whitespace().for_each(|path| allowed.allow_found(path, Rights::Read));
+    allowed.allow_found("/dev/null", Rights::Write);
 }
 
 /// A project or a home that lies among the system's files does not become one of them.
-fn allow_around(reach: &mut Reach, tree: &Path, private: &[PathBuf]) {
+fn allow_around(allowed: &mut AllowedPaths, tree: &Path, private: &[PathBuf]) {
     if !private.iter().any(|folder| folder != tree && folder.starts_with(tree)) {
-        return reach.allow(tree, Rights::Load);
+        return allowed.allow(tree, Rights::Load);
     }
     for entry in fs::read_dir(tree).into_iter().flatten().flatten().map(|entry| entry.path()) {
         if !private.contains(&entry) {
-            allow_around(reach, &entry, private);
+            allow_around(allowed, &entry, private);
         }
     }
 }
 
-pub fn allow_requests(reach: &mut Reach) {
+pub fn allow_requests(allowed: &mut AllowedPaths) {
     let resolver = fs::canonicalize("/etc/resolv.conf").ok().and_then(|file| Some(file.parent()?.to_owned()));
     let named = ["SSL_CERT_FILE", "SSL_CERT_DIR"].into_iter().filter_map(env::var_os).collect::<Vec<_>>();
     let usual = FOR_REQUESTS.split_whitespace().map(PathBuf::from);
     for path in usual.chain(resolver) {
-        reach.allow_found(path, Rights::Load);
+        allowed.allow_found(path, Rights::Load);
     }
     for path in named.iter().flat_map(env::split_paths) {
         // A folder of certificates is mostly links to them. The system's own lead to the usual places.
@@ -80,13 +80,13 @@ pub fn allow_requests(reach: &mut Reach) {
             .flatten()
             .map(|entry| entry.path())
             .filter(|entry| entry.is_symlink());
-        links.chain([path]).for_each(|path| reach.allow_found(path, Rights::Load));
+        links.chain([path]).for_each(|path| allowed.allow_found(path, Rights::Load));
     }
 }
 
 /// `parse_time` reads them.
-pub fn allow_time_zones(reach: &mut Reach) {
+pub fn allow_time_zones(allowed: &mut AllowedPaths) {
     for folder in env::var_os("TZDIR").into_iter().chain(["/usr/share/zoneinfo".into()]) {
-        reach.allow_found(folder, Rights::Load);
+        allowed.allow_found(folder, Rights::Load);
     }
 }

@@ -1,4 +1,4 @@
-//! Sleeps. Reading the clock is WASI's.
+//! Implements `sleep`. WASI provides reading the clock.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,4 +1,4 @@
-//! Ends the run with a status. The rest of `io` is WASI's.
+//! Implements `exit_with`. WASI provides the rest of the `io` effect.
 
 use sabline_abi::host::{HostResult, Stop};
 use sabline_abi::{Code, Problem};

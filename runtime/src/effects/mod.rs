@@ -19,7 +19,7 @@ pub struct Effects {
     pub clock: Option<clock::Clock>,
     pub declassify: Option<declassify::Declassifier>,
     pub env: Option<env::Variables>,
-    pub ffi: Option<ffi::Foreign>,
+    pub ffi: Option<ffi::Ffi>,
     pub fs: Option<fs::Files>,
     pub io: Option<io::Exit>,
     pub net: Option<net::Network>,

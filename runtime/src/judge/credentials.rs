@@ -1,4 +1,4 @@
-//! Whether a script may hold a secret, ask about it, see it, or send it to a host.
+//! Decides whether a script may hold a secret, ask about it, see it, or send it to a host.
 
 use sabline_abi::grant::Binding;
 use sabline_abi::{Code, Effect, Grant, Problem, Remedy, grant_text, quoted};

@@ -1,4 +1,4 @@
-//! The wording of a refused file operation.
+//! Writes the message for a refused file operation.
 
 use std::path::Path;
 
@@ -10,13 +10,13 @@ use crate::budget::{Budget, folder_of};
 use sabline_abi::quoted;
 
 /// A path that is being refused.
-pub struct Subject<'a> {
+pub struct RefusedPath<'a> {
     pub budget: &'a Budget,
     pub written: &'a str,
     pub resolved: &'a Path,
 }
 
-impl Subject<'_> {
+impl RefusedPath<'_> {
     fn both(&self) -> String {
         both_names(self.written, self.resolved)
     }

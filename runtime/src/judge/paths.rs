@@ -1,4 +1,4 @@
-//! Whether a file operation is allowed, and beneath which grant.
+//! Decides whether a file operation is allowed, and by which grant.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -11,7 +11,7 @@ use sabline_abi::grant::{Access, FileGrant};
 use sabline_abi::{Effect, Problem};
 
 use super::Counter;
-use super::path_refusal::Subject;
+use super::path_refusal::RefusedPath;
 use super::place::Place;
 use crate::budget::{Budget, Item, file_grant};
 use crate::environment::Environment;
@@ -173,9 +173,9 @@ impl PathJudge {
         intent: Intent,
     ) -> Result<(Place, usize), Problem> {
         let path = &resolved.path;
-        let subject = Subject { budget: &self.budget, written, resolved: path };
+        let refused = RefusedPath { budget: &self.budget, written, resolved: path };
         if resolved.names().any(|name| self.is_forbidden(name)) {
-            return Err(subject.forbidden());
+            return Err(refused.forbidden());
         }
         let is_startup_file = intent.writes() && resolved.names().any(protected::is_startup_file);
         let permitting = |is_secret: bool| {
@@ -219,11 +219,11 @@ impl PathJudge {
             _ => false,
         };
         match permitting(is_secret) {
-            _ if is_secret && intent == Intent::Read => Err(subject.plain_read()),
+            _ if is_secret && intent == Intent::Read => Err(refused.plain_read()),
             Some((index, root, relative)) => Ok((Place::new(root, relative, resolved), index)),
-            None if is_secret => Err(subject.unnamed("holds credentials", intent)),
-            None if is_startup_file => Err(subject.unnamed("would run code or widen a later run", intent)),
-            None => Err(subject.outside(intent)),
+            None if is_secret => Err(refused.unnamed("holds credentials", intent)),
+            None if is_startup_file => Err(refused.unnamed("would run code or widen a later run", intent)),
+            None => Err(refused.outside(intent)),
         }
     }
 

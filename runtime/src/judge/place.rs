@@ -1,4 +1,4 @@
-//! A path that has been allowed, and the only ways to open it.
+//! An allowed path, which can be opened only beneath its grant's folder.
 
 use std::ffi::OsStr;
 use std::io;

@@ -1,4 +1,4 @@
-//! Whether a request may go to a host, through a proxy, and to an address.
+//! Decides whether a request may use a host, a proxy and an address.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -124,7 +124,7 @@ mod tests {
     }
 
     #[test]
-    fn other_addresses_need_nothing_more() {
+    fn an_ordinary_address_needs_no_grant_that_names_it() {
         for address in ["127.0.0.1", "10.0.0.1", "169.255.0.1", "::1", "2001:db8::1"] {
             assert!(allows("net:name.test", address), "{address}");
         }

@@ -1,4 +1,4 @@
-//! Which files hold credentials. Most are known by their names, and some by what is in them.
+//! Recognises credential files: most by name, and some by content.
 
 use std::fs::{self, OpenOptions};
 use std::io::Read;
@@ -54,7 +54,7 @@ const SOMETIMES: &str = "
 
 /// The ways in which a credential stands in a file. Each group of a pattern may be one.
 #[derive(Clone, Copy, PartialEq)]
-enum Shape {
+enum CredentialForm {
     /// The user and the password of a URL or a proxy.
     Login,
     Header,
@@ -64,19 +64,19 @@ enum Shape {
     ForHost,
 }
 
-const SHAPES: [(Shape, &str); 5] = [
-    (Shape::Login, r#"(?:://|proxy\s*=\s*"?)([^\s/:@]*)(?::([^\s/@]*))?@"#),
+const SHAPES: [(CredentialForm, &str); 5] = [
+    (CredentialForm::Login, r#"(?:://|proxy\s*=\s*"?)([^\s/:@]*)(?::([^\s/@]*))?@"#),
     (
-        Shape::Header,
+        CredentialForm::Header,
         r#"(?:authorization|private-token|cookie|api-key)"?\s*:\s*"?(?:\w+ +)?([\w+/=.~-]{6,})[\r\n";]"#,
     ),
     (
-        Shape::Setting,
+        CredentialForm::Setting,
         r#"(?:token|secret|(?:\b|_|smtp)pass|password|passwd|passphrase|authident|(?:api|access|secret|private)[_-]?key)"?[ \t]*(?:[=:]|value=|[ \t]")[ \t]*(?:["']([^\s"']+)["']|([^\s"',;(\[]+)[ \t]*[\r\n,;"])"#,
     ),
-    (Shape::ForHost, r#"bundle_\w+__\w+: *"?([^\s"/:]+:[^\s"]+|\w{20,})"#),
+    (CredentialForm::ForHost, r#"bundle_\w+__\w+: *"?([^\s"/:]+:[^\s"]+|\w{20,})"#),
     (
-        Shape::ForHost,
+        CredentialForm::ForHost,
         r#""(?:github-oauth|gitlab-oauth|gitlab-token|bearer|http-basic)"\s*:\s*\{\s*"[^"]+"\s*:[^}]*?"([^"]+)"\s*[,}]"#,
     ),
 ];
@@ -148,8 +148,8 @@ pub fn found_in(path: &Path) -> Vec<String> {
     let folded = fold(path);
     // A log quotes commits' messages, and translations are often called `auth.json`.
     let counts = |shape| match shape {
-        _ if is_git_record(&folded) => shape == Shape::Login,
-        _ if folded.ends_with("auth.json") => shape == Shape::ForHost,
+        _ if is_git_record(&folded) => shape == CredentialForm::Login,
+        _ if folded.ends_with("auth.json") => shape == CredentialForm::ForHost,
         _ => true,
     };
     let mut found = Vec::new();
@@ -160,13 +160,13 @@ pub fn found_in(path: &Path) -> Vec<String> {
         };
         let [first, second] = [1, 2].map(|group| text.get(groups.get_group(group)?.range()));
         let values = match shape {
-            Shape::Login => {
+            CredentialForm::Login => {
                 [first.filter(|user| is_token(user)), second.filter(|password| !is_reference(password))]
             }
-            Shape::Setting => {
+            CredentialForm::Setting => {
                 [first.or(second).filter(|value| !is_reference(value) && !is_placeholder(value)), None]
             }
-            Shape::Header | Shape::ForHost => [first, None],
+            CredentialForm::Header | CredentialForm::ForHost => [first, None],
         };
         found.extend(values.into_iter().flatten().filter(|value| !value.is_empty()).map(str::to_owned));
     }

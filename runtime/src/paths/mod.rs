@@ -1,4 +1,4 @@
-//! Where a path leads, and which paths are protected. Budgets, file effects and children all go by these.
+//! Resolves paths, and says which are protected. Budgets, file effects and children all use these rules.
 
 pub mod credentials;
 mod names;

@@ -1,4 +1,4 @@
-//! Lists of file names, matched wherever they are and in any case.
+//! Matches file names against a list, in any folder and any letter case.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,4 @@
-//! The files that no broad grant reaches.
+//! Classifies the files that no broad grant reaches.
 //!
 //! Some are protected for where they are: Sabline's store and cache, and the folders on PATH. Those go by this
 //! process's own environment and not by a run's, since they are about what the operator runs later.

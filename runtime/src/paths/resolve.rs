@@ -1,4 +1,4 @@
-//! Where a path leads, whether or not anything is there.
+//! Resolves a path through its links, whether or not the file exists.
 
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};

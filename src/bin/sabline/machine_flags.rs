@@ -1,5 +1,4 @@
-//! The flags that only an operator can give, whoever chooses a run's budget. The command line and the MCP server
-//! both take them.
+//! The operator's flags that the command line and the MCP server share.
 
 use std::collections::HashMap;
 use std::path::PathBuf;

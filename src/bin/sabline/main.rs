@@ -1,5 +1,5 @@
-//! The `sabline` program: two front doors over the `sabline` library. `cli` is for a person or a shell, and `mcp` is
-//! for a coding agent. Neither imports the other.
+//! The `sabline` program: two interfaces to the `sabline` library. `cli` is for a person or a shell, and `mcp` is for
+//! a coding agent. Neither imports the other.
 
 mod cli;
 mod machine_flags;

@@ -1,4 +1,4 @@
-//! This process's own standard output and standard error, and the error that gives status 2.
+//! Prints to this process's standard output and standard error, and defines the usage error (status 2).
 
 use std::fmt::Display;
 use std::io::{self, Write};

@@ -1,4 +1,4 @@
-//! Signals that stop a run which has work to do at its end, such as writing its receipt.
+//! Turns a signal into an interrupt, so that a run can still write its receipt.
 
 use std::process;
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -1,4 +1,4 @@
-//! Times and sizes, as flags and settings spell them.
+//! Parses durations and sizes in flags and settings.
 
 use std::time::Duration;
 

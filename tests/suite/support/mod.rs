@@ -1,4 +1,4 @@
-//! A scratch project with a home of its own, and what a command did in it.
+//! Runs commands in a temporary project with its own home, and checks their output.
 
 mod server;
 mod terminal;

@@ -1,3 +1,5 @@
+//! An HTTP server on loopback that records its requests.
+
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};

@@ -1,3 +1,5 @@
+//! Runs a command in a pseudo-terminal.
+
 use std::fs::File;
 use std::io::{Read, Write};
 use std::os::unix::process::CommandExt;

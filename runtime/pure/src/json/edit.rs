@@ -1,7 +1,7 @@
-//! Changing one value of a document, and no other byte.
+//! Changes one value of a JSON text, and keeps every other byte.
 
 use super::document::{Document, Kind};
-use super::path::{self, Missing};
+use super::path::{self, MissingStep};
 use super::write;
 
 /// The path's last step may be a new key, or the position just past an array's end.
@@ -13,7 +13,7 @@ pub fn set(document: &Document, path: &str, value: &str) -> Result<String, Strin
         Ok(node) => return Ok(spliced(document.extent(node).start, document.extent(node).end, value)),
         Err(missing) => missing,
     };
-    let Missing { parent, step, is_last } = &missing;
+    let MissingStep { parent, step, is_last } = &missing;
     let children: Vec<_> = document.children(*parent).map(|child| document.extent(child)).collect();
     let between = |end: u32, start: u32| &text[end as usize..start as usize];
     let (added, width) = match (document.kind(*parent), &children[..]) {

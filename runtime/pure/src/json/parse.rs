@@ -1,4 +1,4 @@
-//! One pass over a JSON text, which notes where each value lies and builds nothing else.
+//! Parses JSON in one pass, recording only the position of each value.
 
 use super::document::Extent;
 
@@ -19,16 +19,15 @@ pub fn extents(text: &str, most: usize) -> Result<Vec<Extent>, ParseError> {
         extents: Vec::with_capacity(most.min(text.len() / 6)),
         most,
     };
-    match parser
-        .value(0)
-        .and_then(|()| if parser.next_token().is_some() { Err(Stuck::Expected("the end")) } else { Ok(()) })
-    {
+    match parser.value(0).and_then(|()| {
+        if parser.next_token().is_some() { Err(SyntaxError::Expected("the end")) } else { Ok(()) }
+    }) {
         Ok(()) => Ok(parser.extents),
-        Err(Stuck::TooLarge) => Err(ParseError::TooLarge),
-        Err(Stuck::TooDeep) => {
+        Err(SyntaxError::TooLarge) => Err(ParseError::TooLarge),
+        Err(SyntaxError::TooDeep) => {
             Err(ParseError::Invalid(format!("the JSON is nested more than {DEEPEST} deep")))
         }
-        Err(Stuck::Expected(what)) => {
+        Err(SyntaxError::Expected(what)) => {
             let before = &text[..text.floor_char_boundary(parser.at)];
             let (line, column) = (
                 before.split('\n').count(),
@@ -41,7 +40,7 @@ pub fn extents(text: &str, most: usize) -> Result<Vec<Extent>, ParseError> {
     }
 }
 
-enum Stuck {
+enum SyntaxError {
     Expected(&'static str),
     TooDeep,
     TooLarge,
@@ -75,24 +74,26 @@ impl Parser<'_> {
         self.eat(|byte| byte == token)
     }
 
-    fn value(&mut self, depth: usize) -> Result<(), Stuck> {
+    fn value(&mut self, depth: usize) -> Result<(), SyntaxError> {
         let first = self.next_token();
         let (node, start) = (self.extents.len(), self.at as u32);
         if node >= self.most {
-            return Err(Stuck::TooLarge);
+            return Err(SyntaxError::TooLarge);
         }
         self.extents.push(Extent { start, end: start, after: 0 });
         match first {
             Some(b'"') => self.string()?,
-            Some(b'{' | b'[') if depth == DEEPEST => return Err(Stuck::TooDeep),
+            Some(b'{' | b'[') if depth == DEEPEST => return Err(SyntaxError::TooDeep),
             Some(open @ (b'{' | b'[')) => self.container(open == b'{', depth + 1)?,
-            _ => self.number().or_else(|| self.word(start as usize)).ok_or(Stuck::Expected("a value"))?,
+            _ => {
+                self.number().or_else(|| self.word(start as usize)).ok_or(SyntaxError::Expected("a value"))?
+            }
         }
         self.extents[node] = Extent { start, end: self.at as u32, after: self.extents.len() as u32 };
         Ok(())
     }
 
-    fn container(&mut self, is_object: bool, depth: usize) -> Result<(), Stuck> {
+    fn container(&mut self, is_object: bool, depth: usize) -> Result<(), SyntaxError> {
         let close = if is_object { b'}' } else { b']' };
         self.at += 1;
         if self.eat_token(close) {
@@ -101,7 +102,7 @@ impl Parser<'_> {
         loop {
             if is_object {
                 if self.next_token() != Some(b'"') {
-                    return Err(Stuck::Expected("a key in double quotes"));
+                    return Err(SyntaxError::Expected("a key in double quotes"));
                 }
                 let start = self.at as u32;
                 self.string()?;
@@ -111,7 +112,7 @@ impl Parser<'_> {
                     after: self.extents.len() as u32 + 1,
                 });
                 if !self.eat_token(b':') {
-                    return Err(Stuck::Expected("`:`"));
+                    return Err(SyntaxError::Expected("`:`"));
                 }
             }
             self.value(depth)?;
@@ -119,14 +120,14 @@ impl Parser<'_> {
                 return if self.eat_token(close) {
                     Ok(())
                 } else {
-                    Err(Stuck::Expected(if is_object { "`,` or `}`" } else { "`,` or `]`" }))
+                    Err(SyntaxError::Expected(if is_object { "`,` or `}`" } else { "`,` or `]`" }))
                 };
             }
         }
     }
 
     #[inline(always)]
-    fn string(&mut self) -> Result<(), Stuck> {
+    fn string(&mut self) -> Result<(), SyntaxError> {
         self.at += 1;
         loop {
             self.at += plain_length(&self.bytes[self.at..]);
@@ -138,7 +139,7 @@ impl Parser<'_> {
                     || self.eat(|byte| byte == b'u')
                         && (0..4).all(|_| self.eat(|byte| byte.is_ascii_hexdigit())));
             if !is_escape {
-                return Err(Stuck::Expected("a closing quote or a valid escape"));
+                return Err(SyntaxError::Expected("a closing quote or a valid escape"));
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Paths such as `rows[1].id`, `rows.1.id` and `deps["lodash.merge"]`.
+//! Parses and follows JSON paths, such as `rows[1].id`, `rows.1.id` and `deps["lodash.merge"]`.
 
 use std::borrow::Cow;
 
@@ -6,13 +6,13 @@ use super::document::{Document, Kind, Node};
 use sabline_abi::quoted;
 
 /// Where a path stopped: the last value that it reached, and the step that this lacks.
-pub struct Missing<'p> {
+pub struct MissingStep<'p> {
     pub parent: Node,
     pub step: Cow<'p, str>,
     pub is_last: bool,
 }
 
-impl Missing<'_> {
+impl MissingStep<'_> {
     pub fn reason(&self, document: &Document, path: &str) -> String {
         let holder = match document.kind(self.parent) {
             Kind::Object => "the object there has no key".to_owned(),
@@ -23,7 +23,7 @@ impl Missing<'_> {
     }
 }
 
-pub fn follow<'p>(document: &Document, path: &'p str) -> Result<Node, Missing<'p>> {
+pub fn follow<'p>(document: &Document, path: &'p str) -> Result<Node, MissingStep<'p>> {
     let (mut node, mut steps) = (0, Steps(path));
     while let Some(step) = steps.next() {
         let child = match document.kind(node) {
@@ -38,7 +38,7 @@ pub fn follow<'p>(document: &Document, path: &'p str) -> Result<Node, Missing<'p
             }),
             _ => None,
         };
-        node = child.ok_or_else(|| Missing { parent: node, step, is_last: steps.next().is_none() })?;
+        node = child.ok_or_else(|| MissingStep { parent: node, step, is_last: steps.next().is_none() })?;
     }
     Ok(node)
 }

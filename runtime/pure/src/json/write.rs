@@ -1,4 +1,4 @@
-//! JSON as `json_of` spells it.
+//! Formats JSON for `json_of`.
 
 use std::borrow::Cow;
 use std::fmt::Write;

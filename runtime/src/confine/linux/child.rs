@@ -1,4 +1,4 @@
-//! What a child does between `fork` and `exec`, where it may only make system calls.
+//! Confines a child between `fork` and `exec`, where only system calls are safe.
 
 use std::ffi::{CString, OsStr};
 use std::io;
@@ -12,7 +12,7 @@ use landlock::ABI;
 use rustix::process::{self, Resource, Rlimit, Signal};
 
 use super::{calls, paths};
-use crate::confine::Reach;
+use crate::confine::AllowedPaths;
 
 /// Why this system cannot hold a child to a budget, if it cannot.
 pub fn why_not_children() -> Option<String> {
@@ -60,10 +60,10 @@ fn tie(command: &mut Command, signal: Signal, max_memory: Option<usize>) {
 pub fn hold_child(
     command: &mut Command,
     name: &Path,
-    reach: &Reach,
+    allowed: &AllowedPaths,
     has_memory_limit: bool,
 ) -> io::Result<()> {
-    let ruleset: Option<OwnedFd> = paths::for_running(reach).map_err(io::Error::other)?.into();
+    let ruleset: Option<OwnedFd> = paths::for_running(allowed).map_err(io::Error::other)?.into();
     let ruleset = ruleset.ok_or_else(|| io::Error::other(paths::UNAVAILABLE))?;
     let pass = rand::random();
     let are_signals_scoped = ABI::from(paths::kernel_version()) >= ABI::V6;

@@ -1,4 +1,4 @@
-//! Landlock for files, ports and signals, and seccomp for all that Landlock does not know.
+//! Confinement on Linux: Landlock for files, ports and signals, and seccomp for the rest.
 
 mod calls;
 mod child;
@@ -10,13 +10,13 @@ use landlock::ABI;
 
 pub use self::child::{hold_child, tie_to_run, tie_worker, why_not_children};
 use super::policy::Network;
-use super::{Confinement, Policy, Reach, Rights};
+use super::{AllowedPaths, Confinement, Policy, Rights};
 
 pub fn hold_all_but_reads(policy: &Policy, cache: Option<&PathBuf>) -> Confinement {
     let mut held = Confinement::default();
-    let mut reach = policy.reach.clone();
-    cache.inspect(|cache| reach.allow_found(cache, Rights::Write));
-    match paths::for_compiling(&reach, &policy.network).and_then(paths::enforce) {
+    let mut allowed = policy.allowed.clone();
+    cache.inspect(|cache| allowed.allow_found(cache, Rights::Write));
+    match paths::for_compiling(&allowed, &policy.network).and_then(paths::enforce) {
         Ok(()) => {
             let version = paths::kernel_version();
             held.layers.push(format!("landlock-abi{version}"));
@@ -39,8 +39,8 @@ pub fn hold_all_but_reads(policy: &Policy, cache: Option<&PathBuf>) -> Confineme
     held
 }
 
-pub fn hold_files(reach: &Reach) -> Result<(), String> {
-    paths::for_running(reach).and_then(paths::enforce)
+pub fn hold_files(allowed: &AllowedPaths) -> Result<(), String> {
+    paths::for_running(allowed).and_then(paths::enforce)
 }
 
 /// Faults are most of what a script that builds a large value costs.

@@ -1,4 +1,4 @@
-//! Landlock rulesets. A kernel that is older than a right leaves that right alone.
+//! Builds Landlock rulesets. An access right that the kernel is too old to know stays unrestricted.
 
 use std::os::fd::OwnedFd;
 use std::path::Path;
@@ -11,7 +11,7 @@ use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat, openat2};
 use rustix::io::Errno;
 
 use crate::confine::policy::Network;
-use crate::confine::{Reach, Rights};
+use crate::confine::{AllowedPaths, Rights};
 
 /// The newest version whose rights have been thought about here.
 const KNOWN: ABI = ABI::V6;
@@ -25,7 +25,7 @@ pub fn kernel_version() -> i32 {
     unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, ASK_VERSION) }.max(0) as i32
 }
 
-pub fn for_compiling(reach: &Reach, network: &Network) -> Result<RulesetCreated, String> {
+pub fn for_compiling(allowed: &AllowedPaths, network: &Network) -> Result<RulesetCreated, String> {
     let build = || {
         let handled = AccessFs::from_write(KNOWN);
         let ruleset = Ruleset::default().handle_access(handled)?.handle_access(AccessNet::BindTcp)?;
@@ -39,16 +39,16 @@ pub fn for_compiling(reach: &Reach, network: &Network) -> Result<RulesetCreated,
             }
             Network::None | Network::Any => ruleset.create()?,
         };
-        with_paths(ruleset, reach, handled)
+        with_paths(ruleset, allowed, handled)
     };
     build().map_err(unusable)
 }
 
-pub fn for_running(reach: &Reach) -> Result<RulesetCreated, String> {
+pub fn for_running(allowed: &AllowedPaths) -> Result<RulesetCreated, String> {
     let handled = AccessFs::from_all(KNOWN);
     let build = || {
         let ruleset = Ruleset::default().handle_access(handled)?.scope(Scope::from_all(KNOWN))?;
-        with_paths(ruleset.create()?, reach, handled)
+        with_paths(ruleset.create()?, allowed, handled)
     };
     build().map_err(unusable)
 }
@@ -67,10 +67,10 @@ fn unusable(error: RulesetError) -> String {
 /// The paths are resolved, so a link in one was swapped in meanwhile, and gets no rule.
 fn with_paths(
     ruleset: RulesetCreated,
-    reach: &Reach,
+    allowed: &AllowedPaths,
     handled: BitFlags<AccessFs>,
 ) -> Result<RulesetCreated, RulesetError> {
-    let rules = reach.0.iter().filter_map(|(path, rights)| {
+    let rules = allowed.0.iter().filter_map(|(path, rights)| {
         let access = Some(access(*rights) & handled).filter(|access| !access.is_empty())?;
         Some(Ok(PathBeneath::new(open_without_links(path).ok()?, access)))
     });

@@ -1,5 +1,5 @@
-//! Calls Python. The list of modules keeps a script to what it said it would use; what any of
-//! them can touch is bounded by the kernel, as for every child.
+//! Calls Python functions in the granted modules. The kernel limits what those functions can touch, as for every
+//! child.
 
 mod python;
 
@@ -16,7 +16,7 @@ use crate::ledger::Call;
 use sabline_abi::host::{HostError, HostResult};
 use sabline_abi::quoted;
 
-pub struct Foreign {
+pub struct Ffi {
     budget: Arc<Budget>,
     children: Arc<Children>,
     /// Where what Python prints goes, if the run grants `io`.
@@ -27,9 +27,9 @@ pub struct Foreign {
     type_names: HashMap<i64, String>,
 }
 
-impl Foreign {
-    pub fn new(budget: Arc<Budget>, children: Arc<Children>, output: Option<Output>) -> Foreign {
-        Foreign { budget, children, output, python: None, type_names: HashMap::new() }
+impl Ffi {
+    pub fn new(budget: Arc<Budget>, children: Arc<Children>, output: Option<Output>) -> Ffi {
+        Ffi { budget, children, output, python: None, type_names: HashMap::new() }
     }
 
     pub fn call_plain(

@@ -1,5 +1,5 @@
-//! Files. Each operation resolves its path, is judged, and then opens the resolved path beneath
-//! its grant's handle, following no link, so that a link swapped in meanwhile leads nowhere.
+//! File operations. Each resolves its path, asks the judge, and opens the resolved path beneath its grant's folder
+//! without following links, so that a link swapped in meanwhile cannot redirect it.
 
 mod list;
 mod permit;

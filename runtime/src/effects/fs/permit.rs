@@ -1,4 +1,4 @@
-//! The first step of every file operation: from the path that a script wrote to a place that it may use.
+//! Resolves and judges the path of a file operation, and counts the operation.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -59,7 +59,7 @@ impl Files {
 
     pub fn read_secret(&mut self, call: &Call, path: &str) -> HostResult<Secret> {
         let [place] = self.permit(call, [(path, Intent::ReadSecret)])?;
-        // The usual reason would say where in the secret the trouble is.
+        // The usual reason would say where in the secret the invalid bytes are.
         let (text, style) = decoded_with_style(self.bytes(self.open(&place, path)?, path)?)
             .map_err(|_| io::Error::other("it is not UTF-8"))
             .map_err(failure("read", path))?;

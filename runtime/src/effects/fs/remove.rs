@@ -24,9 +24,9 @@ impl Files {
     /// Every entry is judged before the first is removed.
     pub fn remove_tree(&mut self, call: &Call, path: &str) -> HostResult<()> {
         let (place, is_folder) = self.removable(call, path)?;
-        let mut survey = Survey { files: self, bytes: 0 };
+        let mut scan = TreeScan { files: self, bytes: 0 };
         let entries =
-            is_folder.then(|| survey.folder(place.folder(), &place.resolved, Path::new(path))).transpose()?;
+            is_folder.then(|| scan.folder(place.folder(), &place.resolved, Path::new(path))).transpose()?;
         remove(&self.judge, &place, entries).map_err(failure("remove", path))
     }
 
@@ -50,12 +50,12 @@ type Entries = Vec<Entry>;
 
 struct Entry(OsString, Option<Entries>);
 
-struct Survey<'a> {
+struct TreeScan<'a> {
     files: &'a Files,
     bytes: usize,
 }
 
-impl Survey<'_> {
+impl TreeScan<'_> {
     fn folder(&mut self, folder: io::Result<Dir>, resolved: &Resolved, shown: &Path) -> HostResult<Entries> {
         let Files { judge, limits, .. } = self.files;
         limits.deadline.check()?;

@@ -1,4 +1,4 @@
-//! Putting a whole new file under a name, with the owner, mode and attributes of the one before it.
+//! Replaces a file atomically, keeping its owner, mode and attributes.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{File, Permissions};
@@ -40,18 +40,18 @@ pub fn replace(place: &Place, contents: Contents, mode: u32) -> io::Result<()> {
     // Opening the old file shows that it may be written, which renaming over it would not ask.
     let old = match place.open(OpenOptions::new().write(true)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            let draft = Draft::new(&folder, mode)?;
-            contents.write_to(&draft.file)?;
-            return draft.replace(name);
+            let temp = TempFile::new(&folder, mode)?;
+            contents.write_to(&temp.file)?;
+            return temp.replace(name);
         }
         old => old?.0.into_std(),
     };
-    let renamed = Draft::new(&folder, 0o600).and_then(|draft| {
-        contents.write_to(&draft.file)?;
-        copy_attributes(&old, &draft.file)?;
+    let renamed = TempFile::new(&folder, 0o600).and_then(|temp| {
+        contents.write_to(&temp.file)?;
+        copy_attributes(&old, &temp.file)?;
         // Otherwise a power cut could leave the name on a file with nothing in it yet.
-        draft.file.sync_all()?;
-        draft.replace(name)
+        temp.file.sync_all()?;
+        temp.replace(name)
     });
     // The folder is closed to us, the owner or an attribute is not ours to give, or the file is a mount.
     const NO_RENAME: [Errno; 7] =
@@ -131,36 +131,36 @@ fn copy_extended_attributes(from: &File, to: &File) -> io::Result<()> {
 }
 
 /// A file that is not under its name yet, and that goes away if it never gets there.
-pub struct Draft<'a> {
+pub struct TempFile<'a> {
     pub file: File,
     folder: &'a Dir,
     /// Where the system can do without, it has none, so that even a killed run leaves nothing behind.
     name: Option<OsString>,
 }
 
-impl<'a> Draft<'a> {
-    pub fn new(folder: &'a Dir, mode: u32) -> io::Result<Draft<'a>> {
+impl<'a> TempFile<'a> {
+    pub fn new(folder: &'a Dir, mode: u32) -> io::Result<TempFile<'a>> {
         if let Some(file) = unnamed::create(folder, mode) {
-            return Ok(Draft { file, folder, name: None });
+            return Ok(TempFile { file, folder, name: None });
         }
-        let name = draft_name();
+        let name = temp_name();
         let file = folder.open_with(&name, OpenOptions::new().write(true).create_new(true).mode(mode))?;
-        Ok(Draft { file: file.into_std(), folder, name: Some(name) })
+        Ok(TempFile { file: file.into_std(), folder, name: Some(name) })
     }
 
     fn replace(self, name: &OsStr) -> io::Result<()> {
         let folder = self.folder;
-        self.publish(|draft| folder.rename(draft, folder, name))
+        self.publish(|temp| folder.rename(temp, folder, name))
     }
 
     /// It fails if the name is taken.
     pub fn add(self, name: &OsStr) -> io::Result<()> {
         let folder = self.folder;
-        self.publish(|draft| rename_to_new(folder, draft, folder, name))
+        self.publish(|temp| rename_to_new(folder, temp, folder, name))
     }
 
     fn publish(mut self, rename: impl FnOnce(&OsStr) -> io::Result<()>) -> io::Result<()> {
-        let name = self.name.clone().unwrap_or_else(draft_name);
+        let name = self.name.clone().unwrap_or_else(temp_name);
         if self.name.replace(name.clone()).is_none() {
             unnamed::link(&self.file, self.folder, &name)?;
         }
@@ -168,13 +168,13 @@ impl<'a> Draft<'a> {
     }
 }
 
-impl Drop for Draft<'_> {
+impl Drop for TempFile<'_> {
     fn drop(&mut self) {
         self.name.take().map(|name| self.folder.remove_file(name));
     }
 }
 
-fn draft_name() -> OsString {
+fn temp_name() -> OsString {
     format!(".sabline-{:016x}", rand::random::<u64>()).into()
 }
 

@@ -11,7 +11,7 @@ use cap_std::fs::{DirBuilder, DirBuilderExt, OpenOptions, OpenOptionsExt};
 use encoding_rs::Encoding;
 use sabline_abi::{Code, Problem};
 
-use super::replace::{self, Contents, Draft, clear_set_id, copy_attributes, rename_to_new};
+use super::replace::{self, Contents, TempFile, clear_set_id, copy_attributes, rename_to_new};
 use super::{Files, failure};
 use crate::judge::{Intent, Place, regular};
 use crate::ledger::Call;
@@ -153,14 +153,14 @@ fn move_by_copying(from: &Place, to: &Place) -> io::Result<()> {
     if to.metadata().is_ok() {
         return Err(io::ErrorKind::AlreadyExists.into());
     }
-    let (original, draft) = (from.open_to_read()?.0.into_std(), Draft::new(&to_folder, 0o600)?);
+    let (original, temp) = (from.open_to_read()?.0.into_std(), TempFile::new(&to_folder, 0o600)?);
     let found = original.metadata()?;
-    io::copy(&mut &original, &mut &draft.file)?;
-    draft.file.set_times(FileTimes::new().set_accessed(found.accessed()?).set_modified(found.modified()?))?;
+    io::copy(&mut &original, &mut &temp.file)?;
+    temp.file.set_times(FileTimes::new().set_accessed(found.accessed()?).set_modified(found.modified()?))?;
     // As with `mv`, an owner or an attribute that cannot go there does not stop the move.
-    let _ = copy_attributes(&original, &draft.file);
-    draft.file.sync_all()?;
-    draft.add(to_name)?;
+    let _ = copy_attributes(&original, &temp.file);
+    temp.file.sync_all()?;
+    temp.add(to_name)?;
     // Not every file system can do this for a folder.
     let _ = to_folder.open(".").and_then(|folder| folder.sync_all());
     from_folder.remove_file(from_name).inspect_err(|_| drop(to_folder.remove_file(to_name)))

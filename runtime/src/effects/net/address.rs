@@ -1,4 +1,4 @@
-//! From a host's name to the addresses that will be connected to.
+//! Resolves a host name to the addresses to connect to.
 
 use std::io;
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};

@@ -1,4 +1,4 @@
-//! From the bytes of an answer to its text. Nothing is ever guessed or replaced.
+//! Decompresses and decodes a response body. Bytes that are not valid text are a failure.
 
 use std::borrow::Cow;
 use std::io::{self, Read};

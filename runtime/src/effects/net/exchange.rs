@@ -1,4 +1,4 @@
-//! Takes one request through its redirects to its answer.
+//! Sends one request, and follows its redirects.
 
 use std::error::Error;
 use std::time::Duration;

@@ -108,7 +108,7 @@ pub struct Channel {
 }
 
 /// Why there is no answer.
-pub enum Silence {
+pub enum NoAnswer {
     /// The tools' patience has run out, or the run is over.
     TimedOut,
     Closed,
@@ -120,17 +120,17 @@ impl Channel {
     }
 
     /// The next line, cut short just past `longest` bytes.
-    pub fn answer(&mut self, longest: usize, deadline: &Deadline) -> Result<Vec<u8>, Silence> {
+    pub fn answer(&mut self, longest: usize, deadline: &Deadline) -> Result<Vec<u8>, NoAnswer> {
         let (asked, mut line) = (Instant::now(), Vec::new());
         while !line.ends_with(b"\n") && line.len() <= longest {
             if asked.elapsed() > self.tools.patience || deadline.check().is_err() {
-                return Err(Silence::TimedOut);
+                return Err(NoAnswer::TimedOut);
             }
             // `read_until` would not come back while its reader is interrupted.
             let waiting = match self.answers.fill_buf() {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
                 Ok([]) if !line.is_empty() => break,
-                Ok([]) | Err(_) => return Err(Silence::Closed),
+                Ok([]) | Err(_) => return Err(NoAnswer::Closed),
                 Ok(waiting) => waiting,
             };
             let length = memchr::memchr(b'\n', waiting).map_or(waiting.len(), |end| end + 1);

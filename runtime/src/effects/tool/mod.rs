@@ -12,7 +12,7 @@ use sabline_abi::{Code, Effect, Grant, Limit, Problem, Remedy};
 use sabline_pure::json::Document;
 use serde_json::{Value, json};
 
-use self::channel::Silence;
+use self::channel::NoAnswer;
 pub use self::channel::{Channel, Events};
 use self::manifest::{Secrecy, Tool};
 pub use self::manifest::{Spending, Tools};
@@ -88,11 +88,11 @@ impl ToolCalls {
         channel.events.send(&event).map_err(|_| broken("has stopped reading"))?;
         let line = match channel.answer(self.limits.max_read, &self.limits.deadline) {
             Ok(line) => line,
-            Err(Silence::TimedOut) => {
+            Err(NoAnswer::TimedOut) => {
                 self.limits.deadline.check()?;
                 return Err(broken("did not answer in time").fix(Remedy::Raise(Limit::ToolTime)).into());
             }
-            Err(Silence::Closed) => return Err(broken("ended without an answer").into()),
+            Err(NoAnswer::Closed) => return Err(broken("ended without an answer").into()),
         };
         self.limits.admit("the tool's answer", line.len() as u64)?;
         let answer =

@@ -54,7 +54,7 @@ mod tests {
     }
 
     #[test]
-    fn a_star_is_one_plain_piece() {
+    fn a_star_cannot_match_a_second_address_or_hidden_characters() {
         assert!(holds("*@corp.test", json!(["ops@corp.test", "é+x@corp.test"])));
         assert!(
             holds("docs/*", json!("docs/a/b.md")) && holds("4*", json!(42)) && holds("true", json!(true))

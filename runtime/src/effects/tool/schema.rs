@@ -16,7 +16,7 @@ pub struct Schema {
     properties: BTreeMap<String, Schema>,
     required: Vec<String>,
     /// None are allowed unless it says so.
-    additional_properties: Option<Others>,
+    additional_properties: Option<AdditionalProperties>,
     items: Option<Box<Schema>>,
     r#enum: Option<Vec<Value>>,
     #[serde(deserialize_with = "even_if_null")]
@@ -57,7 +57,7 @@ enum Type {
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "`additionalProperties` is true, false or a schema of checked keywords")]
-enum Others {
+enum AdditionalProperties {
     Allowed(bool),
     Like(Box<Schema>),
 }
@@ -123,8 +123,8 @@ impl Schema {
                     let path = format!("{path}.{name}");
                     match (self.properties.get(name), &self.additional_properties) {
                         (Some(schema), _) => schema.check(member, &path),
-                        (None, Some(Others::Like(schema))) => schema.check(member, &path),
-                        (None, Some(Others::Allowed(true))) => Ok(()),
+                        (None, Some(AdditionalProperties::Like(schema))) => schema.check(member, &path),
+                        (None, Some(AdditionalProperties::Allowed(true))) => Ok(()),
                         (None, _) => Err(format!("it takes no {}", quoted(&path))),
                     }
                 })

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use sabline::audit::{self, Gains};
+use sabline::audit::{self, NewCapabilities};
 use sabline::build::build;
 use sabline::check::Findings;
 use sabline::load::{Entry, SourceFiles};
@@ -65,9 +65,9 @@ fn compare(new_file: &str, old_file: &str, json: bool) -> Result<ExitCode> {
     // Not being able to compare is neither a pass nor a widening.
     let [Ok(new), Ok(old)] = examined else { return Ok(ExitCode::from(2)) };
 
-    let gains = Gains::between(old, new);
+    let gains = NewCapabilities::between(old, new);
     let is_wider = !gains.is_empty();
-    let Gains { imports, claims } = gains;
+    let NewCapabilities { imports, claims } = gains;
     if json {
         print(format_args!("{:#}", json!({ "widens": is_wider, "imports": imports, "claims": claims })))?;
     } else {

@@ -1,4 +1,4 @@
-//! `sabline demo`. Every step is this binary, run for real in a folder and a home of its own.
+//! `sabline demo`. Each step runs this binary, in a temporary folder with its own home.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::{Ipv4Addr, TcpListener};

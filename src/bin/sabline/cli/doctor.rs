@@ -1,4 +1,4 @@
-//! `sabline doctor`. It makes a real run, and reports what the kernel took on.
+//! `sabline doctor`. It makes a real run, and reports what the kernel enforced.
 
 use std::env::consts::{ARCH, OS};
 use std::path::PathBuf;

@@ -26,7 +26,7 @@ pub struct NamedBudget {
 #[serde(deny_unknown_fields)]
 struct Settings {
     #[serde(default)]
-    budgets: BTreeMap<String, Written>,
+    budgets: BTreeMap<String, BudgetTable>,
 }
 
 #[derive(Deserialize)]
@@ -35,7 +35,7 @@ struct Settings {
     rename_all = "kebab-case",
     expecting = "a table such as `[budgets.ci]`, with `allow`"
 )]
-struct Written {
+struct BudgetTable {
     allow: Grants,
     timeout: Option<f64>,
     max_memory_mb: Option<u64>,
@@ -65,7 +65,7 @@ impl NamedBudget {
             let line = text[..error.span().map_or(0, |span| span.start)].matches('\n').count() + 1;
             unusable(&format!("line {line}: {}", error.message()))
         })?;
-        let Some(Written { allow, timeout, max_memory_mb }) = budgets.remove(name) else {
+        let Some(BudgetTable { allow, timeout, max_memory_mb }) = budgets.remove(name) else {
             let names: Vec<_> = budgets.into_keys().collect();
             return Err(unusable(&format!("it has no budget `{name}`, only [{}]", names.join(", "))).into());
         };

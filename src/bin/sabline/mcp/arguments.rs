@@ -1,4 +1,5 @@
-//! A call's arguments as clients really send them: a list as one text or as JSON in a text, and a number in quotes.
+//! Reads a tool call's arguments leniently: clients may send a list as one string or as JSON in a string, and a
+//! number in quotes.
 
 use anyhow::{Result, bail};
 use serde_json::{Map, Value};

@@ -1,4 +1,4 @@
-//! What of a script's output reaches the model: stored secrets are masked, and only then is it cut.
+//! Masks stored secrets in a script's output, and then truncates it for the model.
 
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -10,27 +10,31 @@ pub const MOST_OUTPUT_BYTES: usize = 32 << 10;
 
 /// Keeps the start of a stream, and counts the rest.
 #[derive(Clone)]
-pub struct Capped(Arc<Mutex<Kept>>);
+pub struct CappedOutput(Arc<Mutex<Buffer>>);
 
-struct Kept {
+struct Buffer {
     masking: Option<Redacting<'static>>,
     bytes: Vec<u8>,
     /// What came after `bytes` was full.
     dropped: usize,
 }
 
-impl Capped {
-    pub fn new(masks: &'static Redactor) -> Capped {
-        Capped(Arc::new(Mutex::new(Kept { masking: Some(masks.stream()), bytes: Vec::new(), dropped: 0 })))
+impl CappedOutput {
+    pub fn new(masks: &'static Redactor) -> CappedOutput {
+        CappedOutput(Arc::new(Mutex::new(Buffer {
+            masking: Some(masks.stream()),
+            bytes: Vec::new(),
+            dropped: 0,
+        })))
     }
 
-    fn lock(&self) -> MutexGuard<'_, Kept> {
+    fn lock(&self) -> MutexGuard<'_, Buffer> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The text, and whether it was cut.
     pub fn take(self) -> (String, bool) {
-        let Kept { masking, bytes, dropped } = &mut *self.lock();
+        let Buffer { masking, bytes, dropped } = &mut *self.lock();
         masking.take().map(|masking| masking.finish_whole(bytes));
         let (kept, total) = (bytes.len().min(MOST_OUTPUT_BYTES), bytes.len() + *dropped);
         let text = String::from_utf8_lossy(&bytes[..kept]);
@@ -42,9 +46,9 @@ impl Capped {
     }
 }
 
-impl Write for Capped {
+impl Write for CappedOutput {
     fn write(&mut self, more: &[u8]) -> io::Result<usize> {
-        let Kept { masking, bytes, dropped } = &mut *self.lock();
+        let Buffer { masking, bytes, dropped } = &mut *self.lock();
         for chunk in more.chunks(MOST_OUTPUT_BYTES) {
             match masking.as_mut().filter(|_| bytes.len() < MOST_OUTPUT_BYTES) {
                 Some(masking) => masking.feed(chunk, bytes),

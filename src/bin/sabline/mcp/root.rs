@@ -1,4 +1,4 @@
-//! Which folder the server takes for the project. A client may start it anywhere.
+//! Finds the project's folder, since a client may start the server anywhere.
 
 use std::env;
 use std::path::{Path, PathBuf};

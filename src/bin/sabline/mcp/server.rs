@@ -1,4 +1,4 @@
-//! The protocol's side: it lists the tools, and starts a worker for each call.
+//! The MCP server: it lists the tools, and starts a worker for each call.
 
 use std::env;
 use std::path::PathBuf;
@@ -114,7 +114,7 @@ impl Server {
             .context("the arguments do not fit the tool")?;
         // The worker judges this too, but by now a granted folder may have become a link.
         if let Call::Run(script) = &call
-            && let Err(refusal) = script.allowance(&self.ceiling)
+            && let Err(refusal) = script.granted(&self.ceiling)
         {
             return Ok(CallToolResult::structured_error(refusal));
         }

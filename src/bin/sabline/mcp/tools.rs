@@ -19,7 +19,7 @@ use crate::units::{mebibytes, seconds};
 #[serde(tag = "name", content = "arguments")]
 pub enum Call {
     #[serde(rename = "sabline_card")]
-    Card(Nothing),
+    Card(NoArguments),
     #[serde(rename = "sabline_check")]
     Check(Source),
     #[serde(rename = "sabline_audit")]
@@ -27,12 +27,12 @@ pub enum Call {
     #[serde(rename = "sabline_run")]
     Run(Script),
     #[serde(rename = "sabline_secrets")]
-    Secrets(Nothing),
+    Secrets(NoArguments),
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(crate = "rmcp::schemars", extend("properties" = {}))]
-pub struct Nothing {}
+pub struct NoArguments {}
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(crate = "rmcp::schemars")]
@@ -71,7 +71,7 @@ pub fn list(ceiling: &Ceiling) -> Vec<Tool> {
          for more is refused. Relative paths start at the project's root. Each stream is cut after {} KiB.",
         MOST_OUTPUT_BYTES >> 10
     );
-    let (nothing, source) = (schema_for_type::<Nothing>(), schema_for_type::<Source>());
+    let (nothing, source) = (schema_for_type::<NoArguments>(), schema_for_type::<Source>());
     vec![
         reading(Tool::new(
             "sabline_card",
@@ -98,7 +98,7 @@ pub fn list(ceiling: &Ceiling) -> Vec<Tool> {
     ]
 }
 
-pub struct Allowance {
+pub struct Granted {
     pub budget: Budget,
     pub timeout: Duration,
     pub memory: usize,
@@ -106,7 +106,7 @@ pub struct Allowance {
 
 impl Script {
     /// What the call gets, or the answer that refuses it.
-    pub fn allowance(&self, ceiling: &Ceiling) -> Result<Allowance, Value> {
+    pub fn granted(&self, ceiling: &Ceiling) -> Result<Granted, Value> {
         let refusal = |code, what: String| {
             let problem = Problem::new(code, format!("{what}; {ceiling}"))
                 .fix("ask for less, or ask the user to raise the server's `--max-allow`, `--max-timeout` or `--max-memory-mb`");
@@ -127,7 +127,7 @@ impl Script {
         let memory = self.max_memory_mb.map_or(Ok(ceiling.memory), |asked| mebibytes(&asked.to_string()));
         let out_of_range =
             |code, name| refusal(code, format!("`{name}` must be above zero and within the ceiling"));
-        Ok(Allowance {
+        Ok(Granted {
             budget: budget.under(ceiling.budget.clone()),
             timeout: timeout
                 .ok()

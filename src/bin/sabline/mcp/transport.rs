@@ -1,5 +1,5 @@
-//! Standard input and output, between the client and the protocol's library. That drops a line which is not
-//! JSON, and waits five seconds for calls once the input has ended.
+//! Relays standard input and output to the MCP library. Without it, a line that is not JSON would get no answer, and
+//! the server would wait five seconds after its input ends.
 
 use std::io;
 

@@ -18,8 +18,8 @@ use sabline_runtime::{Budget, Run, within_limits};
 use sabline_secrets::{Project, Redactor, Secrets, Source as Origin};
 use serde_json::{Value, json};
 
-use super::output::{Capped, message};
-use super::tools::{Allowance, Call, Script, Source};
+use super::output::{CappedOutput, message};
+use super::tools::{Call, Granted, Script, Source};
 use super::{Ceiling, NO_PROJECT};
 use crate::machine_flags::MachineFlags;
 use crate::output::print;
@@ -56,8 +56,8 @@ impl Worker<'_> {
                 self.examine(source, |files, entry, masks, _| checked(files, entry, masks))?
             }
             Call::Audit(source) => self.examine(source, audited)?,
-            Call::Run(script) => match script.allowance(self.ceiling) {
-                Ok(allowance) => self.run(script, allowance)?,
+            Call::Run(script) => match script.granted(self.ceiling) {
+                Ok(granted) => self.run(script, granted)?,
                 Err(refusal) => refusal,
             },
         })
@@ -115,18 +115,18 @@ impl Worker<'_> {
         Ok(answer)
     }
 
-    fn run(&self, script: Script, allowance: Allowance) -> Result<Value> {
+    fn run(&self, script: Script, granted: Granted) -> Result<Value> {
         let entry = self.entry(Source { source: script.source, path: script.path })?;
-        let run = self.machine.run(allowance.budget, "sabline_run", Some(allowance.timeout))?;
+        let run = self.machine.run(granted.budget, "sabline_run", Some(granted.timeout))?;
         let masks = self.masks(&run.stored_secrets)?;
-        let (stdout, stderr) = (Capped::new(masks), Capped::new(masks));
+        let (stdout, stderr) = (CappedOutput::new(masks), CappedOutput::new(masks));
         let run = Run {
             args: script.args.unwrap_or_default(),
             stdin: Box::new(Cursor::new(script.stdin.unwrap_or_default())),
             stdout: Box::new(stdout.clone()),
             stderr: Box::new(stderr.clone()),
             ends_process: true,
-            ..run.with_memory_limit(Some(allowance.memory))
+            ..run.with_memory_limit(Some(granted.memory))
         };
         let (warn, warnings) = mpsc::channel();
         let ending = sabline::run::run(run, entry, &self.files, move |warning| drop(warn.send(warning)));

@@ -1,4 +1,4 @@
-//! A change to one of the project's files, which keeps all else that the file holds and how it is saved.
+//! Edits one of the project's files, keeping the rest of its content, its encoding and its line endings.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
