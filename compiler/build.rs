@@ -13,10 +13,13 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+use sabline_abi::GUEST_BINDINGS;
 use sabline_frontend::{Library, LibraryFile};
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let library = match Library::prepare(read_folder("prelude")?, read_folder("stdlib")?) {
+    let mut prelude = read_folder("prelude")?;
+    prelude.push(LibraryFile { name: "bindings".to_owned(), text: GUEST_BINDINGS.to_owned() });
+    let library = match Library::prepare(prelude, read_folder("stdlib")?) {
         Ok(library) => library,
         Err(problems) => {
             for problem in problems {

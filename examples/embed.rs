@@ -15,7 +15,7 @@ fn main() uses io, fs or fail {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let source = Source { identity: "greet".into(), text: SCRIPT.into() };
-    let mut analysis = Analysis::of_file("greet.vel", source, &mut NoFiles);
+    let analysis = Analysis::of_file("greet.vel", source, &mut NoFiles);
     println!("it asks for {}", analysis.audit().narrowest_grants().join(","));
     let wasm = analysis.build(Options::default()).map_err(|mut errors| errors.remove(0))?;
 

@@ -1,7 +1,7 @@
 //! A checked program, and the passes that can be run on it.
 
 use sabline_abi::audit::{Audit, Needs};
-use sabline_abi::{Code, Effect, Location, Problem};
+use sabline_abi::{Code, Location, Problem};
 use sabline_frontend::{Checked, Grammar, Loader, Occurrences, Source, on_large_stack};
 
 use crate::hir::FunctionId;
@@ -167,8 +167,8 @@ impl Analysis {
         let compiled = match self.program.own_function(name) {
             Some(function) => on_large_stack(|| {
                 let audit = audit::audit(&self.program, Some(function));
-                let declassifies = audit.reached.contains(&Effect::Declassify);
-                let entry = lower::Entry { function, is_test, declassifies };
+                let entry =
+                    lower::Entry { function, is_test, effects: audit.reached.iter().copied().collect() };
                 back_end(lower::lower(&self.program, entry, options)?, audit)
             }),
             None => Err(Problem::new(Code::NoMain, format!("the program has no `{name}`"))

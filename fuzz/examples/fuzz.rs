@@ -35,7 +35,7 @@ fn source(text: &str) {
     let Ok(formatted) = sabline_compiler::format("a.vel", text) else { return };
     assert_eq!(sabline_compiler::format("a.vel", &formatted).as_ref(), Ok(&formatted));
     let source = Source { identity: String::new(), text: text.to_owned() };
-    let mut analysis = Analysis::of_file("a.vel", source, &mut NoFiles);
+    let analysis = Analysis::of_file("a.vel", source, &mut NoFiles);
     analysis.audit();
     if analysis.errors().is_empty() {
         analysis.needs();

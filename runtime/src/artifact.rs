@@ -6,6 +6,8 @@ use sabline_abi::manifest::SECTION_NAME;
 use sabline_abi::{Code, Effects, Import, LARGEST_FUNCTION_BYTES, Manifest, Problem};
 use wasmparser::{Encoding, Parser, Payload, TypeRef};
 
+use crate::format1;
+
 /// The bytes of a `.wasm` file, whoever wrote it.
 #[derive(Clone, Debug)]
 pub struct Artifact {
@@ -36,6 +38,7 @@ impl Artifact {
                     for import in section.into_imports() {
                         let import = import.map_err(unusable)?;
                         match Import::find(import.module, import.name)
+                            .or_else(|| format1::renamed(import.module, import.name))
                             .filter(|_| matches!(import.ty, TypeRef::Func(_)))
                         {
                             Some(known) => imports.push(known),

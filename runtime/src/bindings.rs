@@ -4,11 +4,13 @@ use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 use sabline_abi::host::{HostError, HostResult, Stop, misbehaved};
-use sabline_abi::{Code, Import, MEMORY_EXPORT, Problem, REALLOC_EXPORT};
+use sabline_abi::{Code, Import, LARGEST_RESULT_BYTES, MEMORY_EXPORT, Problem, REALLOC_EXPORT};
 use wasmtime::{Caller, Extern, Memory, ValRaw};
 
 use crate::canonical::{Args, Guest, Lift, Lower, bad_tag, store_pair, wild_pointer};
 use crate::effects::fs::FileText;
+use crate::effects::linked;
+use crate::format1;
 use crate::host::{Host, State};
 use crate::ledger::Call;
 
@@ -20,23 +22,18 @@ macro_rules! dispatch {
     ($state:ident, $call:ident, effects $effect:ident.$function:ident($($arg:ident),*)) => {
         linked(&mut $state.effects.$effect)?.$function($call, $($arg),*)
     };
+    ($state:ident, $call:ident, retired $effect:ident.$function:ident($($arg:ident),*)) => {
+        format1::$function(&mut $state.effects, $call, $($arg),*)
+    };
     ($state:ident, $call:ident, pure json.$function:ident $args:tt) => { $state.json.$function $args };
     ($state:ident, $call:ident, pure regex.$function:ident $args:tt) => { $state.regex.$function $args };
     ($state:ident, $call:ident, pure run.hash_seed()) => { sabline_pure::run::hash_seed($state.seed) };
-    ($state:ident, $call:ident, pure run.type_of($object:ident)) => {
-        $state.effects.ffi.as_mut().map_or(Ok("object".to_owned()), |ffi| ffi.type_of($call, $object))
-    };
     ($state:ident, $call:ident, pure $interface:ident.$function:ident $args:tt) => {
         sabline_pure::$interface::$function $args
     };
 }
 
 sabline_abi::host_bindings!();
-
-/// An effect's handlers are linked only if it is set up.
-pub fn linked<T>(effect: &mut Option<T>) -> Result<&mut T, Problem> {
-    effect.as_mut().ok_or_else(|| misbehaved("called an import that was not linked"))
-}
 
 /// Runs `function` on the arguments, and returns its result, which the WIT declares as `Wit`, to the module.
 fn serve<Wit, T: Lower<Wit = Wit>>(
@@ -55,7 +52,7 @@ fn serve<Wit, T: Lower<Wit = Wit>>(
         Err(error) => Err(host.vault.mask(catchable(error, import, &call)?)),
     };
 
-    let mut area = [0; LARGEST_RESULT];
+    let mut area = [0; LARGEST_RESULT_BYTES];
     let (guest, offset) = (&mut Module { caller, memory }, import.payload_offset.unwrap_or(0) as usize);
     let size = match result {
         Ok(value) => value.store(guest, &mut area[offset..]).map(|()| T::SIZE)?,
@@ -64,13 +61,11 @@ fn serve<Wit, T: Lower<Wit = Wit>>(
             reason.store(guest, &mut area[offset..]).map(|()| String::SIZE)?
         }
     };
-    const { assert!(T::ALIGN + T::SIZE <= LARGEST_RESULT) };
+    const { assert!(T::ALIGN + T::SIZE <= LARGEST_RESULT_BYTES) };
     let address = raw.last().map_or(0, ValRaw::get_u32);
     guest.bytes_at(address, offset + size)?.copy_from_slice(&area[..offset + size]);
     Ok(None)
 }
-
-const LARGEST_RESULT: usize = 64;
 
 /// Gives the module's memory, and the line that it calls from if a ledger wants that.
 fn begin(caller: &mut Caller<Host>, import: &Import) -> Result<(Memory, u32), Stop> {

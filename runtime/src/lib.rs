@@ -45,6 +45,7 @@ mod effects;
 mod engine;
 mod environment;
 mod executor;
+mod format1;
 mod host;
 mod input;
 mod instance;

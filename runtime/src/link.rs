@@ -28,7 +28,7 @@ pub fn link(
     wasi: &WasiLinkers,
 ) -> wasmtime::Result<Vec<Extern>> {
     let provide = |&import: &&'static Import| {
-        let (params, result) = (import.core_params().map(value_type), import.core_result().map(value_type));
+        let (params, result) = (import.params.iter().copied().map(value_type), import.result.map(value_type));
         let ty = FuncType::new(store.engine(), params, result);
         match (import.effect, handler(import)) {
             (Some(effect), _) if !granted.contains(effect) => Ok(stub(store, ty, effect, import).into()),

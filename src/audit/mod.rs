@@ -32,7 +32,7 @@ pub fn sarif(findings: &Findings, file: &str) -> Sarif {
         sarif.add(rule, &message, location, file);
     };
     for Need { grant, function, location } in &findings.needs.grants {
-        note(grant, format!("`{function}` needs `{grant}`"), Some(location));
+        note(&grant.to_string(), format!("`{function}` needs `{grant}`"), Some(location));
     }
     if findings.imports.is_some() {
         for effect in &findings.audit.reached {

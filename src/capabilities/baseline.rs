@@ -121,8 +121,8 @@ impl Surface {
         const LARGEST_EXACT: u64 = 1 << 53;
         let (mut grants, mut databases, mut counts) = (BTreeSet::new(), BTreeSet::new(), BTreeMap::new());
         for needs in programs {
-            grants.extend(needs.grants.iter().map(|need| need.grant.clone()));
-            databases.extend(needs.databases.iter().map(|need| need.grant.clone()));
+            grants.extend(needs.grants.iter().map(|need| need.grant.to_string()));
+            databases.extend(needs.databases.iter().map(|need| need.grant.to_string()));
             for (effect, count) in [(Effect::Fs, needs.fs_count), (Effect::Net, needs.net_count)] {
                 let count = count.filter(|&count| count <= LARGEST_EXACT);
                 if needs.functions.iter().any(|(_, effects, _)| effects.contains(effect))

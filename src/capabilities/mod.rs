@@ -24,7 +24,7 @@ pub fn examine(folder: &Path) -> Result<Tree, String> {
         let needs = match SourceFiles::new(environment.clone())
             .analyse(&Entry::File(path.to_string_lossy().into_owned()))
         {
-            Ok(mut analysis) => analysis.errors().is_empty().then(|| analysis.needs()),
+            Ok(analysis) => analysis.errors().is_empty().then(|| analysis.needs()),
             // What cannot be read here may still run elsewhere.
             Err(problem) if problem.code != Code::TooLarge => return Err(problem.message),
             Err(_) => None,

@@ -78,11 +78,13 @@ pub fn widenings(baseline: &Baseline, tree: &Tree) -> Result<Vec<Widening>, Budg
             }
         };
         for Need { grant, function, location } in &needs.grants {
+            let grant = &grant.to_string();
             let rules =
                 limits.iter().filter(|limit| limit.lacks(grant)).map(|limit| limit.rules[0]).collect();
             widen(grant, format!("needs `{grant}`, in `{function}`"), location, rules);
         }
         for Need { grant, function, location } in &needs.databases {
+            let grant = &grant.to_string();
             let lacks =
                 |limit: &&&Limit| limit.databases.as_ref().is_some_and(|recorded| !recorded.covers(grant));
             let rules = limits.iter().filter(lacks).map(|limit| limit.rules[0]).collect();
@@ -93,7 +95,7 @@ pub fn widenings(baseline: &Baseline, tree: &Tree) -> Result<Vec<Widening>, Budg
             let passed: Vec<_> = limits.iter().filter(|limit| exceeds(count, most(limit))).collect();
             let recorded = shown_count(passed.iter().filter_map(|limit| most(limit)).min());
             let message = format!("makes {} `{effect}` operations, up from {recorded}", shown_count(count));
-            if let Some(need) = needs.grants.iter().find(|need| need.grant.starts_with(effect.name())) {
+            if let Some(need) = needs.grants.iter().find(|need| need.grant.effects().contains(effect)) {
                 widen(
                     effect.name(),
                     message,

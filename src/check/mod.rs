@@ -47,25 +47,23 @@ impl From<Problem> for Findings {
 impl Findings {
     /// Checks a script, and proves what it can.
     pub fn check(files: &mut SourceFiles, entry: &Entry, prover: &mut Prover) -> Findings {
-        files
-            .analyse(entry)
-            .map_or_else(Findings::from, |mut analysis| Findings::of_source(&mut analysis, prover))
+        files.analyse(entry).map_or_else(Findings::from, |analysis| Findings::of_source(&analysis, prover))
     }
 
     /// As [`Findings::check`], with the audit. It takes an artifact too.
     pub fn audit(files: &mut SourceFiles, entry: &Entry, prover: &mut Prover) -> Findings {
         let examined = files.open(entry).and_then(|program| match program {
-            Program::Source(mut analysis) => Ok(Findings {
+            Program::Source(analysis) => Ok(Findings {
                 audit: analysis.audit(),
                 needs: analysis.needs(),
-                ..Findings::of_source(&mut analysis, prover)
+                ..Findings::of_source(&analysis, prover)
             }),
             Program::Artifact(artifact) => Findings::of_artifact(&artifact),
         });
         examined.unwrap_or_else(Findings::from)
     }
 
-    fn of_source(analysis: &mut Analysis, prover: &mut Prover) -> Findings {
+    fn of_source(analysis: &Analysis, prover: &mut Prover) -> Findings {
         let Proofs { claims, problems, unreached } = prover.prove(analysis);
         Findings {
             errors: Report::all_of(analysis, &[analysis.errors(), &problems].concat(), false),

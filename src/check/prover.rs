@@ -32,7 +32,7 @@ impl Prover {
         self.z3.as_ref().is_some_and(|z3| !z3.is_broken)
     }
 
-    pub(super) fn prove(&mut self, analysis: &mut Analysis) -> Proofs {
+    pub(super) fn prove(&mut self, analysis: &Analysis) -> Proofs {
         let mut proofs =
             self.z3.as_mut().map(|z3| analysis.prove(Some(z3), self.options)).unwrap_or_default();
         if !self.is_available() {

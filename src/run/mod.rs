@@ -46,11 +46,11 @@ pub fn run(run: Run, entry: Entry, files: &SourceFiles, warn: impl FnMut(Report)
     let mut loader = files.clone();
     let load = move || match loader.open(&entry)? {
         Program::Artifact(artifact) => Ok(artifact),
-        Program::Source(mut analysis) => {
+        Program::Source(analysis) => {
             // A missing `return` becomes an error if it is reached, but these would only give a wrong result.
             let warnings = Report::all_of(&analysis, analysis.warnings(), true);
             warnings.into_iter().filter(|warning| warning.problem.code != Code::WrongReturn).for_each(warn);
-            build::main(&mut analysis)
+            build::main(&analysis)
         }
     };
     run.prepare_and_execute(load).map_or_else(Ending::Stopped, |outcome| Ending::of(outcome, files))

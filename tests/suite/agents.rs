@@ -216,6 +216,26 @@ fn a_stored_key_is_masked_before_the_output_is_cut_and_a_guessable_one_is_not() 
 }
 
 #[test]
+fn a_stored_key_is_masked_in_an_audit_and_a_damaged_store_stops_the_call() {
+    let sandbox = Sandbox::new();
+    sandbox.import(".env", "TOKEN=plum-Otter-7731-quartz\n");
+    sandbox.write(
+        "s.vel",
+        r#"fn main() uses io, fs or fail { print(try read_file("plum-Otter-7731-quartz")) }"#,
+    );
+    let mut client = Client::start(&sandbox, &[]);
+    let audit = client.call("audit", json!({ "path": "s.vel" })).to_string();
+    assert!(audit.contains("[redacted:TOKEN]") && !audit.contains("plum"), "{audit}");
+
+    sandbox
+        .shell(r#"find "$HOME" -path '*sabline*' -type f -exec sh -c 'echo damaged > "$0"' {} ';'"#)
+        .exits(0);
+    let answer =
+        client.call("run", json!({ "source": "fn main() uses io { print(\"plum-Otter-7731-quartz\") }" }));
+    assert!(answer["ok"] == false && !answer.to_string().contains("plum"), "{answer}");
+}
+
+#[test]
 fn the_root_is_the_project_wherever_the_server_starts_and_never_the_home_by_accident() {
     let mut sandbox = Sandbox::new();
     sandbox.write("name", "the project").write("~/name", "the home").write(".git/HEAD", "");

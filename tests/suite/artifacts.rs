@@ -177,9 +177,9 @@ fn a_damaged_or_newer_artifact_is_refused_by_name() {
     for length in [0, 3, 9, whole.len() - 1] {
         run(whole[..length].to_vec(), "io").stops_with("E003");
     }
-    run(hand_written("", "", r#"(@custom "sabline" "\02\00\00\00")"#), "io")
+    run(hand_written("", "", r#"(@custom "sabline" "\03\00\00\00")"#), "io")
         .stops_with("E003")
-        .says("format 2");
+        .says("format 3");
 }
 
 #[test]

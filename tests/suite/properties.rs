@@ -8,7 +8,7 @@ use std::{fs, io};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
-use sabline_abi::{Code, CoreType, IMPORTS, Import, ValueType};
+use sabline_abi::{Code, CoreType, IMPORTS, Import};
 use sabline_runtime::{Artifact, Budget, Outcome, Run, Tools};
 use walkdir::WalkDir;
 
@@ -163,27 +163,34 @@ fn caller(import: &Import, texts: &[String], random: &mut Random) -> Vec<u8> {
     };
     let mut calls = String::new();
     for _ in 0..4 {
-        let argument = |param: &ValueType| match param {
-            ValueType::Bool | ValueType::U32 => number("i32", random),
-            ValueType::S64 => number("i64", random),
-            ValueType::F64 => {
-                format!("(f64.const {})", ["nan", "-inf", "1e308", "-0", "0.5"].choose(random).unwrap())
-            }
-            _ if random.random_ratio(1, 12) => number("i32", random) + &number("i32", random),
-            _ => {
-                let index = random.random_range(0..texts.len());
-                format!("(i32.const {}) (i32.const {})", index * SLOT, texts[index].len())
-            }
-        };
-        let args: String = import.params.iter().map(argument).collect();
-        let area =
-            if random.random_ratio(1, 12) { number("i32", random) } else { "(i32.const 20000)".to_owned() };
-        let call = format!("(call $subject {args} {})", if import.returns_in_memory { &area } else { "" });
-        calls += &if import.core_result().is_some() { format!("(drop {call})") } else { call };
+        let (mut args, mut params) = (String::new(), import.params);
+        while let [param, rest @ ..] = params {
+            params = rest;
+            args += &match (param, rest) {
+                (CoreType::I32, []) if import.returns_in_memory && !random.random_ratio(1, 12) => {
+                    "(i32.const 20000)".to_owned()
+                }
+                // Two in a row are mostly a text. If not, they are a handle or a tag, and small.
+                (CoreType::I32, [CoreType::I32, rest @ ..])
+                    if usize::from(import.returns_in_memory) <= rest.len() && random.random_ratio(3, 4) =>
+                {
+                    params = rest;
+                    let index = random.random_range(0..texts.len());
+                    format!("(i32.const {}) (i32.const {})", index * SLOT, texts[index].len())
+                }
+                (CoreType::I32, _) => number("i32", random),
+                (CoreType::I64, _) => number("i64", random),
+                (CoreType::F64, _) => {
+                    format!("(f64.const {})", ["nan", "-inf", "1e308", "-0", "0.5"].choose(random).unwrap())
+                }
+            };
+        }
+        let call = format!("(call $subject {args})");
+        calls += &if import.result.is_some() { format!("(drop {call})") } else { call };
     }
     let named = |ty: CoreType| format!("{ty:?} ").to_lowercase();
     let (params, result): (String, String) =
-        (import.core_params().map(named).collect(), import.core_result().map(named).unwrap_or_default());
+        (import.params.iter().copied().map(named).collect(), import.result.map(named).unwrap_or_default());
     let escaped = |text: &str| text.bytes().map(|byte| format!("\\{byte:02x}")).collect::<String>();
     let data: String = texts
         .iter()
@@ -194,7 +201,7 @@ fn caller(import: &Import, texts: &[String], random: &mut Random) -> Vec<u8> {
         if random.random_ratio(1, 12) { number("i32", random) } else { "(i32.const 30000)".to_owned() };
     let module = format!(
         r#"(module (import "{}" "{}" (func $subject (param {params}) (result {result})))
-            (import "sabline:pure/json" "parse" (func $parse (param i32 i32 i32)))
+            (import "sabline:pure/json" "[static]document.parse" (func $parse (param i32 i32 i32)))
             (import "sabline:effects/env" "get" (func $env (param i32 i32) (result i32)))
             (memory (export "memory") 1) {data}
             (func (export "cabi_realloc") (param i32 i32 i32 i32) (result i32) {allocated})

@@ -163,7 +163,11 @@ fn lower(ty: &Type) -> String {
 
 fn handler(function: &Function) -> String {
     let Function { interface, identifier, params, .. } = function;
-    let package = if function.package == Package::Pure { "pure" } else { "effects" };
+    let package = match function.package {
+        _ if function.is_retired => "retired",
+        Package::Pure => "pure",
+        Package::Effects | Package::Wasi => "effects",
+    };
     let result =
         function.result.as_ref().map_or("()".to_owned(), |ty| rust(ty, Direction::Result, "$crate::types::"));
     let lifted = |(name, ty): &(String, Type)| {

@@ -32,6 +32,8 @@ pub struct Function {
     /// Set if it can fail: where the value or the reason follows the tag.
     pub payload_offset: Option<usize>,
     pub core: WasmSignature,
+    /// Whether only older artifacts import it.
+    pub is_retired: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -195,6 +197,7 @@ impl Reader<'_> {
             name,
             payload_offset,
             core,
+            is_retired: false,
         }
     }
 

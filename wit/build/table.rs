@@ -2,7 +2,9 @@
 
 use heck::ToUpperCamelCase;
 
-use crate::model::{Contract, Function, Kind, Package, Type};
+use wit_parser::abi::WasmType;
+
+use crate::model::{Contract, Function, Package};
 
 pub fn imports(contract: &Contract) -> String {
     format!("&[\n{}]", contract.functions.iter().map(import).collect::<String>())
@@ -16,8 +18,8 @@ fn import(function: &Function) -> String {
             format!("Some(Effect::{})", function.interface.to_upper_camel_case())
         }
     };
-    let params: Vec<_> = function.params.iter().map(|(_, ty)| value_type(ty)).collect();
-    let result = function.result.as_ref().map_or("None".to_owned(), |ty| format!("Some({})", value_type(ty)));
+    let params: Vec<_> = core.params.iter().map(core_type).collect();
+    let result = core.results.first().map_or("None".to_owned(), |ty| format!("Some({})", core_type(ty)));
     format!(
         "Import {{ module: {module:?}, name: {name:?}, symbol: {:?}, effect: {effect}, grant: {grant:?}, \
          params: &[{}], result: {result}, payload_offset: {payload_offset:?}, returns_in_memory: {} }},\n",
@@ -27,15 +29,11 @@ fn import(function: &Function) -> String {
     )
 }
 
-fn value_type(ty: &Type) -> &'static str {
-    match &ty.kind {
-        Kind::Bool => "ValueType::Bool",
-        Kind::S64 => "ValueType::S64",
-        Kind::F64 => "ValueType::F64",
-        Kind::String => "ValueType::String",
-        Kind::Bytes => "ValueType::Bytes",
-        Kind::List(item) if item.kind == Kind::U32 => "ValueType::U32List",
-        Kind::List(_) => "ValueType::StringList",
-        _ => "ValueType::U32",
+fn core_type(ty: &WasmType) -> &'static str {
+    match ty {
+        WasmType::I32 | WasmType::Pointer | WasmType::Length => "CoreType::I32",
+        WasmType::I64 | WasmType::PointerOrI64 => "CoreType::I64",
+        WasmType::F64 => "CoreType::F64",
+        WasmType::F32 => panic!("imports cannot carry f32"),
     }
 }

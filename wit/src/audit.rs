@@ -107,7 +107,7 @@ pub struct Needs {
 /// One grant, and the call that makes it needed.
 #[derive(Clone, Debug)]
 pub struct Need {
-    pub grant: String,
+    pub grant: Grant,
     pub function: String,
     pub location: Location,
 }

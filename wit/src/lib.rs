@@ -25,7 +25,8 @@ pub use code::{Code, Example};
 pub use effect::{Effect, Effects};
 pub use grant::Grant;
 pub use import::{
-    CoreType, ENTRY_EXPORT, IMPORTS, Import, LARGEST_FUNCTION_BYTES, MEMORY_EXPORT, REALLOC_EXPORT, ValueType,
+    CoreType, ENTRY_EXPORT, GUEST_BINDINGS, IMPORTS, Import, LARGEST_FUNCTION_BYTES, LARGEST_RESULT_BYTES,
+    MEMORY_EXPORT, REALLOC_EXPORT,
 };
 pub use manifest::Manifest;
 pub use problem::{Edit, Fix, Label, Location, Problem, printable, quoted};

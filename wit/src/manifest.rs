@@ -9,7 +9,8 @@ use crate::audit::Audit;
 use crate::{Code, Location, Problem};
 
 pub const SECTION_NAME: &str = "sabline";
-pub const FORMAT_VERSION: u32 = 1;
+/// Formats differ only in their imports, so every earlier manifest reads as this one.
+pub const FORMAT_VERSION: u32 = 2;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -63,10 +64,12 @@ impl Manifest {
     pub fn check_version(section: &[u8]) -> Result<&[u8], Problem> {
         let (version, json) = section.split_first_chunk().ok_or_else(|| damaged("it is cut short"))?;
         match u32::from_le_bytes(*version) {
-            FORMAT_VERSION => Ok(json),
+            1..=FORMAT_VERSION => Ok(json),
             other => Err(Problem::new(
                 Code::BadArtifact,
-                format!("this artifact has format {other}, and this Sabline runs format {FORMAT_VERSION}"),
+                format!(
+                    "this artifact has format {other}, and this Sabline runs formats 1 to {FORMAT_VERSION}"
+                ),
             )
             .fix("upgrade Sabline, or build the artifact again from its source")),
         }

@@ -17,7 +17,7 @@ pub enum KnownItem {
     Allocate, AuditHeap, Constant, Destroy, Fault, ForgetConstant, Free, Release, ReportFailure, RequireTrue,
     Vacate,
     // Calls of the host.
-    HostAllocate, RaiseHostFailure, ReturnArea, Returned, ReturnedU32,
+    HostAllocate,
     // Operators and literals.
     Append, AppendShown, CompareTexts, Equal, FloatRemainder, MapOf, ScratchMark, Show, Shown,
     // Secrets.
@@ -67,5 +67,5 @@ pub enum Intrinsic {
     // Code that is written for each record or function type.
     DestroyRecord, DestroyFunction, FoldFields, BuildFields,
     // Facts about the build.
-    Declassifies, UpdatesInPlace, AuditsHeap,
+    Declassifies, CallsPython, UpdatesInPlace, AuditsHeap,
 }

@@ -5,8 +5,9 @@
 
 use foldhash::HashSet;
 use sabline_abi::audit::{Need, Needs, Targets};
-use sabline_abi::grant_text::{escape, is_name, unescape};
-use sabline_abi::{Effect, Effects};
+use sabline_abi::grant::{Access, FileGrant, Scope};
+use sabline_abi::grant_text::{is_name, unescape};
+use sabline_abi::{Effect, Effects, Grant};
 
 use super::values::{Possible, Values};
 use super::{
@@ -29,7 +30,7 @@ pub fn needs(program: &Program, main: Option<FunctionId>) -> Needs {
     // get anything.
     let from_main = reach(program, main.as_slice());
     let callable: Vec<_> = roots.iter().copied().filter(|id| !from_main.contains_key(id)).collect();
-    let need = |grant: String, function, span| Need {
+    let need = |grant: Grant, function, span| Need {
         grant,
         function: program.qualified_name_of(function),
         location: program.sources.location(span),
@@ -44,19 +45,13 @@ pub fn needs(program: &Program, main: Option<FunctionId>) -> Needs {
             let Targets { named, any } = databases(&values.of(call.inside, &call.call.args[index]));
             let files = named
                 .iter()
-                .map(|file| format!("fs:write:{}", escape(file)))
-                .chain(any.then(|| "fs:write".to_owned()));
+                .map(|file| Grant::file(Access::Write, file))
+                .chain(any.then(|| every_file(Access::Write)));
             opened.extend(files.map(|grant| need(grant, call.function, call.span)));
         }
         let mut needed = of_call(program, &mut values, &call);
         if signature.roles.is_empty() {
-            needed.extend(
-                signature
-                    .effects
-                    .iter()
-                    .filter(|effect| !effect.has_scopes())
-                    .map(|effect| effect.to_string()),
-            );
+            needed.extend(signature.effects.iter().filter(|effect| !effect.has_scopes()).map(Grant::Whole));
         }
         if !needed.is_empty() {
             scoped = scoped.with(signature.effects);
@@ -67,7 +62,7 @@ pub fn needs(program: &Program, main: Option<FunctionId>) -> Needs {
     for &id in &roots {
         let signature = &program.signatures[id];
         let unused = signature.effects.without(scoped);
-        grants.extend(unused.iter().map(|effect| need(effect.to_string(), id, signature.span)));
+        grants.extend(unused.iter().map(|effect| need(Grant::Whole(effect), id, signature.span)));
         functions.push((
             program.qualified_name_of(id),
             signature.effects,
@@ -75,47 +70,54 @@ pub fn needs(program: &Program, main: Option<FunctionId>) -> Needs {
         ));
     }
     let mut seen = HashSet::default();
-    grants.retain(|need| seen.insert(need.grant.clone()));
+    grants.retain(|need| seen.insert(need.grant.to_string()));
     let [fs_count, net_count] =
         [Effect::Fs, Effect::Net].map(|effect| counts::most(program, &reached, &roots, effect));
     Needs { grants, databases: opened, functions, fs_count, net_count }
 }
 
-fn of_call<'a>(program: &Program, values: &mut Values<'a>, call: &BuiltinCall<'a>) -> Vec<String> {
+fn of_call<'a>(program: &Program, values: &mut Values<'a>, call: &BuiltinCall<'a>) -> Vec<Grant> {
     let signature = &program.signatures[call.builtin];
     let mut grants = Vec::new();
     for &(role, index) in &signature.roles {
         let possible = values.of(call.inside, &call.call.args[index]);
-        let mut add = |broad: &str, name: fn(&Possible) -> Option<String>, spell: fn(&str) -> String| {
+        let mut add = |broad: Grant, name: fn(&Possible) -> Option<String>, narrow: fn(&str) -> Grant| {
             let Targets { named, any } = targets(&possible, name);
-            grants.extend(named.iter().map(|name| format!("{broad}:{}", spell(name))));
-            grants.extend(any.then(|| broad.replace("fs:secret", "fs:read")));
+            grants.extend(named.iter().map(|name| narrow(name)).chain(any.then_some(broad)));
         };
+        let (read, write) = (every_file(Access::Read), every_file(Access::Write));
         match role {
-            Role::Reads | Role::LooksAt => add("fs:read", plain_path, path_text),
-            Role::Globs => add("fs:read", whole_glob_root, path_text),
-            Role::Writes => add("fs:write", plain_path, path_text),
+            Role::Reads | Role::LooksAt => add(read, plain_path, |path| file(Access::Read, path)),
+            Role::Globs => add(read, whole_glob_root, |path| file(Access::Read, path)),
+            Role::Writes => add(write, plain_path, |path| file(Access::Write, path)),
             Role::ReadsSecret => {
-                add("fs:read", plain_path, path_text);
-                add("fs:secret", plain_path, path_text);
+                add(read.clone(), plain_path, |path| file(Access::Read, path));
+                add(read, plain_path, |path| file(Access::Secret, path));
             }
-            Role::Contacts => add("net", written_host, str::to_owned),
+            Role::Contacts => add(Grant::Whole(Effect::Net), written_host, Grant::host),
             Role::Variable => {
-                add("env", |_| None, escape);
-                add("env", |possible| word(possible).or_else(computed), escape);
+                let variable = |name: &str| Grant::Variable(name.to_owned());
+                add(Grant::Whole(Effect::Env), |_| None, variable);
+                add(Grant::Whole(Effect::Env), |possible| word(possible).or_else(computed), variable);
             }
             Role::Reveals => {
-                add("declassify", |_| None, escape);
-                add("declassify", |possible| secret_name(possible).or_else(computed), escape);
+                add(Grant::Whole(Effect::Declassify), |_| None, Grant::reveal);
+                add(
+                    Grant::Whole(Effect::Declassify),
+                    |possible| secret_name(possible).or_else(computed),
+                    Grant::reveal,
+                );
             }
-            Role::Starts => add("proc", plain_path, path_text),
-            Role::Imports => add("ffi", module, escape),
-            Role::Calls => add("tool", word, escape),
+            Role::Starts => add(Grant::Whole(Effect::Proc), plain_path, |name| {
+                Grant::Program(name.to_owned(), scope(name))
+            }),
+            Role::Imports => add(Grant::Whole(Effect::Ffi), module, |name| Grant::Module(name.to_owned())),
+            Role::Calls => add(Grant::Whole(Effect::Tool), word, |name| Grant::Tool(name.to_owned(), None)),
             Role::Attaches => {
                 let url = signature.parameter_for(Role::Contacts).map(|index| &call.call.args[index]);
                 let hosts = url.map(|url| targets(&values.of(call.inside, url), host)).unwrap_or_default();
                 let credentials = targets(&possible, secret_name).sent_to(&hosts);
-                grants.extend(credentials.iter().map(|sent| sent.grant().to_string()));
+                grants.extend(credentials.iter().map(|sent| sent.grant()));
             }
             Role::Reason | Role::Entry | Role::Opens => {}
         }
@@ -130,9 +132,17 @@ fn plain_path(possible: &Possible) -> Option<String> {
     })
 }
 
-/// As the program writes it, unless that would be read as an escape.
-fn path_text(path: &str) -> String {
-    if unescape(path) == path { path.to_owned() } else { escape(path) }
+fn every_file(access: Access) -> Grant {
+    Grant::Files(FileGrant { access, scope: None })
+}
+
+fn file(access: Access, path: &str) -> Grant {
+    Grant::Files(FileGrant { access, scope: Some(scope(path)) })
+}
+
+/// Spelled as the program writes it, unless that would be read as an escape.
+fn scope(path: &str) -> Scope {
+    if unescape(path) == path { Scope::spelled(path.to_owned()) } else { Scope::of(path) }
 }
 
 /// With its port if the URL writes one, even the scheme's own.

@@ -121,8 +121,10 @@ fn assemble(module: &Module, index: &mut Index, bodies: &[Emitted]) -> wasm_enco
     };
     let mut imports = ImportSection::new();
     for import in index.imports.clone() {
-        let signature = index
-            .signature(import.core_params().map(core_type), import.core_result().map(core_type).into_iter());
+        let signature = index.signature(
+            import.params.iter().copied().map(core_type),
+            import.result.map(core_type).into_iter(),
+        );
         imports.import(import.module, import.name, EntityType::Function(signature));
     }
     let (mut functions, mut code, mut hints) =

@@ -1,6 +1,6 @@
 //! Emits the instructions for each IR operation. Results are left on the stack.
 
-use sabline_abi::{Import, ValueType};
+use sabline_abi::{CoreType, Import};
 use wasm_encoder::{BlockType, InstructionSink, MemArg, ValType};
 
 use super::function::Emitter;
@@ -200,21 +200,17 @@ impl Emitter<'_> {
         self.locals.give_back(count);
     }
 
-    /// Text goes as a pointer and a length, and an Int as whatever width the import declares.
+    /// An Int goes as whatever width the import declares.
     fn call_host(&mut self, import: &'static Import, args: &[Operand]) {
-        for (&arg, param) in args.iter().zip(import.params.iter().chain([&ValueType::U32])) {
-            match param {
-                ValueType::String | ValueType::Bytes => {
-                    self.push(arg).i32_const(heap::CONTENTS as i32).i32_add();
-                    self.push(arg).i32_load(at(heap::LENGTH));
-                }
-                ValueType::U32 => _ = self.push_once(&[arg]).i32_wrap_i64(),
-                _ => _ = self.push_once(&[arg]),
+        for (&arg, &param) in args.iter().zip(import.params) {
+            self.push_once(&[arg]);
+            if param == CoreType::I32 {
+                self.sink().i32_wrap_i64();
             }
         }
         let index = self.index.import(import);
         self.sink().call(index);
-        if import.result == Some(ValueType::U32) && !import.returns_in_memory {
+        if import.result == Some(CoreType::I32) {
             self.sink().i64_extend_i32_u();
         }
     }

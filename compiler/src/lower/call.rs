@@ -1,6 +1,6 @@
 //! Lowers calls of functions, of function values and of the host.
 
-use sabline_abi::{Import, ValueType};
+use sabline_abi::Import;
 use smallvec::smallvec;
 
 use super::function::{FunctionLowering, Value};
@@ -29,11 +29,11 @@ impl FunctionLowering<'_, '_> {
         let mut site = self.site(span);
         match &call.callee {
             Callee::Value => self.call_value(&args, result, site),
-            Callee::Host(import) => self.call_host(import.get(), &args, result, failure),
+            Callee::Host(import) => self.call_host(import.get(), &args, result),
             Callee::Function(id, type_args) => {
                 let signature = &self.module.program.signatures[*id];
                 if self.instance.origin != Origin::Prelude
-                    && signature.is_builtin()
+                    && (signature.is_builtin() || !signature.roles.is_empty())
                     && !signature.effects.is_empty()
                 {
                     site.operation = Some(Operation::Builtin(signature.name));
@@ -113,34 +113,13 @@ impl FunctionLowering<'_, '_> {
         Value { ty: result, parts }
     }
 
-    /// The prelude reads whatever the canonical ABI leaves in memory.
-    fn call_host(
-        &mut self,
-        import: &'static Import,
-        args: &[Value],
-        result: Ty,
-        failure: Option<Failure>,
-    ) -> Value {
-        let site = Site::default();
-        let mut operands: Operands = args.iter().map(|arg| arg.parts[0]).collect();
-        if !import.returns_in_memory {
-            return self.emit_call(Op::Host(import), &operands, result, None, site);
+    /// The arguments are already core values: the generated bindings have lowered them.
+    fn call_host(&mut self, import: &'static Import, args: &[Value], result: Ty) -> Value {
+        if import.returns_in_memory {
+            self.module.realloc = Some(self.module.known_instance(KnownItem::HostAllocate, &[]));
         }
-        self.module.realloc = Some(self.module.known_instance(KnownItem::HostAllocate, &[]));
-        let area = self.call_known(KnownItem::ReturnArea, &[], site);
-        operands.push(area.parts[0]);
-        self.emit_call(Op::Host(import), &operands, Ty::UNIT, None, site);
-        let offset = Value::int(import.payload_offset.unwrap_or(0).into());
-        if import.payload_offset.is_some() {
-            let raise = self.module.program.known(KnownItem::RaiseHostFailure);
-            self.call_overloaded(raise, std::slice::from_ref(&offset), failure, site);
-        }
-        let kind = self.zero(result);
-        match import.result {
-            None => kind,
-            Some(ValueType::U32) => self.call_known(KnownItem::ReturnedU32, &[offset], site),
-            Some(_) => self.call_known(KnownItem::Returned, &[kind, offset], site),
-        }
+        let operands: Operands = args.iter().map(|arg| arg.parts[0]).collect();
+        self.emit_call(Op::Host(import), &operands, result, None, Site::default())
     }
 
     /// A constant that is more than a literal is computed when it is first read, and kept.

@@ -1,5 +1,7 @@
 //! Writes the code of the prelude functions that have no body.
 
+use sabline_abi::Effect;
+
 use super::call::Failure;
 use super::function::{FunctionLowering, Value};
 use super::layout::packed;
@@ -81,7 +83,12 @@ impl<'p> FunctionLowering<'_, 'p> {
             Intrinsic::SlotFor => return self.slot_for(subject),
             Intrinsic::UpdatesInPlace => return scalar(Operand::bool(self.module.options.update_in_place)),
             Intrinsic::AuditsHeap => return scalar(Operand::bool(self.module.options.audit_heap)),
-            Intrinsic::Declassifies => return scalar(Operand::bool(self.module.entry.declassifies)),
+            Intrinsic::Declassifies => {
+                return scalar(Operand::bool(self.module.entry.effects.contains(Effect::Declassify)));
+            }
+            Intrinsic::CallsPython => {
+                return scalar(Operand::bool(self.module.entry.effects.contains(Effect::Ffi)));
+            }
 
             Intrinsic::DestroyFunction => return self.call_destructor(args),
             Intrinsic::DestroyRecord => return self.destroy_record(&args[0]),

@@ -12,7 +12,7 @@ mod layout;
 mod statement;
 
 use foldhash::HashMap;
-use sabline_abi::{Code, Problem};
+use sabline_abi::{Code, Effects, Problem};
 
 use self::function::FunctionLowering;
 use self::layout::Layouts;
@@ -32,8 +32,8 @@ pub struct Entry {
     pub function: FunctionId,
     /// Whether a `false` result is a failure.
     pub is_test: bool,
-    /// Whether any secret can ever be forced.
-    pub declassifies: bool,
+    /// Those that some call from it has.
+    pub effects: Effects,
 }
 
 pub fn lower(program: &Program, entry: Entry, options: Options) -> Result<Module, Problem> {

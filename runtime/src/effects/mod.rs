@@ -13,6 +13,9 @@ pub mod net;
 pub mod proc;
 pub mod tool;
 
+use sabline_abi::Problem;
+use sabline_abi::host::misbehaved;
+
 /// The state of each effect that a module imports and its run grants.
 #[derive(Default)]
 pub struct Effects {
@@ -25,4 +28,9 @@ pub struct Effects {
     pub net: Option<net::Network>,
     pub proc: Option<proc::Programs>,
     pub tool: Option<tool::ToolCalls>,
+}
+
+/// The state of an effect whose import was called. No import is linked unless its effect is set up.
+pub fn linked<T>(effect: &mut Option<T>) -> Result<&mut T, Problem> {
+    effect.as_mut().ok_or_else(|| misbehaved("called an import that was not linked"))
 }

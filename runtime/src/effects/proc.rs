@@ -4,7 +4,8 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 use std::sync::Arc;
 
-use sabline_abi::host::{HostResult, misbehaved};
+use sabline_abi::host::HostResult;
+use sabline_abi::types::Process;
 use sabline_abi::{Code, Effect, Grant, Problem, Remedy, quoted};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
@@ -22,13 +23,11 @@ pub struct Programs {
 }
 
 impl Programs {
-    pub fn run(&self, call: &Call, name: &str, args: &str) -> HostResult<Vec<String>> {
+    pub fn execute(&self, call: &Call, name: &str, args: Vec<&str>) -> HostResult<Process> {
         call.used(self.judge(name)?);
-        if args.len() > LONGEST_ARGS {
+        if args.iter().map(|arg| arg.len() + 1).sum::<usize>() > LONGEST_ARGS {
             return Err(format!("a program's arguments may have at most {} MiB", LONGEST_ARGS >> 20).into());
         }
-        let args: Vec<String> = serde_json::from_str(args)
-            .map_err(|_| misbehaved("passed arguments that are not a list of texts"))?;
         let Children { executables, environment, executor, limits, .. } = &*self.children;
         let executable = executables.program(name, environment);
         let executable = executable.ok_or_else(|| format!("there is no program {} on PATH", quoted(name)))?;
@@ -58,7 +57,7 @@ impl Programs {
         if status != 0 {
             self.children.explain_failure(&child, &stderr)?;
         }
-        Ok(vec![status.to_string(), stdout, stderr])
+        Ok(Process { status: status.into(), stdout, stderr })
     }
 
     fn judge(&self, name: &str) -> Result<&Item, Problem> {

@@ -1,6 +1,6 @@
 //! Checks calls: of named functions, of function values and of the host.
 
-use sabline_abi::{Code, Effect, ValueType};
+use sabline_abi::{Code, CoreType, Effect};
 
 use super::arguments::Argument;
 use super::body::{Checker, error_expr};
@@ -12,7 +12,7 @@ use crate::known::KnownItem;
 use crate::overload;
 use crate::source::{Origin, Span};
 use crate::syntax::ast;
-use crate::types::{Ty, Type, Types};
+use crate::types::{Ty, Type};
 
 impl Checker<'_> {
     pub(super) fn call(
@@ -26,7 +26,7 @@ impl Checker<'_> {
         let (file, name) = (span.file, path.name.symbol);
         let overloads = match path.module {
             Some(module) if !self.is_user() && self.spelling(module) == "host" => {
-                return self.host_call(path.name, args, handler, span);
+                return self.host_call(path.name, args, span);
             }
             Some(module) => self.program.scopes.module_function(file, module.symbol, name),
             None => match self.function_in_variable(path.name) {
@@ -161,14 +161,8 @@ impl Checker<'_> {
         }
     }
 
-    /// `host.name(…)`, typed by the import's WIT signature.
-    fn host_call(
-        &mut self,
-        name: ast::Name,
-        args: &[ast::Expr],
-        handler: Option<&mut Handler>,
-        span: Span,
-    ) -> Expr {
+    /// `host.name(…)`, typed by the import's core signature.
+    fn host_call(&mut self, name: ast::Name, args: &[ast::Expr], span: Span) -> Expr {
         let found = HostImport::find(self.spelling(name));
         let Some(host_import) = found.filter(|found| found.get().params.len() == args.len()) else {
             self.error(Code::UnknownFunction, name.span, "no import has this name and this many parameters");
@@ -176,15 +170,11 @@ impl Checker<'_> {
         };
         let import = host_import.get();
         let check = |(arg, &param)| {
-            let param = guest_type(&mut self.program.types, param);
+            let param = guest_type(param);
             self.value_of(arg, Some(param), &|| "the import's argument".to_owned())
         };
         let args = args.iter().zip(import.params).map(check).collect();
-        let on_failure = match import.payload_offset {
-            Some(_) => self.route_failure(handler, import.symbol, span),
-            None => OnFailure::Impossible,
-        };
-        let ty = import.result.map_or(Ty::UNIT, |result| guest_type(&mut self.program.types, result));
+        let (ty, on_failure) = (import.result.map_or(Ty::UNIT, guest_type), OnFailure::Impossible);
         Expr { kind: ExprKind::Call(Call { callee: Callee::Host(host_import), args, on_failure }), ty, span }
     }
 
@@ -253,13 +243,9 @@ impl Checker<'_> {
     }
 }
 
-fn guest_type(types: &mut Types, value: ValueType) -> Ty {
-    match value {
-        ValueType::Bool => Ty::BOOL,
-        ValueType::U32 | ValueType::S64 => Ty::INT,
-        ValueType::F64 => Ty::FLOAT,
-        ValueType::String | ValueType::Bytes => Ty::TEXT,
-        ValueType::U32List => types.intern(Type::List(Ty::INT)),
-        ValueType::StringList => types.intern(Type::List(Ty::TEXT)),
+fn guest_type(core: CoreType) -> Ty {
+    match core {
+        CoreType::I32 | CoreType::I64 => Ty::INT,
+        CoreType::F64 => Ty::FLOAT,
     }
 }

@@ -16,6 +16,7 @@ use self::parse::ParseError;
 pub use self::write::string;
 use sabline_abi::host::{HostError, HostResult, MemoryAccount, misbehaved};
 use sabline_abi::quoted;
+use sabline_abi::types::Document as Handle;
 
 const WHOLE_KEYS: &str = "one whose keys are text, since a key has half of a surrogate pair";
 const WHOLE_TEXT: &str = "text, since it has half of a surrogate pair";
@@ -32,8 +33,8 @@ impl Documents {
         Documents { memory, open: Vec::new(), free: Vec::new() }
     }
 
-    fn document(&self, handle: u32) -> Result<&Document, Problem> {
-        let document = (handle as usize).checked_sub(1).and_then(|index| self.open.get(index)?.as_ref());
+    fn document(&self, handle: Handle) -> Result<&Document, Problem> {
+        let document = (handle.0 as usize).checked_sub(1).and_then(|index| self.open.get(index)?.as_ref());
         document.ok_or_else(|| misbehaved("passed a handle that names no JSON document"))
     }
 
@@ -44,7 +45,7 @@ impl Documents {
         })
     }
 
-    pub fn parse(&mut self, text: &str) -> HostResult<u32> {
+    pub fn parse(&mut self, text: &str) -> HostResult<Handle> {
         let document = self.parsed(text)?;
         self.memory.charge(document.held_bytes())?;
         let Documents { open, free, .. } = self;
@@ -53,20 +54,20 @@ impl Documents {
             open.len() - 1
         });
         open[index] = Some(document);
-        Ok(index as u32 + 1)
+        Ok(Handle(index as u32 + 1))
     }
 
-    pub fn drop(&mut self, handle: u32) -> HostResult<()> {
+    pub fn drop(&mut self, handle: Handle) -> HostResult<()> {
         self.memory.release(self.document(handle)?.held_bytes());
-        self.open[handle as usize - 1] = None;
-        self.free.push(handle as usize - 1);
+        self.open[handle.0 as usize - 1] = None;
+        self.free.push(handle.0 as usize - 1);
         Ok(())
     }
 
     /// Reads what is at a path, or says that it is not `wanted`.
     fn read<T>(
         &self,
-        handle: u32,
+        handle: Handle,
         path: &str,
         wanted: &str,
         read: impl FnOnce(&Document, Node) -> Option<T>,
@@ -76,13 +77,13 @@ impl Documents {
         read(document, node).ok_or_else(|| document.mismatch(node, path, wanted).into())
     }
 
-    pub fn get(&self, handle: u32, path: &str) -> HostResult<String> {
+    pub fn get(&self, handle: Handle, path: &str) -> HostResult<String> {
         self.read(handle, path, WHOLE_TEXT, |document, node| {
             document.is_text(node).then(|| document.plain(node))
         })
     }
 
-    pub fn int(&self, handle: u32, path: &str) -> HostResult<i64> {
+    pub fn int(&self, handle: Handle, path: &str) -> HostResult<i64> {
         self.read(handle, path, "a whole number of 64 bits", |document, node| match document.kind(node) {
             Kind::Bool => Some((document.source(node) == "true").into()),
             Kind::String => document.string(node).trim().parse().ok(),
@@ -90,7 +91,7 @@ impl Documents {
         })
     }
 
-    pub fn float(&self, handle: u32, path: &str) -> HostResult<f64> {
+    pub fn float(&self, handle: Handle, path: &str) -> HostResult<f64> {
         self.read(handle, path, "a number", |document, node| match document.kind(node) {
             Kind::Bool => Some((document.source(node) == "true").into()),
             Kind::String => document.string(node).trim().parse().ok(),
@@ -98,7 +99,7 @@ impl Documents {
         })
     }
 
-    pub fn len(&self, handle: u32, path: &str) -> HostResult<i64> {
+    pub fn len(&self, handle: Handle, path: &str) -> HostResult<i64> {
         self.read(handle, path, "an array, an object or a string", |document, node| {
             match document.kind(node) {
                 Kind::Array | Kind::Object => Some(document.len(node) as i64),
@@ -108,22 +109,22 @@ impl Documents {
         })
     }
 
-    pub fn has(&self, handle: u32, path: &str) -> HostResult<bool> {
+    pub fn has(&self, handle: Handle, path: &str) -> HostResult<bool> {
         Ok(path::follow(self.document(handle)?, path).is_ok())
     }
 
-    pub fn kind(&self, handle: u32, path: &str) -> HostResult<String> {
+    pub fn kind(&self, handle: Handle, path: &str) -> HostResult<String> {
         self.read(handle, path, "", |document, node| Some(document.kind(node).name().to_owned()))
     }
 
-    pub fn keys(&self, handle: u32, path: &str) -> HostResult<Vec<String>> {
+    pub fn keys(&self, handle: Handle, path: &str) -> HostResult<Vec<String>> {
         self.read(handle, path, WHOLE_KEYS, |document, node| document.has_text_keys(node).then_some(()))?;
         self.read(handle, path, "an object", |document, node| {
             document.is_object(node).then(|| document.entries(node).into_keys().map(String::from).collect())
         })
     }
 
-    pub fn items(&self, handle: u32, path: &str) -> HostResult<Vec<String>> {
+    pub fn items(&self, handle: Handle, path: &str) -> HostResult<Vec<String>> {
         self.read(handle, path, "an array", |document, node| {
             let text = |item| match document.is_text(item) {
                 true => Ok(document.plain(item)),
@@ -133,11 +134,11 @@ impl Documents {
         })?
     }
 
-    pub fn set(&self, handle: u32, path: &str, value: &str) -> HostResult<String> {
+    pub fn set(&self, handle: Handle, path: &str, value: &str) -> HostResult<String> {
         Ok(edit::set(self.document(handle)?, path, value)?)
     }
 
-    pub fn pretty(&self, handle: u32) -> HostResult<String> {
+    pub fn pretty(&self, handle: Handle) -> HostResult<String> {
         Ok(write::pretty(self.document(handle)?, self.memory.room()).ok_or_else(|| self.memory.exceeded())?)
     }
 

@@ -5,11 +5,12 @@ use super::document::{Document, Kind, Node};
 use super::path::path_to;
 use sabline_abi::host::{HostResult, misbehaved};
 use sabline_abi::quoted;
+use sabline_abi::types::Document as Handle;
 
 impl Documents {
     fn read_node<T>(
         &self,
-        handle: u32,
+        handle: Handle,
         node: Node,
         wanted: &str,
         read: impl FnOnce(&Document, Kind) -> Option<T>,
@@ -22,7 +23,7 @@ impl Documents {
             .ok_or_else(|| document.mismatch(node, &path_to(document, node), wanted).into())
     }
 
-    pub fn node_text(&self, handle: u32, node: Node) -> HostResult<String> {
+    pub fn node_text(&self, handle: Handle, node: Node) -> HostResult<String> {
         self.read_node(handle, node, "a string", |document, kind| {
             let half = || document.mismatch(node, &path_to(document, node), super::WHOLE_TEXT).into();
             matches!(kind, Kind::String | Kind::Null)
@@ -30,19 +31,19 @@ impl Documents {
         })?
     }
 
-    pub fn node_int(&self, handle: u32, node: Node) -> HostResult<i64> {
+    pub fn node_int(&self, handle: Handle, node: Node) -> HostResult<i64> {
         self.read_node(handle, node, "a whole number of 64 bits", |document, _| document.whole_number(node))
     }
 
-    pub fn node_float(&self, handle: u32, node: Node) -> HostResult<f64> {
+    pub fn node_float(&self, handle: Handle, node: Node) -> HostResult<f64> {
         self.read_node(handle, node, "a number", |document, _| document.number(node))
     }
 
-    pub fn node_bool(&self, handle: u32, node: Node) -> HostResult<bool> {
+    pub fn node_bool(&self, handle: Handle, node: Node) -> HostResult<bool> {
         self.read_node(handle, node, "true or false", |document, _| document.source(node).parse().ok())
     }
 
-    pub fn node_field(&self, handle: u32, node: Node, name: &str) -> HostResult<Node> {
+    pub fn node_field(&self, handle: Handle, node: Node, name: &str) -> HostResult<Node> {
         let member = |document: &Document| {
             let missing = || {
                 format!(
@@ -58,13 +59,13 @@ impl Documents {
         })??)
     }
 
-    pub fn node_items(&self, handle: u32, node: Node) -> HostResult<Vec<Node>> {
+    pub fn node_items(&self, handle: Handle, node: Node) -> HostResult<Vec<Node>> {
         self.read_node(handle, node, "an array", |document, kind| {
             matches!(kind, Kind::Array | Kind::Null).then(|| document.children(node).collect())
         })
     }
 
-    pub fn node_entries(&self, handle: u32, node: Node) -> HostResult<Vec<Node>> {
+    pub fn node_entries(&self, handle: Handle, node: Node) -> HostResult<Vec<Node>> {
         self.read_node(handle, node, "an object", |document, kind| {
             matches!(kind, Kind::Object | Kind::Null).then(|| document.children(node).collect())
         })

@@ -15,6 +15,7 @@ use crate::console::{Output, Stream};
 use crate::ledger::Call;
 use sabline_abi::host::{HostError, HostResult};
 use sabline_abi::quoted;
+use sabline_abi::types::{Conversion, Scalar};
 
 pub struct Ffi {
     budget: Arc<Budget>,
@@ -32,16 +33,24 @@ impl Ffi {
         Ffi { budget, children, output, python: None, type_names: HashMap::new() }
     }
 
-    pub fn call_plain(
+    pub fn call_scalar(
         &mut self,
         call: &Call,
         module: &str,
         function: &str,
-        args: &str,
-        wanted: &str,
-    ) -> HostResult<String> {
+        args: Vec<&str>,
+        conversion: Conversion,
+    ) -> HostResult<Scalar> {
         call.used(self.judge(module)?);
-        self.ask(["plain", module, function, args, wanted])
+        let mut ask =
+            |wanted| self.ask(["plain", module, function, &serde_json::json!(args).to_string(), wanted]);
+        Ok(match conversion {
+            Conversion::Text => Scalar::Text(ask("str")?),
+            Conversion::Int => Scalar::Int(sabline_pure::number::parse_int(&ask("int")?)?),
+            Conversion::Float => {
+                Scalar::Float(ask("float")?.parse().map_err(|_| "Python gave no number".to_owned())?)
+            }
+        })
     }
 
     pub fn call(&mut self, call: &Call, module: &str, function: &str, args: &str) -> HostResult<String> {

@@ -16,6 +16,7 @@ use crate::judge::host_and_port;
 use crate::vault::{HeldSecret, Vault};
 use sabline_abi::host::HostResult;
 use sabline_abi::quoted;
+use sabline_abi::types::{Credential, Scheme};
 
 /// With these, a server would echo the request, answer for another host, or return an echo in
 /// pieces or compressed, which masking cannot see.
@@ -32,45 +33,43 @@ const REFUSED_HEADERS: [&str; 10] = [
     "x-method-override",
 ];
 
-pub struct Credential<'a> {
+/// A credential that has been checked, with the secret that it stands for.
+pub struct Key<'a> {
     pub secret: Arc<HeldSecret>,
-    prefix: &'a str,
-    is_basic: bool,
+    scheme: Scheme<'a>,
 }
 
 fn misuse(message: impl Into<String>) -> Problem {
     Problem::new(Code::ComputedCredential, message)
 }
 
-impl<'a> Credential<'a> {
+impl<'a> Key<'a> {
     /// A free prefix would be an oracle: a server that cuts it short could be made to test a guess.
-    pub fn new(
-        vault: &Vault,
-        handle: u32,
-        prefix: &'a str,
-        is_basic: bool,
-    ) -> Result<Credential<'a>, Problem> {
+    pub fn new(vault: &Vault, credential: Option<Credential<'a>>) -> Result<Key<'a>, Problem> {
         const LONGEST_WORD: usize = 32;
         const LONGEST_USER: usize = 256;
         let is_word = |word: &str| {
             (1..=LONGEST_WORD).contains(&word.len())
                 && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
         };
-        let is_scheme = prefix.is_empty() || prefix.strip_suffix(' ').is_some_and(is_word);
-        if handle == 0 || !is_basic && !is_scheme {
+        let is_as_read = |credential: &Credential| match credential.scheme {
+            Scheme::Prefix(prefix) => prefix.is_empty() || prefix.strip_suffix(' ').is_some_and(is_word),
+            Scheme::Basic(_) => true,
+        };
+        let Some(Credential { secret, scheme }) = credential.filter(is_as_read) else {
             let problem = misuse(
                 "this credential is computed from a secret, and the server's answer would tell the script about it",
             );
             return Err(
                 problem.fix("pass `key` as it was read, `\"Bearer \" + key`, or `basic_auth(user, key)`")
             );
-        }
-        if is_basic && (prefix.contains(':') || prefix.len() > LONGEST_USER) {
+        };
+        if matches!(scheme, Scheme::Basic(user) if user.contains(':') || user.len() > LONGEST_USER) {
             return Err(misuse(format!(
                 "the user given to `basic_auth` has no `:` and at most {LONGEST_USER} bytes"
             )));
         }
-        Ok(Credential { secret: vault.get(sabline_abi::types::Secret(handle))?, prefix, is_basic })
+        Ok(Key { secret: vault.get(secret)?, scheme })
     }
 
     pub fn check_request(&self, method: &Method, url: &Url, headers: &HeaderMap) -> Result<(), Problem> {
@@ -104,9 +103,9 @@ impl<'a> Credential<'a> {
                 quoted(&secret.name())
             )
         })?;
-        let value = match self.is_basic {
-            true => format!("Basic {}", BASE64_STANDARD.encode(format!("{}:{key}", self.prefix))),
-            false => format!("{}{key}", self.prefix),
+        let value = match self.scheme {
+            Scheme::Prefix(prefix) => format!("{prefix}{key}"),
+            Scheme::Basic(user) => format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{key}"))),
         };
         match place {
             Place::Header(name) => {

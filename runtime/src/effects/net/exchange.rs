@@ -14,7 +14,7 @@ use tokio::time::timeout;
 use url::Url;
 
 use super::connections::{Proxy, send_to};
-use super::credential::Credential;
+use super::credential::Key;
 use super::{Network, body};
 use crate::judge::{credentials, literal_address};
 use crate::ledger::Call;
@@ -29,23 +29,18 @@ pub struct Request<'a> {
     pub method: Method,
     pub headers: HeaderMap,
     pub body: &'a str,
-    pub credential: Option<Credential<'a>>,
+    pub key: Option<Key<'a>>,
     pub wants_body: bool,
 }
 
 impl Default for Request<'_> {
     fn default() -> Self {
-        Request {
-            method: Method::GET,
-            headers: HeaderMap::new(),
-            body: "",
-            credential: None,
-            wants_body: true,
-        }
+        Request { method: Method::GET, headers: HeaderMap::new(), body: "", key: None, wants_body: true }
     }
 }
 
-pub struct Response {
+/// A response, read and masked.
+pub struct Received {
     pub status: StatusCode,
     /// In lower case. Those of one name are joined.
     pub headers: IndexMap<String, String>,
@@ -62,19 +57,19 @@ impl Network {
         call: &Call,
         written: &str,
         request: Result<Request, String>,
-    ) -> HostResult<Response> {
+    ) -> HostResult<Received> {
         let url = parse(written);
         if let Ok(url) = &url {
             self.route(url)?;
-            if let Ok(Request { credential: Some(credential), method, headers, .. }) = &request {
-                credentials::sending(self.judge.budget(), &credential.secret, url)?;
-                credential.check_request(method, url, headers)?;
+            if let Ok(Request { key: Some(key), method, headers, .. }) = &request {
+                credentials::sending(self.judge.budget(), &key.secret, url)?;
+                key.check_request(method, url, headers)?;
             }
         }
         self.judge.spend()?;
         let (url, request) = (url?, request?);
-        call.used(match &request.credential {
-            Some(credential) => credentials::sending(self.judge.budget(), &credential.secret, &url)?.0,
+        call.used(match &request.key {
+            Some(key) => credentials::sending(self.judge.budget(), &key.secret, &url)?.0,
             None => self.judge.host(&url)?,
         });
         let after_host =
@@ -97,7 +92,7 @@ impl Network {
         let response = answer
             .and_then(|(response, bytes)| self.read(&response, bytes, &visited[visited.len() - 1], masks));
         match response {
-            Ok(response) => Ok(Response { final_url, ..response }),
+            Ok(response) => Ok(Received { final_url, ..response }),
             Err(HostError::Failure(reason)) => Err(masked(masks, reason).into()),
             Err(stop) => Err(stop),
         }
@@ -110,7 +105,7 @@ impl Network {
         mut bytes: Vec<u8>,
         url: &Url,
         masks: Option<&Redactor>,
-    ) -> HostResult<Response> {
+    ) -> HostResult<Received> {
         let masked_bytes = |bytes: Vec<u8>| masks.map(|masks| masks.bytes(&bytes)).unwrap_or(bytes);
         let mut headers: IndexMap<String, String> = IndexMap::new();
         for (name, value) in response.headers() {
@@ -144,7 +139,7 @@ impl Network {
             Err(page) if !response.status().is_success() => Ok(masked(masks, page.escaped())),
             Err(other) => Err(format!("{answered} {}", other.what)),
         };
-        Ok(Response { status: response.status(), headers, body, final_url: None })
+        Ok(Received { status: response.status(), headers, body, final_url: None })
     }
 
     /// Judges a URL's host, and gives the proxy to go through, if any.
@@ -164,7 +159,7 @@ impl Network {
     ) -> HostResult<(reqwest::Response, Vec<u8>)> {
         let mut url = visited[0].clone();
         loop {
-            let mut response = match self.send(&url, &request) {
+            let mut response = match self.transmit(&url, &request) {
                 // The script asked for one host and was sent to another, so this is no fault of its own.
                 Err(HostError::Stop(stop))
                     if visited.len() > 1
@@ -239,24 +234,24 @@ impl Network {
 
     /// How a request's credential may go to a URL, if it has one and it may.
     fn binding(&self, request: &Request, url: &Url) -> Option<&Binding> {
-        Some(credentials::sending(self.judge.budget(), &request.credential.as_ref()?.secret, url).ok()?.1)
+        Some(credentials::sending(self.judge.budget(), &request.key.as_ref()?.secret, url).ok()?.1)
     }
 
-    fn send(&self, url: &Url, request: &Request) -> HostResult<reqwest::Response> {
+    fn transmit(&self, url: &Url, request: &Request) -> HostResult<reqwest::Response> {
         let proxy = self.route(url)?;
         let peer = proxy.as_ref().map_or(url, |proxy| &proxy.url);
         let addresses = self.connections.look_up(peer).map_err(|error| unreachable(url, &error))?;
         self.judge.addresses(peer, &addresses)?;
 
         let (mut target, mut headers) = (url.clone(), request.headers.clone());
-        if let Some((credential, binding)) = request.credential.as_ref().zip(self.binding(request, url)) {
+        if let Some((key, binding)) = request.key.as_ref().zip(self.binding(request, url)) {
             if url.scheme() != "https"
                 && (proxy.is_some() || !addresses.iter().all(|address| address.is_loopback()))
             {
                 let message = format!("a credential travels only over HTTPS, and {} is not", shown(url));
                 return Err(Problem::new(Code::HostDenied, message).fix("use the `https://` address").into());
             }
-            credential.attach(&self.vault, &binding.place, &mut target, &mut headers)?;
+            key.attach(&self.vault, &binding.place, &mut target, &mut headers)?;
         }
         if request.body.is_empty() && [Method::POST, Method::PUT, Method::PATCH].contains(&request.method) {
             headers.insert(CONTENT_LENGTH, 0.into());

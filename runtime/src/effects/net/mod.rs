@@ -13,15 +13,16 @@ use std::sync::Arc;
 
 pub use self::address::Pin;
 pub use self::connections::Connections;
-use self::credential::{Credential, Masks};
-use self::exchange::{Request, Response};
+use self::credential::{Key, Masks};
+use self::exchange::{Received, Request};
 use crate::judge::RequestJudge;
 use crate::ledger::Call;
 use crate::limits::Limits;
 use crate::vault::Vault;
 use sabline_abi::host::HostResult;
 use sabline_abi::quoted;
-use sabline_pure::json::{self, Document};
+use sabline_abi::types::{Credential, Header, Response};
+use sabline_pure::json::Document;
 
 pub struct Network {
     pub judge: Arc<RequestJudge>,
@@ -58,33 +59,29 @@ impl Network {
         successful(self.exchange(call, url, Ok(request))?, url)
     }
 
-    pub fn request(
+    pub fn send(
         &mut self,
         call: &Call,
         method: &str,
         url: &str,
         body: &str,
         headers: &str,
-    ) -> HostResult<String> {
-        envelope(self.exchange(call, url, general(method, body, headers))?)
+    ) -> HostResult<Response> {
+        whole(self.exchange(call, url, general(method, body, headers))?)
     }
 
-    #[expect(clippy::too_many_arguments, reason = "they are the import's")]
-    pub fn request_auth(
+    pub fn send_auth(
         &mut self,
         call: &Call,
         method: &str,
         url: &str,
         body: &str,
         headers: &str,
-        secret: u32,
-        prefix: &str,
-        is_basic: bool,
-    ) -> HostResult<String> {
-        let credential = Credential::new(&self.vault, secret, prefix, is_basic)?;
-        let request =
-            general(method, body, headers).map(|request| Request { credential: Some(credential), ..request });
-        envelope(self.exchange(call, url, request)?)
+        credential: Option<Credential>,
+    ) -> HostResult<Response> {
+        let key = Key::new(&self.vault, credential)?;
+        let request = general(method, body, headers).map(|request| Request { key: Some(key), ..request });
+        whole(self.exchange(call, url, request)?)
     }
 }
 
@@ -123,7 +120,7 @@ fn header_map(json: &str) -> Result<HeaderMap, String> {
     Ok(headers)
 }
 
-fn successful(response: Response, url: &str) -> HostResult<String> {
+fn successful(response: Received, url: &str) -> HostResult<String> {
     if response.status.is_success() {
         Ok(response.body?)
     } else {
@@ -131,17 +128,7 @@ fn successful(response: Response, url: &str) -> HostResult<String> {
     }
 }
 
-fn envelope(response: Response) -> HostResult<String> {
-    let headers: Vec<_> = response
-        .headers
-        .iter()
-        .map(|(name, value)| format!("{}: {}", json::string(name), json::string(value)))
-        .collect();
-    let url = response.final_url.map(|url| format!(r#", "url": {}"#, json::string(&url))).unwrap_or_default();
-    Ok(format!(
-        r#"{{"status": {}, "body": {}, "headers": {{{}}}{url}}}"#,
-        response.status.as_u16(),
-        json::string(&response.body?),
-        headers.join(", ")
-    ))
+fn whole(Received { status, headers, body, final_url }: Received) -> HostResult<Response> {
+    let headers = headers.into_iter().map(|(name, value)| Header { name, value }).collect();
+    Ok(Response { status: status.as_u16().into(), body: body?, headers, url: final_url })
 }

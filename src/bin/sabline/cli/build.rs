@@ -33,7 +33,7 @@ pub fn main(Args { file, output }: Args) -> Result<ExitCode> {
     let built = SourceFiles::default()
         .analyse(&Entry::File(file))
         .map_err(Problems::from)
-        .and_then(|mut analysis| build::main(&mut analysis));
+        .and_then(|analysis| build::main(&analysis));
     let artifact = match built {
         Ok(artifact) => artifact,
         Err(problems) => {

@@ -27,7 +27,7 @@ pub fn main(Args { file, flags }: Args) -> Result<ExitCode> {
         say(problems);
         Ok(ExitCode::FAILURE)
     };
-    let mut analysis = match files.analyse(&Entry::File(file.clone())) {
+    let analysis = match files.analyse(&Entry::File(file.clone())) {
         Ok(analysis) if analysis.errors().is_empty() => analysis,
         Ok(analysis) => {
             return refuse(Problems::Compiling(Report::all_of(&analysis, analysis.errors(), false)));
@@ -41,7 +41,7 @@ pub fn main(Args { file, flags }: Args) -> Result<ExitCode> {
     let mut passed = 0;
     for test in &tests {
         let (run, wording) = flags.run(&file)?;
-        let outcome = match build::test(&mut analysis, test) {
+        let outcome = match build::test(&analysis, test) {
             Ok(artifact) => {
                 // A run confines its caller for good, so each has a thread of its own.
                 thread::Builder::new()
