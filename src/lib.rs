@@ -31,3 +31,8 @@ pub use sabline_abi::{Code, Fix, Grant, Problem, Remedy};
 pub use sabline_runtime::{
     Artifact, Budget, Environment, Module, Outcome, Run, Runtime, Settings, interruptible,
 };
+
+/// Compiles the manual's example.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct EmbeddingManual;

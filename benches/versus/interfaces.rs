@@ -6,7 +6,7 @@ use std::time::Instant;
 use std::{env, fs};
 
 use sabline_compiler::{Analysis, NoFiles, Options, Source};
-use sabline_runtime::{Artifact, Budget, Outcome, Run};
+use sabline_runtime::{Artifact, Budget, Outcome, Run, Runtime, Settings};
 use serde_json::json;
 
 use crate::measure::{best_of, measure};
@@ -120,18 +120,19 @@ fn library(bench: &Bench) {
         Artifact::new(Analysis::of_file("s.vel", source, &mut NoFiles).build(Options::default()).unwrap())
             .unwrap()
     };
-    let run = |artifact| {
-        let run = Run {
-            stdout: Box::new(io::sink()),
-            cache_dir: Some(bench.path("library")),
-            ..Run::new(Budget::default())
-        };
-        assert_eq!(run.execute(artifact), Outcome::Exited(0));
+    let run = || Run {
+        stdout: Box::new(io::sink()),
+        cache_dir: Some(bench.path("library")),
+        ..Run::new(Budget::default())
     };
-    println!(
-        "| Library: building and running a hello never seen | {:.1} ms |",
-        typical(100, |salt| run(build(salt)))
-    );
+    let row = |what: &str, work: &dyn Fn(usize) -> Outcome| {
+        let time = typical(100, |salt| assert_eq!(work(salt), Outcome::Exited(0)));
+        println!("| Library: {what} | {time:.2} ms |");
+    };
+    row("building and running a hello never seen", &|salt| run().execute(build(salt)));
     let artifact = build(0);
-    println!("| Library: running its artifact again | {:.2} ms |", typical(100, |_| run(artifact.clone())));
+    row("running its artifact again", &|_| run().execute(artifact.clone()));
+    let runtime = Runtime::new(Settings { cache_dir: None, ..Settings::default() }).unwrap();
+    let module = runtime.prepare(artifact).unwrap();
+    row("running it from a prepared module", &|_| module.run(run()));
 }

@@ -3,25 +3,22 @@
 use std::sync::Arc;
 
 use sabline_abi::host::MemoryAccount;
-use sabline_abi::{ENTRY_EXPORT, Effect, Fix, MEMORY_EXPORT};
+use sabline_abi::{ENTRY_EXPORT, Fix, MEMORY_EXPORT};
 use sabline_pure::json::Documents;
 use sabline_pure::regex::Patterns;
 use wasmtime::{Instance, Store, UpdateDeadline};
 
 use crate::budget::Budget;
-use crate::child::{Children, Executables, Sweeper};
+use crate::child::{Executables, Sweeper};
 use crate::confine::{Confine, Confinement};
 use crate::console::Output;
 use crate::deadline::Deadline;
-use crate::effects::net::{Connections, Network};
-use crate::effects::{Effects, clock, declassify, env, ffi, fs, io, proc, tool};
-use crate::executor::Executor;
+use crate::effects::{Effects, Resources, tool};
 use crate::host::{Exports, Host, State};
-use crate::judge::{PathJudge, RequestJudge};
+use crate::judge::PathJudge;
 use crate::ledger::Recorder;
 use crate::limits::Limits;
 use crate::memory::{Limiter, prefer_huge_pages};
-use crate::notes::Notes;
 use crate::outcome::{Outcome, explain};
 use crate::run::Run;
 use crate::runtime::Module;
@@ -65,59 +62,22 @@ pub fn execute(
     };
     let stored = std::mem::take(&mut run.stored_secrets);
     let vault = Arc::new(Vault::new(budget.clone(), environment.clone(), stored, limits.memory.clone()));
-    let notes = Notes { output: shared.output.clone(), vault: vault.clone() };
 
     let set_up_and_call = || {
-        let has = |effect| linked.contains(effect);
-        let executor = || {
-            wasmtime::Result::<_>::Ok(Executor {
-                tokio: module.runtime.tokio()?,
-                deadline: limits.deadline.clone(),
-            })
+        let resources = Resources {
+            budget: budget.clone(),
+            environment,
+            limits: limits.clone(),
+            vault: vault.clone(),
+            output: shared.output.clone(),
+            paths: shared.paths.clone(),
+            sweeper: shared.sweeper.clone(),
+            pins: run.pins.clone(),
+            confines_children: run.confine != Confine::Nobody,
+            executables,
+            channel,
         };
-        let mut effects = Effects {
-            io: has(Effect::Io).then_some(io::Exit),
-            clock: has(Effect::Clock).then(|| clock::Clock { deadline: limits.deadline.clone() }),
-            env: has(Effect::Env).then(|| env::Variables { budget: budget.clone(), vault: vault.clone() }),
-            declassify: has(Effect::Declassify)
-                .then(|| declassify::Declassifier { budget: budget.clone(), vault: vault.clone() }),
-            fs: has(Effect::Fs)
-                .then(|| fs::Files::new(shared.paths.clone(), limits.clone(), vault.clone(), notes.clone())),
-            tool: has(Effect::Tool).then(|| tool::ToolCalls {
-                channel,
-                budget: budget.clone(),
-                limits: limits.clone(),
-                output: shared.output.clone(),
-                vault: vault.clone(),
-            }),
-            ..Effects::default()
-        };
-        if has(Effect::Net) {
-            effects.net = Some(Network {
-                judge: Arc::new(RequestJudge::new(budget.clone())),
-                connections: Arc::new(Connections::new(run.pins.clone(), &environment, executor()?)),
-                limits: limits.clone(),
-                vault: vault.clone(),
-                masks: None,
-            });
-        }
-        if has(Effect::Proc) || has(Effect::Ffi) {
-            let children = Arc::new(Children {
-                executables,
-                is_confined: run.confine != Confine::Nobody,
-                environment: environment.clone(),
-                paths: shared.paths.clone(),
-                limits: limits.clone(),
-                executor: executor()?,
-                notes: notes.clone(),
-                sweeper: shared.sweeper.clone(),
-                has_explained: false.into(),
-            });
-            let output = budget.effects().contains(Effect::Io).then(|| shared.output.clone());
-            effects.proc = has(Effect::Proc)
-                .then(|| proc::Programs { budget: budget.clone(), children: children.clone() });
-            effects.ffi = has(Effect::Ffi).then(|| ffi::Ffi::new(budget.clone(), children, output));
-        }
+        let effects = Effects::set_up(linked, resources, || module.runtime.tokio())?;
         call(run, &module, effects, &limits, &vault, &shared.output, &budget)
     };
     let ended = set_up_and_call();

@@ -1,4 +1,4 @@
-//! Generates the import table and both sides' bindings from the `.wit` files, so that nothing parses WIT at run time.
+//! Generates the tables of effects and imports, and both sides' bindings from the `.wit` files, so that nothing parses WIT at run time.
 
 mod guest;
 mod host;
@@ -19,6 +19,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let folder = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(folder.join("guest_bindings.vel"), guest)?;
+    fs::write(folder.join("effects.rs"), table::effects(&contract))?;
     fs::write(folder.join("imports.rs"), table::imports(&contract))?;
     fs::write(folder.join("types.rs"), host::types(&contract))?;
     fs::write(folder.join("host_bindings.rs"), host::bindings(&contract))?;

@@ -7,7 +7,15 @@ use wit_parser::abi::{AbiVariant, WasmSignature};
 use wit_parser::{self as wit, Handle, Int, Resolve, SizeAlign, TypeDefKind};
 
 pub struct Contract {
+    /// In alphabetical order.
+    pub effects: Vec<Effect>,
     pub functions: Vec<Function>,
+}
+
+pub struct Effect {
+    pub name: String,
+    pub reach: String,
+    pub has_scopes: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -80,17 +88,22 @@ impl Contract {
         sizes.fill(&resolve);
         let reader = Reader { resolve: &resolve, sizes };
 
-        let mut functions = Vec::new();
+        let (mut effects, mut functions) = (Vec::new(), Vec::new());
         for (_, package) in resolve.packages.iter() {
             for (name, &id) in &package.interfaces {
                 let interface = &resolve.interfaces[id];
+                if let Some(reach) = annotation(&interface.docs, "@reaches") {
+                    let has_scopes = annotation(&interface.docs, "@scoped").is_some();
+                    effects.push(Effect { name: name.clone(), reach: reach.to_owned(), has_scopes });
+                }
                 let written = interface.functions.values().cloned();
                 for function in written.chain(reader.destructors(interface)) {
                     functions.push(reader.function(package, name, &function));
                 }
             }
         }
-        Ok(Contract { functions })
+        effects.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(Contract { effects, functions })
     }
 
     /// The types that are passed to the host, at any depth, each once.
@@ -106,6 +119,11 @@ impl Contract {
     pub fn all_types(&self) -> Vec<&Type> {
         with_parts(self.param_types().into_iter().chain(self.result_types()))
     }
+}
+
+/// The rest of the comment's line that starts with `tag`.
+fn annotation<'a>(docs: &'a wit::Docs, tag: &str) -> Option<&'a str> {
+    docs.contents.as_deref()?.lines().find_map(|line| Some(line.trim().strip_prefix(tag)?.trim()))
 }
 
 fn with_parts<'a>(types: impl Iterator<Item = &'a Type>) -> Vec<&'a Type> {
@@ -172,7 +190,6 @@ impl Reader<'_> {
             None if name.starts_with("[resource-drop]") => "drop",
             None => &name,
         };
-        let docs = function.docs.contents.as_deref().unwrap_or_default();
         let (mut result, mut payload_offset) = (function.result, None);
         if let Some(ty @ wit::Type::Id(id)) = result
             && let TypeDefKind::Result(cases) = &self.resolve.types[id].kind
@@ -190,7 +207,7 @@ impl Reader<'_> {
             package: kind,
             interface: interface.to_owned(),
             identifier: identifier.replace('-', "_"),
-            grant: docs.split_once("@grant ").map_or(interface, |(_, grant)| grant.trim()).to_owned(),
+            grant: annotation(&function.docs, "@grant").unwrap_or(interface).to_owned(),
             params: function.params.iter().map(param).collect(),
             result: result.map(|ty| self.ty(ty)),
             module,

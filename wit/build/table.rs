@@ -1,10 +1,18 @@
-//! Writes the table of imports, as `Import` values.
+//! Writes the tables of effects and of imports.
 
 use heck::ToUpperCamelCase;
 
 use wit_parser::abi::WasmType;
 
-use crate::model::{Contract, Function, Package};
+use crate::model::{Contract, Effect, Function, Package};
+
+/// A call of the `effects!` macro in `effect.rs`.
+pub fn effects(contract: &Contract) -> String {
+    let row = |Effect { name, reach, has_scopes }: &Effect| {
+        format!("{} {name:?} {reach:?} {has_scopes},\n", name.to_upper_camel_case())
+    };
+    format!("effects! {{\n{}}}", contract.effects.iter().map(row).collect::<String>())
+}
 
 pub fn imports(contract: &Contract) -> String {
     format!("&[\n{}]", contract.functions.iter().map(import).collect::<String>())

@@ -1,11 +1,11 @@
-//! The kinds of authority that a function declares and an operator grants.
+//! The kinds of authority that a function declares and an operator grants. The `.wit` files list them.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 macro_rules! effects {
-    ($($variant:ident $name:literal $reach:literal,)*) => {
+    ($($variant:ident $name:literal $reach:literal $has_scopes:literal,)*) => {
         /// One kind of authority.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub enum Effect {
@@ -25,31 +25,20 @@ macro_rules! effects {
             pub fn reach(self) -> &'static str {
                 match self { $(Effect::$variant => $reach,)* }
             }
+
+            /// Whether a grant can give a part of it.
+            pub fn has_scopes(self) -> bool {
+                match self { $(Effect::$variant => $has_scopes,)* }
+            }
         }
     };
 }
 
-effects! {
-    Clock "clock" "the time",
-    Declassify "declassify" "the contents of secrets",
-    Env "env" "environment variables, as secrets",
-    Ffi "ffi" "Python modules",
-    Fs "fs" "files",
-    Io "io" "the console and the arguments",
-    Net "net" "the network",
-    Proc "proc" "other programs",
-    Rand "rand" "random numbers",
-    Tool "tool" "the host's tools",
-}
+include!(concat!(env!("OUT_DIR"), "/effects.rs"));
 
 impl Effect {
     pub fn named(name: &str) -> Option<Effect> {
         Effect::ALL.iter().copied().find(|effect| effect.name() == name)
-    }
-
-    /// Whether a grant can give a part of it.
-    pub fn has_scopes(self) -> bool {
-        !matches!(self, Effect::Clock | Effect::Io | Effect::Rand)
     }
 }
 

@@ -13,8 +13,20 @@ pub mod net;
 pub mod proc;
 pub mod tool;
 
-use sabline_abi::Problem;
+use std::sync::Arc;
+
 use sabline_abi::host::misbehaved;
+use sabline_abi::{Effect, Problem};
+
+use crate::budget::Budget;
+use crate::child::{Children, Executables, Sweeper};
+use crate::console::Output;
+use crate::environment::Environment;
+use crate::executor::Executor;
+use crate::judge::{PathJudge, RequestJudge};
+use crate::limits::Limits;
+use crate::notes::Notes;
+use crate::vault::Vault;
 
 /// The state of each effect that a module imports and its run grants.
 #[derive(Default)]
@@ -28,6 +40,79 @@ pub struct Effects {
     pub net: Option<net::Network>,
     pub proc: Option<proc::Programs>,
     pub tool: Option<tool::ToolCalls>,
+}
+
+/// What a run has. Each effect is handed only the parts that it needs.
+pub struct Resources {
+    pub budget: Arc<Budget>,
+    pub environment: Arc<Environment>,
+    pub limits: Limits,
+    pub vault: Arc<Vault>,
+    pub output: Output,
+    pub paths: Arc<PathJudge>,
+    pub sweeper: Sweeper,
+    pub pins: Vec<net::Pin>,
+    pub confines_children: bool,
+    pub executables: Executables,
+    pub channel: Option<tool::Channel>,
+}
+
+impl Effects {
+    /// Sets up the effects in `linked`. `tokio` is called only if one of them needs it.
+    pub fn set_up(
+        linked: sabline_abi::Effects,
+        resources: Resources,
+        tokio: impl Fn() -> std::io::Result<Arc<tokio::runtime::Runtime>>,
+    ) -> std::io::Result<Effects> {
+        let Resources { budget, environment, limits, vault, output, paths, .. } = resources;
+        let has = |effect| linked.contains(effect);
+        let notes = Notes { output: output.clone(), vault: vault.clone() };
+        let executor = || tokio().map(|tokio| Executor { tokio, deadline: limits.deadline.clone() });
+        let mut effects = Effects {
+            io: has(Effect::Io).then_some(io::Exit),
+            clock: has(Effect::Clock).then(|| clock::Clock { deadline: limits.deadline.clone() }),
+            env: has(Effect::Env).then(|| env::Variables { budget: budget.clone(), vault: vault.clone() }),
+            declassify: has(Effect::Declassify)
+                .then(|| declassify::Declassifier { budget: budget.clone(), vault: vault.clone() }),
+            fs: has(Effect::Fs)
+                .then(|| fs::Files::new(paths.clone(), limits.clone(), vault.clone(), notes.clone())),
+            tool: has(Effect::Tool).then(|| tool::ToolCalls {
+                channel: resources.channel,
+                budget: budget.clone(),
+                limits: limits.clone(),
+                output: output.clone(),
+                vault: vault.clone(),
+            }),
+            ..Effects::default()
+        };
+        if has(Effect::Net) {
+            effects.net = Some(net::Network {
+                judge: Arc::new(RequestJudge::new(budget.clone())),
+                connections: Arc::new(net::Connections::new(resources.pins, &environment, executor()?)),
+                limits: limits.clone(),
+                vault: vault.clone(),
+                masks: None,
+            });
+        }
+        if has(Effect::Proc) || has(Effect::Ffi) {
+            let children = Arc::new(Children {
+                executables: resources.executables,
+                is_confined: resources.confines_children,
+                environment: environment.clone(),
+                paths: paths.clone(),
+                limits: limits.clone(),
+                executor: executor()?,
+                notes,
+                sweeper: resources.sweeper,
+                has_explained: false.into(),
+            });
+            let output = budget.effects().contains(Effect::Io).then(|| output.clone());
+            effects.proc = has(Effect::Proc)
+                .then(|| proc::Programs { budget: budget.clone(), children: children.clone() });
+            effects.ffi = has(Effect::Ffi).then(|| ffi::Ffi::new(budget.clone(), children, output));
+        }
+        Ok(effects)
+    }
 }
 
 /// The state of an effect whose import was called. No import is linked unless its effect is set up.
