@@ -125,9 +125,16 @@ impl Diagnostics {
     /// The errors and the warnings. Those about syntax and imports go first, then the rest by position.
     pub fn into_problems(mut self, sources: &Sources) -> (Vec<Problem>, Vec<Problem>) {
         self.0.sort_by_key(|found| (!found.code.is_about_reading(), found.span.file, found.span.start));
+        self.0.dedup_by(|a, b| (a.code, a.span, &a.message) == (b.code, b.span, &b.message));
         let (mut errors, mut warnings) = (Vec::new(), Vec::new());
-        for diagnostic in self.0 {
+        for mut diagnostic in self.0 {
             let list = if diagnostic.is_warning { &mut warnings } else { &mut errors };
+            if list.len() + 1 == limits::DIAGNOSTICS {
+                diagnostic.fix(format!(
+                    "only the first {} are shown: mend these, and check again",
+                    limits::DIAGNOSTICS
+                ));
+            }
             if list.len() < limits::DIAGNOSTICS {
                 list.push(diagnostic.into_problem(sources));
             }

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use crate::attribute::Mark;
 use crate::hir::FunctionId;
 use crate::infer::Inference;
-use crate::program::{Signature, Signatures};
+use crate::signature::{Signature, Signatures};
 use crate::types::{Bound, Ty, Types};
 
 /// A type for each of a function's type variables, or `None` where the arguments do not determine it.

@@ -1,7 +1,8 @@
 //! Finds the expression or the name at a position, as an editor needs for hovering and navigation.
 
 use crate::hir::FunctionId;
-use crate::program::{Program, Signature};
+use crate::program::Program;
+use crate::signature::Signature;
 use crate::source::{FileId, Span};
 use crate::types::Ty;
 

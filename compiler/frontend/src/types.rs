@@ -89,7 +89,19 @@ impl Currency {
 }
 
 /// In the order in which the host numbers them.
-pub const ROUNDING_MODES: [&str; 3] = ["half_up", "half_even", "down"];
+#[derive(Clone, Copy, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Rounding {
+    HalfUp,
+    HalfEven,
+    Down,
+}
+
+impl Rounding {
+    pub fn numbered(number: usize) -> Option<Rounding> {
+        Rounding::VARIANTS.get(number).copied()
+    }
+}
 
 /// What the library can demand of a type variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use super::smt::{ONE, Sort, Term, ZERO};
 use super::value::Value;
 use crate::hir::Operator;
 use crate::known::KnownItem::{self, *};
-use crate::types::{ROUNDING_MODES, Ty};
+use crate::types::{Rounding, Ty};
 
 /// The largest Int that a search turns into a Float. Solvers are poor at that conversion.
 const MOST_CONVERTED: i8 = 16;
@@ -79,14 +79,14 @@ impl Executor<'_> {
         let [size, step] = [dividend, divisor].map(|value| smt.abs(value.term()));
         let [toward_zero, left] = smt.divide(&size, &step);
         let twice_left = smt.add(&left, &left);
-        let goes_away = match *ROUNDING_MODES.get(usize::try_from(mode).ok()?)? {
-            "half_up" => smt.at_most(&step, &twice_left),
-            "half_even" => {
+        let goes_away = match Rounding::numbered(usize::try_from(mode).ok()?)? {
+            Rounding::HalfUp => smt.at_most(&step, &twice_left),
+            Rounding::HalfEven => {
                 let [_, oddness] = smt.divide(&toward_zero, &Term::Int(2));
                 let nudged = smt.add(&twice_left, &oddness);
                 smt.less(&step, &nudged)
             }
-            _ => Term::Bool(false),
+            Rounding::Down => Term::Bool(false),
         };
         let away = smt.add(&toward_zero, &ONE);
         let mut share = smt.choose(&goes_away, &away, &toward_zero);

@@ -20,12 +20,29 @@ fn has_no_edit(_test: &str, wrong: &str) {
     assert_eq!(analysis.errors()[0].edits(), []);
 }
 
+#[test]
+fn all_the_edits_to_one_signature_can_be_applied_together() {
+    let source = r#"fn f() { print(try to_int("1")) print(try to_int("2")) return 1 return "a" }"#;
+    let mut edits: Vec<_> =
+        analyse(source).errors().iter().flat_map(|error| error.edits().to_vec()).collect();
+    edits.sort_by_key(|edit| edit.location.column);
+    let signature = apply(source, &edits).split('{').next().unwrap().to_owned();
+    assert!(
+        ["fn f() -> Int uses io or fail ", "fn f() -> Int or fail uses io "].contains(&&*signature),
+        "{signature}"
+    );
+}
+
 cases! { becomes:
     logical_operators("-e print(true&&!false || 1 === 1)", "-e print(true and not false or 1 == 1)");
     semicolons("-e print(1);print(2);", "-e print(1) print(2)");
     hash_comment("-e print(1) # one", "-e print(1) // one");
     block_comment("/* a\n b */\nfn f() { }", "// a\n// b\nfn f() { }");
     single_quotes(r#"-e print('say "é"' + 'x')"#, r#"-e print("say \"é\"" + "x")"#);
+    unclosed_brackets("fn f() uses io {\n    print(length([1])\n    print([2][0\n}", "fn f() uses io {\n    print(length([1]))\n    print([2][0])\n}");
+    misspelt_assignment("-e let total = 0 totl = total + 1", "-e let total = 0 total = total + 1");
+    try_with_else(r#"-e print(try to_int("3") else 0)"#, r#"-e print(to_int("3") else 0)"#);
+    field_named_with_equals("-e record P { x: Int } print(P(x = 1))", "-e record P { x: Int } print(P(x: 1))");
     hexadecimal("-e print(0xff)", "-e print(255)");
     unknown_escapes(r#"-e print("\d+\.\n")"#, r#"-e print("\\d+\\.\n")"#);
     elif("-e if true { } elif false { }", "-e if true { } else if false { }");
@@ -74,6 +91,17 @@ cases! { becomes:
 }
 
 cases! { has_no_edit:
+    floored_division_for_a_float("-e let x: Float = 1 / 2");
+    float_added_to_an_int_variable("-e let n = 1 n = n + 0.5");
+    text_that_is_no_number(r#"fn f() -> Int { return "x" }"#);
+    bang_after_a_comparison("-e print(true == !false)");
+    semicolon_before_a_minus("-e let a = 1 let c = a; -a");
+    receiver_of_another_type(r#"-e let sep = "," print(sep.join(["a"]))"#);
+    rust_macro(r#"-e println!("hi")"#);
+    record_in_braces("-e record P { x: Int } let p = P { x: 1 }");
+    lower_case_list("record C { q: list of Int }");
+    function_with_no_result_as_a_value("-e fn f(x: Int) { } print(map_to([1], f))");
+    money_of_any_type("fn h(x: T) for any T { let e: List of Money of T = [] }");
     target_of_a_compound_assignment("-e let n = 1 n += 0.5");
     renamed_function_with_other_arguments("-e print(count([1], 1))");
     fallback_after_a_list_index("-e let xs = [1] print(xs[3] else 0)");

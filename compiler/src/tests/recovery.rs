@@ -196,7 +196,7 @@ fn a_broken_program_can_be_audited_and_queried() {
 }
 
 #[test]
-fn hostile_input_is_refused_in_linear_time() {
+fn long_repetitions_of_broken_input_are_refused() {
     // Quadratic work on any of these would take minutes.
     for piece in [
         "if ",
@@ -221,4 +221,24 @@ fn hostile_input_is_refused_in_linear_time() {
 fn nested_broken_heads_are_parsed_once() {
     let nested = format!("-e {}{}", "if f(fn() -> Bool { ".repeat(60), "}) + { } ".repeat(60));
     assert!(analyse(&nested).errors().iter().any(|error| error.code == Code::ExpectedToken));
+}
+
+cases! { diagnose:
+    missing_closing_and_opening_braces("
+        fn a(n: Int) {
+            if n > 1 {
+                return
+        }
+        fn b() uses io {
+            for i in 0 to 3
+                print(i)
+            }
+            print(1 + true)
+        }");
+    errors_inside_broken_constructs("
+        def f(x: Int) { let a = 1 + true }
+        fn g() {
+            check to_int(\"1\") { ok v { let b = 2 + true } }
+            let h = fn(x) -> Int { return 3 + true }
+        }");
 }

@@ -46,12 +46,24 @@ impl TypeResolver<'_> {
                 }
                 Type::Secret(inner)
             }
-            TypeKind::Money(name) => Type::Money(self.variable(name.symbol).unwrap_or_else(|| {
-                let code = self.program.symbols[name.symbol].to_owned();
-                self.currency(Some(&code), name.span)
-            })),
+            TypeKind::Money(name) => Type::Money(self.currency_parameter(*name)),
         };
         self.program.types.intern(ty)
+    }
+
+    /// What follows `Money of`: a currency, or a type variable that stands for one.
+    fn currency_parameter(&mut self, name: ast::Name) -> Ty {
+        let word = self.program.symbols[name.symbol].to_owned();
+        let Some(index) = self.variables.iter().position(|&variable| variable == name.symbol) else {
+            return self.currency(Some(&word), name.span);
+        };
+        if self.is_user(name.span) && self.bounds[index] != Bound::Currency {
+            let message = format!("`{word}` could be any type, and not only a currency");
+            let fix = format!("give the function a parameter whose type has `Money of {word}`");
+            self.state.diagnostics.error(Code::BadCurrency, name.span, message).fix(fix);
+            return Ty::ERROR;
+        }
+        self.program.types.intern(Type::Variable(index, name.symbol))
     }
 
     /// `code` is `None` where something other than a literal stands for it.

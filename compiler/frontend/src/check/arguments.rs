@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use sabline_abi::Code;
+use strum::VariantArray;
 
 use super::body::{Checker, error_expr};
 use super::expression::needs_context;
@@ -11,10 +12,11 @@ use super::failure::Handler;
 use super::suggest;
 use crate::attribute::{Mark, Role};
 use crate::hir::{Call, Callee, Expr, ExprKind, FunctionId, OnFailure};
-use crate::program::{Program, Signature};
+use crate::program::Program;
+use crate::signature::Signature;
 use crate::source::{Origin, Span};
 use crate::syntax::ast;
-use crate::types::{Bound, ROUNDING_MODES, Ty, Type};
+use crate::types::{Bound, Rounding, Ty, Type};
 
 pub(super) enum Argument<'a> {
     Written(&'a ast::Expr),
@@ -232,15 +234,16 @@ impl Checker<'_> {
             return Expr { kind: ExprKind::Zero, ty: self.type_resolver().currency(text, span), span };
         }
         if param == Ty::ROUNDING {
-            if let Some(mode) = ROUNDING_MODES.iter().position(|&mode| Some(mode) == text) {
+            if let Some(mode) = text.and_then(|text| text.parse::<Rounding>().ok()) {
                 return Expr { kind: ExprKind::Int(mode as i64), ty: Ty::ROUNDING, span };
             }
+            let modes: Vec<&str> = Rounding::VARIANTS.iter().map(Into::into).collect();
             let error = self.error(
                 Code::BadRounding,
                 span,
                 "the rounding must be one of the three modes, written in the call",
             );
-            error.fix(format!("write \"{}\"", ROUNDING_MODES.join("\", \"")));
+            error.fix(format!("write \"{}\"", modes.join("\", \"")));
             return error_expr(span);
         }
         if call.callee.parameter_for(Role::Reason) == Some(index)
@@ -351,7 +354,12 @@ impl Checker<'_> {
             let position = callee.params.iter().position(|param| types.mentions_variable(param.ty, index))?;
             Some(&args[position])
         };
-        if !types.satisfies(ty, callee.bounds[index], &self.signature.bounds) {
+        if ty == Ty::UNIT {
+            let message =
+                format!("`{name}` needs a function that returns a value, and this one returns nothing");
+            let span = source().map_or(span, |arg| arg.span);
+            self.error(Code::NoResult, span, message).fix("call it in a `for` loop");
+        } else if !types.satisfies(ty, callee.bounds[index], &self.signature.bounds) {
             let (bound, found) = (callee.bounds[index].description(), self.program.type_name(ty));
             let message = format!("`{name}` needs `{variable}` to be {bound}, not {found}");
             let fix = format!("its signature is `{}`", self.program.synopsis(call.id));

@@ -11,14 +11,14 @@ use super::flow::{Flow, OuterRead};
 use super::loops::LoopExits;
 use super::secret::SecretOrigin;
 use crate::arena::Arena;
-use crate::diagnostic::Diagnostic;
 use crate::hir::{self, Body, Expr, ExprKind, FunctionId, Local, LocalId, Statement, StatementKind};
 use crate::infer::Inference;
 use crate::on_large_stack;
-use crate::program::{Program, Signature};
+use crate::program::Program;
+use crate::signature::Signature;
 use crate::source::{Origin, Span, Symbol};
 use crate::syntax::ast::{self, Damage};
-use crate::types::{Ty, Type};
+use crate::types::Ty;
 
 /// Adds a function's body to the program. It does nothing if that is already checked, or being checked.
 pub(super) fn check_body(program: &mut Program, state: &mut State, id: FunctionId) {
@@ -46,6 +46,7 @@ pub(super) fn check_body(program: &mut Program, state: &mut State, id: FunctionI
         inference: Inference::default(),
         flow: Flow::default(),
         effects_used: Effects::NONE,
+        signature_edits: SignatureEdits::default(),
     };
     let names = declaration.callable.params.iter().map(|&(name, _)| name);
     let params: Vec<_> = names.zip(signature.params.iter().map(|param| param.ty)).collect();
@@ -76,12 +77,21 @@ pub(super) struct Checker<'a> {
     pub secret_origins: HashMap<LocalId, SecretOrigin>,
     /// For the operand of each `try`, the span that includes the keyword.
     pub try_spans: HashMap<Span, Span>,
-    /// The variable of the last assignment.
+    /// The variable of the assignment that is being checked.
     pub assignment_target: Option<Span>,
     pub inference: Inference,
     pub flow: Flow,
     pub frame: Frame,
     pub effects_used: Effects,
+    pub signature_edits: SignatureEdits,
+}
+
+/// What the fixes so far add to the signature. Each part is added once, so that all the edits can be applied together.
+#[derive(Default)]
+pub(super) struct SignatureEdits {
+    pub result: bool,
+    pub effects: Effects,
+    pub or_fail: bool,
 }
 
 /// The innermost function, function value, contract or constant, each of which has its own rules.
@@ -270,68 +280,12 @@ impl Checker<'_> {
         TypeResolver { program: self.program, state: self.state, variables, bounds }
     }
 
-    /// Reports a value that does not have the expected type, and gives that error. `what` names the value.
-    pub fn require(
-        &mut self,
-        expected: Ty,
-        value: &Expr,
-        code: Code,
-        what: &dyn Fn() -> String,
-    ) -> Option<&mut Diagnostic> {
-        if fits(expected, value.ty) {
-            return None;
-        }
-        let [wanted, found] = [expected, value.ty].map(|ty| self.describe_type(ty));
-        let message = format!("{} must be {wanted}, but this is {found}", what());
-        let code = if self.differ_in_currency(expected, value.ty) { Code::MixedCurrencies } else { code };
-        let fix = self.suggest_conversion(expected, value);
-        Some(self.error(code, value.span, message).fix(fix))
-    }
-
-    /// The source text that gives a value, which for `try f(x)` is more than the value's own span.
-    pub fn written_span(&self, value: &Expr) -> Span {
-        self.try_spans.get(&value.span).copied().unwrap_or(value.span)
-    }
-
-    /// The span, if it is in the program's own files and so worth pointing at.
-    pub fn if_own(&self, span: Span) -> Option<Span> {
-        (self.program.sources[span.file].origin == Origin::User).then_some(span)
-    }
-
-    pub fn differ_in_currency(&self, first: Ty, second: Ty) -> bool {
-        match (&self.program.types[first], &self.program.types[second]) {
-            (Type::Money(first), Type::Money(second)) => first != second,
-            (&Type::List(first), &Type::List(second)) | (&Type::Map(_, first), &Type::Map(_, second)) => {
-                self.differ_in_currency(first, second)
-            }
-            _ => false,
-        }
-    }
-
-    pub fn error(&mut self, code: Code, span: Span, message: impl Into<String>) -> &mut Diagnostic {
-        self.state.diagnostics.error(code, span, message)
-    }
-
-    pub fn warning(&mut self, code: Code, span: Span, message: impl Into<String>) -> &mut Diagnostic {
-        self.state.diagnostics.warning(code, span, message)
-    }
-
     pub fn is_user(&self) -> bool {
         self.signature.origin == Origin::User
     }
 
     pub fn spelling(&self, name: ast::Name) -> &str {
         &self.program.symbols[name.symbol]
-    }
-
-    /// A type with its article, such as "an Int".
-    pub fn describe_type(&self, ty: Ty) -> String {
-        let name = self.program.type_name(ty);
-        match name.chars().next() {
-            _ if ty == Ty::UNIT => name,
-            Some('A' | 'E' | 'I' | 'O') => format!("an {name}"),
-            _ => format!("a {name}"),
-        }
     }
 }
 

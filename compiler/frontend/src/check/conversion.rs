@@ -5,14 +5,21 @@ use crate::diagnostic::Suggestion;
 use crate::hir::{Expr, ExprKind, Operator};
 use crate::types::{Ty, Type};
 
+const CHANGE_ONE: &str = "change the value, or the type that is declared";
+
 impl Checker<'_> {
     /// How to make a value of the expected type out of this one.
-    pub(super) fn suggest_conversion(&self, expected: Ty, value: &Expr) -> Suggestion {
+    pub(super) fn suggest_conversion(&mut self, expected: Ty, value: &Expr) -> Suggestion {
         let (program, span) = (&*self.program, self.written_span(value));
         let is_literal = matches!(value.kind, ExprKind::Int(_)) && !program.sources.text(span).ends_with(')');
+        let is_not_a_number = matches!(&value.kind, ExprKind::Text(text) if text.parse::<f64>().is_err());
         let (before, after) = match (&program.types[expected], &program.types[value.ty]) {
             (Type::Float, Type::Int) if is_literal => ("", ".0"),
+            (Type::Float, Type::Int) if matches!(value.kind, ExprKind::Binary(Operator::Divide, _)) => {
+                return "`/` on Ints floors: convert first, as in `to_float(a) / to_float(b)`".into();
+            }
             (Type::Float, Type::Int) => ("to_float(", ")"),
+            (Type::Int | Type::Float, Type::Text) if is_not_a_number => return CHANGE_ONE.into(),
             (Type::Float, Type::Text) => ("try parse_float(", ")"),
             (Type::Int, Type::Float) => ("round(", ")"),
             (Type::Int, Type::Text) => ("try to_int(", ")"),
@@ -30,7 +37,7 @@ impl Checker<'_> {
             (Type::Secret(_), _) => {
                 return "secrets come from `env` and `read_file_secret`, and nothing else makes one".into();
             }
-            _ => return "change the value, or the type that is declared".into(),
+            _ => return CHANGE_ONE.into(),
         };
         let mut fix = Suggestion::new(format!("write `{before}{}{after}`", self.abridged(span)));
         if before.starts_with("try") {
@@ -46,13 +53,14 @@ impl Checker<'_> {
     }
 
     /// How to give an operator operands that it works on.
-    pub(super) fn suggest_operands(&self, operator: Operator, left: &Expr, right: &Expr) -> Suggestion {
+    pub(super) fn suggest_operands(&mut self, operator: Operator, left: &Expr, right: &Expr) -> Suggestion {
         match (&self.program.types[left.ty], &self.program.types[right.ty]) {
             (Type::Text, _) if operator == Operator::Multiply => "write `repeat(text, n)`".into(),
             (Type::Int, Type::Float) | (Type::Text, Type::Int | Type::Float) => {
                 let mut fix = self.suggest_conversion(right.ty, left);
-                // In `n += 0.5` the left operand is also the variable that is assigned.
-                if self.assignment_target == Some(left.span) {
+                // In `n += 0.5` or `n = n + 0.5`, the converted value would no longer fit the variable.
+                let text = |span| self.program.sources.text(span);
+                if self.assignment_target.is_some_and(|target| text(target) == text(left.span)) {
                     fix.drop_edits();
                 }
                 fix

@@ -44,16 +44,20 @@ impl Checker<'_> {
             "write `uses {}` in the signature of `{caller}`, and in those of its callers",
             declared.with(missing)
         ));
-        let (fix, place, label) = match &declaration.effects[..] {
-            [] => {
-                let fix = fix.insert_after(declaration.before_clauses, format!(" uses {missing}"));
-                (fix, declaration.name.span, "declares no effects")
+        let added = missing.without(self.signature_edits.effects);
+        self.signature_edits.effects = self.signature_edits.effects.with(added);
+        let (after, edit, place, label) = match (declaration.effects.first(), declaration.effects.last()) {
+            (Some(first), Some(last)) => {
+                (last.span, format!(", {added}"), first.span.to(last.span), "declares only this")
             }
-            [first, ..] => {
-                let last = declaration.effects.last().unwrap_or(first).span;
-                (fix.insert_after(last, format!(", {missing}")), first.span.to(last), "declares only this")
-            }
+            _ => (
+                declaration.before_clauses,
+                format!(" uses {added}"),
+                declaration.name.span,
+                "declares no effects",
+            ),
         };
+        let fix = if added.is_empty() { fix } else { fix.insert_after(after, edit) };
         self.error(Code::UndeclaredEffect, span, message).label(place, label).fix(fix);
     }
 }

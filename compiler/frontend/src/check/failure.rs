@@ -107,7 +107,17 @@ impl Checker<'_> {
         let outer = self.frame.fallback_is_needed.replace(false);
         let checked = self.value(attempt, expected);
         if std::mem::replace(&mut self.frame.fallback_is_needed, outer) != Some(true) {
-            self.report_needless(&checked, "else", Some(attempt.span.at_end().to(fallback.span)));
+            if let ast::ExprKind::Try(keyword, operand) = &attempt.kind {
+                let fix = Suggestion::new("remove the `try`, so that a failure gives the fallback");
+                self.error(
+                    Code::NeedlessHandling,
+                    *keyword,
+                    "`try` passes the failure up, so `else` has nothing to handle",
+                )
+                .fix(fix.remove(keyword.to(operand.span.at_start())));
+            } else {
+                self.report_needless(&checked, "else", Some(attempt.span.at_end().to(fallback.span)));
+            }
         }
         let fallback = self.value_of(fallback, Some(checked.ty), &|| "the fallback".to_owned());
         Expr { ty: checked.ty, kind: ExprKind::Fallback(Box::new([checked, fallback])), span }
@@ -135,7 +145,7 @@ impl Checker<'_> {
     }
 
     /// The fix for a `try` or a `fail` where failing is not allowed.
-    pub(super) fn suggest_or_fail(&self) -> Suggestion {
+    pub(super) fn suggest_or_fail(&mut self) -> Suggestion {
         self.allowing_failure(Suggestion::new(self.advise_or_fail()))
     }
 
@@ -145,8 +155,11 @@ impl Checker<'_> {
     }
 
     /// Adds `or fail` to the function's signature, if that is what a `try` here lacks.
-    pub(super) fn allowing_failure(&self, fix: Suggestion) -> Suggestion {
-        if self.allows_try() || self.frame.context != Context::Function {
+    pub(super) fn allowing_failure(&mut self, fix: Suggestion) -> Suggestion {
+        if self.allows_try()
+            || self.frame.context != Context::Function
+            || std::mem::replace(&mut self.signature_edits.or_fail, true)
+        {
             return fix;
         }
         fix.insert_after(self.declaration.head, " or fail")

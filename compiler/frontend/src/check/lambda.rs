@@ -5,7 +5,7 @@ use sabline_abi::Code;
 use super::body::{Checker, Context, error_expr, returning};
 use crate::hir::{self, Expr, ExprKind, FunctionId, Lambda, LocalId};
 use crate::overload;
-use crate::program::Signature;
+use crate::signature::Signature;
 use crate::source::Span;
 use crate::syntax::ast;
 use crate::types::{Ty, Type};

@@ -17,6 +17,7 @@ mod lambda;
 mod loops;
 mod operator;
 mod recursion;
+mod report;
 mod secret;
 mod signature;
 mod statement;

@@ -6,9 +6,10 @@ use super::State;
 use super::annotation::{TypeResolver, is_built_in_type};
 use crate::attribute::Mark;
 use crate::diagnostic::Diagnostics;
-use crate::program::{Param, Program, Signature};
-use crate::source::Origin;
-use crate::syntax::ast::{self, Damage};
+use crate::program::Program;
+use crate::signature::{Param, Signature};
+use crate::source::{Origin, Symbol};
+use crate::syntax::ast::{self, Damage, TypeKind};
 use crate::types::{Bound, Ty};
 
 pub(super) fn check_signature(
@@ -64,7 +65,29 @@ fn bounds(program: &Program, diagnostics: &mut Diagnostics, function: &ast::Func
             Bound::Any
         })
     };
-    function.type_variables.iter().map(|(_, name)| name.map_or(Bound::Any, &mut bound)).collect()
+    let is_user = program.sources[function.name.span.file].origin == Origin::User;
+    let implied = |variable: ast::Name| {
+        let is_currency = function.callable.params.iter().any(|(_, ty)| has_money_of(ty, variable.symbol));
+        if is_user && is_currency { Bound::Currency } else { Bound::Any }
+    };
+    function
+        .type_variables
+        .iter()
+        .map(|&(variable, name)| name.map_or_else(|| implied(variable), &mut bound))
+        .collect()
+}
+
+fn has_money_of(ty: &ast::Type, currency: Symbol) -> bool {
+    match &ty.kind {
+        TypeKind::Money(name) => name.symbol == currency,
+        TypeKind::List(inner) | TypeKind::Secret(inner) | TypeKind::Map(_, inner) => {
+            has_money_of(inner, currency)
+        }
+        TypeKind::Function(params, result) => {
+            params.iter().chain(result.as_deref()).any(|part| has_money_of(part, currency))
+        }
+        TypeKind::Named(_) | TypeKind::Error => false,
+    }
 }
 
 fn effects(program: &Program, diagnostics: &mut Diagnostics, function: &ast::Function) -> Effects {

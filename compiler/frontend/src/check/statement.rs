@@ -9,7 +9,7 @@ use crate::attribute::Mark;
 use crate::diagnostic::Suggestion;
 use crate::hir::{Block, Expr, OnFailure, Statement, StatementKind};
 use crate::source::{Origin, Span};
-use crate::syntax::ast;
+use crate::syntax::{ast, foreign};
 use crate::types::Ty;
 
 impl Checker<'_> {
@@ -76,7 +76,7 @@ impl Checker<'_> {
         else {
             return None;
         };
-        (matches!(self.spelling(name), "var" | "const" | "val") && !self.is_defined(name)).then_some(name)
+        (foreign::LET.contains(&self.spelling(name)) && !self.is_defined(name)).then_some(name)
     }
 
     fn report_foreign_let(&mut self, keyword: ast::Name) {
@@ -100,6 +100,7 @@ impl Checker<'_> {
         let declared = local.map(|local| (local.ty, local.span));
         let is_compound = value.span.start == name.span.start;
         let value = self.value_for(name, declared, value);
+        self.assignment_target = None;
         // In `n += 1`, reading an unknown `n` has been reported.
         let is_reported = is_compound && self.program.scopes.constant(name.span.file, name.symbol).is_none();
         if declared.is_none() && !is_reported {
@@ -136,8 +137,10 @@ impl Checker<'_> {
                 .label_if(declared, "declared here")
                 .fix("keep changing state in a variable, and pass it along");
         } else if !self.state.lost.names.contains(&name.symbol) {
-            let fix =
-                Suggestion::new(format!("declare it with `let {word} = …`")).insert_before(name.span, "let ");
+            let declare = || {
+                Suggestion::new(format!("declare it with `let {word} = …`")).insert_before(name.span, "let ")
+            };
+            let fix = self.did_you_mean(name, self.flow.names()).unwrap_or_else(declare);
             self.error(Code::UnknownVariable, name.span, format!("unknown variable `{word}`")).fix(fix);
         }
     }
@@ -168,7 +171,7 @@ impl Checker<'_> {
         StatementKind::Return(value)
     }
 
-    fn suggest_result_type(&self, ty: Ty) -> Suggestion {
+    fn suggest_result_type(&mut self, ty: Ty) -> Suggestion {
         let name = self.program.type_name(ty);
         let fix = Suggestion::new(format!(
             "add `-> {name}` to its signature; to end with a status, call `exit_with`"
@@ -177,7 +180,11 @@ impl Checker<'_> {
         if self.frame.context != Context::Function || self.spelling(self.declaration.name) == "main" {
             return fix;
         }
-        fix.insert_after(self.declaration.before_clauses, format!(" -> {name}"))
+        if std::mem::replace(&mut self.signature_edits.result, true) {
+            return fix;
+        }
+        // Replacing the `)` puts the result before any clause that another edit inserts after it.
+        fix.replace(self.declaration.before_clauses, format!(") -> {name}"))
     }
 
     fn fail(&mut self, reason: &ast::Expr, span: Span) -> StatementKind {

@@ -1,12 +1,14 @@
 //! Suggests fixes for misspelt names, and for names and idioms from other languages.
 
+use std::mem::discriminant;
+
 use super::body::Checker;
 use crate::diagnostic::Suggestion;
 use crate::hir::Expr;
 use crate::known::KnownItem;
 use crate::program::Program;
 use crate::source::{Span, Symbol};
-use crate::syntax::ast;
+use crate::syntax::{ast, foreign};
 use crate::types::{Field, Type};
 
 /// Each row has some words of other languages, separated by spaces, and what to write instead.
@@ -67,7 +69,6 @@ pub const DECLARE_WITH_LET: &str = "declare a variable with `let`; every variabl
 
 const ADVICE_FOR_WORDS: Table = &[
     ("null nil None undefined", "there is no null: use a fallback such as \"\" or -1, a Bool, or `or fail`"),
-    ("var const val mut", DECLARE_WITH_LET),
     ("elif elsif", "write `else if`"),
     ("throw raise", "write `fail \"why\"`, in a function that says `or fail`"),
     ("match switch", "write `if … else if …`"),
@@ -132,9 +133,14 @@ pub fn ambiguous_record(program: &Program, path: &ast::Path) -> Option<Suggestio
 }
 
 pub fn field_list<'a>(program: &Program, fields: impl IntoIterator<Item = &'a Field>) -> String {
-    let names: Vec<_> =
-        fields.into_iter().map(|field| format!("`{}`", &program.symbols[field.name])).collect();
-    names.join(", ")
+    shortened_list(fields.into_iter().map(|field| format!("`{}`", &program.symbols[field.name])))
+}
+
+fn shortened_list(mut names: impl Iterator<Item = String>) -> String {
+    const MAX_NAMES: usize = 30;
+    let mut shown: Vec<_> = names.by_ref().take(MAX_NAMES).collect();
+    shown.extend(names.next().map(|_| "…".to_owned()));
+    shown.join(", ")
 }
 
 /// For a call with a number of arguments that the function takes in other languages.
@@ -192,6 +198,9 @@ impl Checker<'_> {
         if let Some(ours) = look_up(RENAMED_WORDS, word) {
             return write_instead(ours, name.span);
         }
+        if foreign::LET.contains(&word) {
+            return DECLARE_WITH_LET.into();
+        }
         if let Some(advice) = look_up(ADVICE_FOR_WORDS, word) {
             return advice.into();
         }
@@ -229,11 +238,11 @@ impl Checker<'_> {
             return (message, self.as_plain_call(fix, module, path.name, args, span));
         }
         let tables = program.scopes.module(span.file, module.symbol);
-        let mut members: Vec<_> =
-            tables.flat_map(|names| names.functions.keys()).map(|&name| &program.symbols[name]).collect();
-        members.sort_unstable();
+        let members =
+            tables.flat_map(|names| names.functions.keys()).map(|&name| program.symbols[name].to_owned());
+        let members = shortened_list(members);
         if !members.is_empty() {
-            let fix = format!("it has {}", members.join(", "));
+            let fix = format!("it has {members}");
             return (format!("`{module_name}` has no function `{word}`"), fix.into());
         }
         let fix = ours.unwrap_or_else(|| {
@@ -255,7 +264,17 @@ impl Checker<'_> {
     ) -> Suggestion {
         let word = self.spelling(method);
         let overloads = self.program.scopes.function(call.file, method.symbol).unwrap_or_default();
-        let exists = overloads.iter().any(|&id| self.program.signatures[id].params.len() == args.len() + 1);
+        let receiver_type = self
+            .flow
+            .lookup(receiver.symbol)
+            .map(|binding| &self.program.types[self.locals[binding.local].ty]);
+        let exists = overloads.iter().map(|&id| &self.program.signatures[id].params).any(|params| {
+            let takes = |ty: &Type| {
+                let first = &self.program.types[params[0].ty];
+                matches!(first, Type::Variable(..)) || discriminant(first) == discriminant(ty)
+            };
+            params.len() == args.len() + 1 && receiver_type.is_some_and(takes)
+        });
         let Some(function) = renamed_function(word, args.len() + 1).or(exists.then_some(word)) else {
             return fix;
         };
@@ -307,7 +326,11 @@ impl Checker<'_> {
         }
     }
 
-    fn did_you_mean(&self, name: ast::Name, candidates: impl Iterator<Item = Symbol>) -> Option<Suggestion> {
+    pub(super) fn did_you_mean(
+        &self,
+        name: ast::Name,
+        candidates: impl Iterator<Item = Symbol>,
+    ) -> Option<Suggestion> {
         let closest = self.closest(self.spelling(name), candidates)?;
         Some(Suggestion::new(format!("did you mean `{closest}`?")).replace(name.span, closest))
     }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::arena::Arena;
 use crate::attribute::Mark;
 use crate::hir::FunctionId;
-use crate::program::Signature;
+use crate::signature::Signature;
 use crate::source::{FileId, Origin, Symbol, Symbols};
 use crate::types::RecordId;
 

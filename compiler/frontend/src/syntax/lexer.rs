@@ -45,9 +45,11 @@ pub enum Kind {
     #[token("===")] ForeignEqual, #[token("!==")] ForeignNotEqual, #[token(";")] Semicolon,
     #[regex(r"#[^\n]*", allow_greedy = true)] HashComment,
     #[regex(r"/\*([^*]|\*+[^*/])*\*+/")] BlockComment,
-    #[regex(r"'[^'\n]*'")] SingleQuoted,
+    #[regex(r"'([^'\\\n]|\\[^\n])*'")] SingleQuoted,
     #[regex(r#""([^"\\\n]|\\[^\n])*"#)] UnclosedText,
 
+    /// The `!` of `name!(…)`, which the parser reports.
+    MacroBang,
     /// Not a token of the language. The lexer has reported it.
     Broken,
     End,
@@ -98,6 +100,13 @@ pub fn lex(file: FileId, text: &str, origin: Origin, diagnostics: &mut Diagnosti
         let mut kind = kind.unwrap_or(Kind::Broken);
         if span.start == 0 && text.starts_with("#!") {
             kind = Kind::Comment;
+        } else if kind == Kind::ForeignNot
+            && tokens
+                .last()
+                .is_some_and(|last: &Token| last.kind == Kind::Name && last.span.end == span.start)
+            && text[range.end..].starts_with(['(', '['])
+        {
+            kind = Kind::MacroBang;
         } else if let Some(mistake) = mistake(kind, span, text, origin) {
             if !diagnostics.is_full() {
                 diagnostics.error(Code::BadCharacter, span, mistake.message).fix(mistake.fix);
@@ -151,12 +160,20 @@ fn mistake(kind: Kind, span: Span, text: &str, origin: Origin) -> Option<Mistake
     let (read_as, message, fix) = match kind {
         ForeignAnd => operator(And, "and"),
         ForeignOr => operator(Or, "or"),
+        // `not` binds less tightly than a comparison.
+        ForeignNot if before().trim_end().ends_with("==") || before().trim_end().ends_with("!=") => {
+            (Comment, "`!` is not an operator".into(), "write `(not …)`, in parentheses".into())
+        }
         ForeignNot => operator(Not, "not"),
         ForeignEqual => operator(Equal, "=="),
         ForeignNotEqual => operator(NotEqual, "!="),
         Semicolon => {
             let space = if after().starts_with(|next: char| !next.is_whitespace()) { " " } else { "" };
-            let fix = Suggestion::new("remove the `;`").replace(span, space);
+            let mut fix = Suggestion::new("remove the `;`").replace(span, space);
+            // Without it, these would continue the expression before.
+            if after().trim_start().starts_with(['-', '(']) {
+                fix.drop_edits();
+            }
             (Comment, "statements do not end with `;`".into(), fix)
         }
         HashComment => {

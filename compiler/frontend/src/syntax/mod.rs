@@ -1,6 +1,7 @@
 //! The lexer, the parser and the formatter. None of them resolves names or types.
 
 pub mod ast;
+pub mod foreign;
 mod format;
 mod lexer;
 mod literal;

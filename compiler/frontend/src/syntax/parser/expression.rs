@@ -150,7 +150,7 @@ impl Parser<'_> {
     fn reject_range_dots<T>(&mut self) -> Parsed<T> {
         let dots = self.previous().to(self.span());
         let mut fix = Suggestion::new("write `for i in a to b`, which stops before `b`");
-        if self.is_in_for_head && self.token(1).kind.starts_statement() {
+        if self.for_operand_depth == Some(self.depth.expressions) && self.token(1).kind.starts_statement() {
             let before = self.tokens[self.next - 2].span;
             fix = fix.replace(before.gap_to(self.token(1).span), " to ");
         }
@@ -163,8 +163,9 @@ impl Parser<'_> {
         if self.kind() == Kind::Colon {
             return self.unexpected(Code::ExpectedExpression, "a position", PARTS);
         }
+        let open = self.next - 1;
         let index = self.expression()?;
-        if self.eat(Kind::CloseBracket) {
+        if self.eat_closing(Kind::CloseBracket, open) {
             return Ok(index);
         }
         self.missing("`]`", (self.kind() == Kind::Colon).then_some(PARTS))
@@ -206,8 +207,9 @@ impl Parser<'_> {
     fn bracketed_or_prefixed(&mut self) -> Parsed<Expr> {
         let start = self.span();
         let kind = if self.eat(Kind::OpenParen) {
+            let open = self.next - 1;
             let inner = self.expression()?;
-            if !self.eat(Kind::CloseParen) {
+            if !self.eat_closing(Kind::CloseParen, open) {
                 return self.missing(
                     "`)`",
                     (self.kind() == Kind::Comma).then_some("there are no tuples: declare a record"),
@@ -251,6 +253,7 @@ impl Parser<'_> {
             ("else", Kind::Fail | Kind::Return) => {
                 "a fallback is a value; to leave instead, use `check f(x) { ok v { … } fail why { … } }`"
             }
+            ("else", Kind::Colon) => "a block goes between `{` and `}`",
             ("*", Kind::Star) => "write `pow(base, exponent)`",
             ("return", _) => "a bare `return` comes directly before `}`",
             (_, Kind::If) => {
@@ -318,8 +321,14 @@ impl Parser<'_> {
             let fix = "fill in values with format(\"{}\", value); raw text goes between backticks";
             return self.reject(Code::ExpectedExpression, first.span, "text takes no prefix", fix);
         }
+        self.reject_foreign_call(first)?;
         if !self.eat(Kind::OpenParen) {
             return Ok(ExprKind::Name(first));
+        }
+        if self.kinds() == [Kind::Name, Kind::Assign] {
+            let equals = self.span().at_end().to(self.token(1).span);
+            let fix = Suggestion::new("write `name: value`").replace(equals, ":");
+            return self.reject(Code::ExpectedToken, self.token(1).span, "a field is named with `:`", fix);
         }
         if self.kinds() != [Kind::Name, Kind::Colon] {
             return Ok(ExprKind::Call(path, self.until(Kind::CloseParen, Self::expression)?));
@@ -332,9 +341,30 @@ impl Parser<'_> {
         Ok(ExprKind::Record(path, fields))
     }
 
+    /// `name!(…)` and `Name { field: … }`, when the parser is just past the name.
+    fn reject_foreign_call(&mut self, name: Name) -> Parsed<()> {
+        let word = self.spelling(name.span);
+        let (message, fix) = match self.kinds() {
+            [Kind::MacroBang, _, _] => {
+                let fix = match word {
+                    "vec" => "write a list as `[1, 2]`",
+                    _ => "call a function, such as `print(x)` or `format(\"{}\", x)`",
+                };
+                ("there are no macros", fix.to_owned())
+            }
+            [Kind::OpenBrace, Kind::Name, Kind::Colon]
+                if word.starts_with(char::is_uppercase) && !self.token(0).starts_line =>
+            {
+                ("a record's fields go between parentheses", format!("write `{word}(field: value)`"))
+            }
+            _ => return Ok(()),
+        };
+        self.reject(Code::ExpectedToken, name.span.to(self.span()), message, fix)
+    }
+
     fn lambda(&mut self) -> Parsed<ExprKind> {
         let params = self.params()?;
-        if params.is_broken {
+        if !params.is_closed {
             return Err(Reported);
         }
         if !self.eat(Kind::Arrow) {

@@ -9,6 +9,7 @@ use crate::syntax::ast::{
     Attribute, Block, Body, Callable, Damage, Expr, ExprKind, Function, Import, Name, Record, Statement,
     StatementKind, Type, TypeKind,
 };
+use crate::syntax::foreign;
 
 impl Parser<'_> {
     pub(super) fn declarations(&mut self) {
@@ -57,32 +58,59 @@ impl Parser<'_> {
     }
 
     fn foreign_declaration(&mut self) -> Parsed<()> {
-        const FUNCTION: &str = "a function starts with `fn`";
-        const RECORD: &str = "declare a `record Name { field: Type }`";
-        const CONSTANT: &str = "a constant starts with `let`";
-        let keyword = self.span();
-        let fix = match (self.spelling(keyword), self.kinds()) {
-            ("def" | "func" | "function", [_, Kind::Name, Kind::OpenParen]) => {
-                Suggestion::new(FUNCTION).replace(keyword, "fn")
+        const EXPECTED: &str = "`fn`, `record`, `let` or `import`";
+        let (keyword, word) = (self.span(), self.spelling(self.span()));
+        let (fix, ours) = match self.kinds() {
+            [_, Kind::Fn | Kind::Record, _] if word == "pub" => {
+                let fix = Suggestion::new("remove `pub`").remove(keyword.to(self.token(1).span.at_start()));
+                self.report_unexpected(Code::ExpectedToken, EXPECTED, fix);
+                self.advance();
+                return self.try_declaration();
             }
-            ("pub", [_, Kind::Fn | Kind::Record, _]) => {
-                Suggestion::new(FUNCTION).remove(keyword.to(self.token(1).span.at_start()))
+            [_, name, after] if foreign::FN.contains(&word) => (
+                "a function starts with `fn`",
+                ([name, after] == [Kind::Name, Kind::OpenParen]).then_some((Kind::Fn, "fn")),
+            ),
+            [_, name, after] if foreign::RECORD.contains(&word) => {
+                let is_alike = word == "struct" && [name, after] == [Kind::Name, Kind::OpenBrace];
+                ("declare a `record Name { field: Type }`", is_alike.then_some((Kind::Record, "record")))
             }
-            ("struct", [_, Kind::Name, Kind::OpenBrace]) => {
-                Suggestion::new(RECORD).replace(keyword, "record")
+            [_, name, after] if foreign::LET.contains(&word) => {
+                let is_alike = name == Kind::Name && matches!(after, Kind::Assign | Kind::Colon);
+                ("a constant starts with `let`", is_alike.then_some((Kind::Let, "let")))
             }
-            ("const" | "var", [_, Kind::Name, Kind::Assign | Kind::Colon]) => {
-                Suggestion::new(CONSTANT).replace(keyword, "let")
+            _ if foreign::IMPORT.contains(&word) => {
+                ("standard modules need no import; for a file, `import \"lib.vel\"`", None)
             }
-            ("def" | "func" | "function" | "pub", _) => FUNCTION.into(),
-            ("struct" | "class" | "type", _) => RECORD.into(),
-            ("const" | "var", _) => CONSTANT.into(),
-            ("use" | "from", _) => "standard modules need no import; for a file, `import \"lib.vel\"`".into(),
-            ("}", _) => "remove this `}`, or add the `{` that it closes".into(),
-            _ => "statements go inside `fn main() uses io { … }`".into(),
+            _ if word == "}" => ("remove this `}`, or add the `{` that it closes", None),
+            _ if self.is_inside_last_function() => {
+                ("an extra `}` has ended the function before this line: remove it", None)
+            }
+            _ => ("statements go inside `fn main() uses io { … }`", None),
         };
+        if let Some((kind, spelling)) = ours {
+            self.report_unexpected(
+                Code::ExpectedToken,
+                EXPECTED,
+                Suggestion::new(fix).replace(keyword, spelling),
+            );
+            // Python's `def f(x):` has more mistakes than its keyword, and one message is enough.
+            if kind != Kind::Fn || self.line_has(Kind::OpenBrace) {
+                self.tokens[self.next].kind = kind;
+                return self.try_declaration();
+            }
+        }
         self.lose_leading_names(self.next);
-        self.unexpected(Code::ExpectedToken, "`fn`, `record`, `let` or `import`", fix)
+        self.unexpected(Code::ExpectedToken, EXPECTED, fix)
+    }
+
+    /// Whether the rest of the line has such a token.
+    fn line_has(&self, kind: Kind) -> bool {
+        const MAX_TOKENS: usize = 200;
+        (1..MAX_TOKENS)
+            .map(|ahead| self.token(ahead))
+            .take_while(|token| !token.starts_line)
+            .any(|token| token.kind == kind)
     }
 
     fn import(&mut self) -> Parsed<()> {

@@ -46,7 +46,7 @@ pub fn parse(
         diagnostics,
         file: File { id, ..File::default() },
         depth: Depth::default(),
-        is_in_for_head: false,
+        for_operand_depth: None,
     };
     match grammar {
         Grammar::Declarations => parser.declarations(),
@@ -69,7 +69,8 @@ struct Parser<'a> {
     diagnostics: &'a mut Diagnostics,
     file: File,
     depth: Depth,
-    is_in_for_head: bool,
+    /// The nesting of the expression after a `for`'s `in`, while that is being parsed.
+    for_operand_depth: Option<u32>,
     recovery: Recovery,
 }
 
@@ -151,7 +152,10 @@ impl<'a> Parser<'a> {
         if self.kind() != Kind::Name {
             let word = self.spelling(self.span());
             let is_reserved = word.starts_with(|c: char| c.is_ascii_lowercase());
-            let fix = is_reserved.then(|| format!("`{word}` is a reserved word: choose another name"));
+            let fix = match self.is_at_declaration_line() {
+                true => Some("close the bracket that is still open before this declaration".to_owned()),
+                false => is_reserved.then(|| format!("`{word}` is a reserved word: choose another name")),
+            };
             return self.missing(role, fix.as_deref());
         }
         let span = self.advance();
@@ -164,8 +168,8 @@ impl<'a> Parser<'a> {
 
     /// Items up to a closing bracket, with optional commas between and after them.
     fn until<T>(&mut self, close: Kind, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
-        let mut items = Vec::new();
-        while !self.eat(close) {
+        let (open, mut items) = (self.next - 1, Vec::new());
+        while !self.eat_closing(close, open) {
             items.push(item(self)?);
             self.eat(Kind::Comma);
         }

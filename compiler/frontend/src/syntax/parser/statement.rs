@@ -7,6 +7,7 @@ use crate::diagnostic::Suggestion;
 use crate::limits;
 use crate::source::Span;
 use crate::syntax::ast::{Block, Expr, ExprKind, LoopHead, Name, Operator, Statement, StatementKind, Type};
+use crate::syntax::foreign;
 
 const CHECK_FORM: &str = "write `check f(x) { ok value { … } fail why { … } }`";
 
@@ -148,9 +149,9 @@ impl Parser<'_> {
         }
         let name = self.name("the loop's variable")?;
         self.expect_word("in", FORMS)?;
-        self.is_in_for_head = true;
+        self.for_operand_depth = Some(self.depth.expressions + 1);
         let first = self.expression();
-        self.is_in_for_head = false;
+        self.for_operand_depth = None;
         let first = first?;
         Ok(if self.eat_word("to") {
             LoopHead::Range { name, from: first, to: self.expression()? }
@@ -185,7 +186,14 @@ impl Parser<'_> {
         let value = if self.kind() == Kind::Name { Some(self.name("a name")?) } else { None };
         let on_ok = self.arm()?;
         if !self.eat(Kind::Fail) || self.kind() != Kind::Name {
-            return self.missing("`fail` and a name for the reason", Some(CHECK_FORM));
+            self.report_unexpected(Code::ExpectedToken, "`fail` and a name for the reason", CHECK_FORM);
+            if !self.eat(Kind::CloseBrace) {
+                return Err(Reported);
+            }
+            let error = Statement { kind: StatementKind::Error(Vec::new()), span: self.previous() };
+            let (reason, on_fail) =
+                (self.name_at(self.previous()), Block { statements: vec![error], end: self.previous() });
+            return Ok(StatementKind::Check { call, value, on_ok, reason, on_fail });
         }
         let reason = self.name("a name")?;
         let on_fail = self.arm()?;
@@ -287,7 +295,7 @@ impl Parser<'_> {
             [Kind::Name, Kind::Colon, after] => {
                 let fix = Suggestion::new("write `let name = value`");
                 let mut fix = match self.spelling(self.previous()) {
-                    "var" | "const" | "val" if !self.token(0).starts_line => {
+                    word if foreign::LET.contains(&word) && !self.token(0).starts_line => {
                         fix.replace(self.previous(), "let")
                     }
                     _ => fix.insert_before(self.span(), "let "),

@@ -104,6 +104,15 @@ impl Parser<'_> {
                 let fix = self.without_brackets(name);
                 return self.reject(Code::ExpectedToken, self.span(), "types take no brackets", fix);
             }
+            _ if self.is_word(0, "of") && self.token(1).kind == Kind::Name => {
+                self.report(Code::UnknownType, name.span, format!("`{word}` takes no `of`"), SPELLINGS);
+                self.advance();
+                self.type_()?;
+                if self.eat_word("to") {
+                    self.type_()?;
+                }
+                TypeKind::Error
+            }
             _ => TypeKind::Named(Path { module: None, name }),
         })
     }

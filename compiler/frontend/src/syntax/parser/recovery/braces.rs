@@ -21,6 +21,7 @@ impl Parser<'_> {
     /// Whether the next token shows that the block being parsed should have ended.
     pub fn is_at_missing_brace(&self) -> bool {
         self.kind() == Kind::End
+            || self.follows_function() && self.starts_declaration(self.next) && self.is_at_next_declaration()
             || self.lacks_closing_braces()
                 && (self.is_at_next_declaration()
                     || self.is_else_of_unclosed_block()
@@ -39,14 +40,18 @@ impl Parser<'_> {
             }
     }
 
+    /// Whether the last token is a `}` that is laid out as the end of a function.
+    fn follows_function(&self) -> bool {
+        let previous = self.tokens[self.next - 1];
+        previous.kind == Kind::CloseBrace
+            && previous.starts_line
+            && previous.indent == self.recovery.declaration_indent
+    }
+
     fn is_at_next_declaration(&self) -> bool {
         let next = self.token(0);
         let is_indented = next.starts_line && next.indent > self.recovery.declaration_indent;
-        let previous = self.tokens[self.next - 1];
-        let follows_function = previous.kind == Kind::CloseBrace
-            && previous.starts_line
-            && previous.indent == self.recovery.declaration_indent;
-        let is_constant = next.kind == Kind::Let && next.starts_line && follows_function;
+        let is_constant = next.kind == Kind::Let && next.starts_line && self.follows_function();
         !is_indented && (is_constant || self.starts_declaration(self.next))
     }
 
@@ -67,7 +72,12 @@ impl Parser<'_> {
         if next.kind == Kind::End || self.is_at_next_declaration() {
             self.recovery.closes_all_blocks = Some(self.next);
         }
-        self.recovery.count_as_closed();
+        if self.starts_declaration(self.next) && !was_reported {
+            // If the braces seemed to balance, a `{` is missing too.
+            self.recovery.unclosed_braces -= 1;
+        } else {
+            self.recovery.count_as_closed();
+        }
         if !was_reported && !self.recovery.may_have_skipped_brace {
             let unclosed = self.recovery.likely_unclosed.take().unwrap_or(open);
             self.report_missing_brace(unclosed);
@@ -79,8 +89,8 @@ impl Parser<'_> {
         let diagnostic = if self.starts_declaration(self.next) {
             Some(self.report_nested_declaration())
         } else if self.kind() == Kind::End {
-            let fix = "add the `}`, `)` or `]` that is missing";
-            self.report_unexpected(Code::ExpectedExpression, "an expression", fix)
+            let fix = "add the `}` that is missing";
+            self.report_unexpected(Code::ExpectedExpression, "`}`", fix)
         } else {
             self.report_unexpected(Code::ExpectedToken, "`}`", "write `}` here")
         };

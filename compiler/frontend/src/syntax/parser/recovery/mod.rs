@@ -5,12 +5,14 @@
 //! linear in the file, and after [`limits::DIAGNOSTICS`] of them the rest of the file is skipped.
 
 mod braces;
+mod brackets;
 mod names;
 mod skip;
 
 use super::{Kind, Parser, Token};
 use crate::limits;
 use crate::source::Span;
+use crate::syntax::foreign;
 
 #[derive(Default)]
 pub(super) struct Recovery {
@@ -19,6 +21,8 @@ pub(super) struct Recovery {
     pub last_unexpected: Option<usize>,
     /// How many more `{` than `}` the file has, less those that a recovery has accounted for.
     unclosed_braces: isize,
+    /// The tokens that are a `(` or a `[` which nothing closes, in order.
+    unclosed_brackets: Vec<usize>,
     /// The token after the last block that was parsed. Going back before it could take exponential time.
     after_last_block: usize,
     /// The declaration that ends every block still open.
@@ -38,7 +42,11 @@ impl Recovery {
             Kind::CloseBrace => -1,
             _ => 0,
         };
-        Recovery { unclosed_braces: tokens.iter().map(balance).sum(), ..Recovery::default() }
+        Recovery {
+            unclosed_braces: tokens.iter().map(balance).sum(),
+            unclosed_brackets: brackets::unclosed(tokens),
+            ..Recovery::default()
+        }
     }
 
     pub fn start_declaration(&mut self, first: Token) {
@@ -71,13 +79,9 @@ impl Parser<'_> {
     }
 
     fn starts_foreign_declaration(&self, index: usize) -> bool {
-        const KEYWORDS: [&str; 12] = [
-            "class", "const", "def", "enum", "from", "func", "function", "pub", "struct", "type", "use",
-            "var",
-        ];
         let token = self.token_at(index);
         token.kind == Kind::Import
-            || token.kind == Kind::Name && KEYWORDS.contains(&self.spelling(token.span))
+            || token.kind == Kind::Name && foreign::starts_declaration(self.spelling(token.span))
     }
 
     /// Counts a recovery. After too many it skips the rest of the file, and gives `false`.
