@@ -42,7 +42,7 @@ pub enum Stage {
     /// The IR after optimisation.
     Optimised,
     /// The optimised IR with its retains and releases.
-    Counted,
+    RefCounted,
 }
 
 impl Analysis {
@@ -93,7 +93,7 @@ impl Analysis {
 
     /// How many functions the program's own files have.
     pub fn function_count(&self) -> usize {
-        self.program.own_functions().filter(|&id| !self.program.signatures[id].is_constant).count()
+        self.program.user_functions().filter(|&id| !self.program.signatures[id].is_constant).count()
     }
 
     /// For a program with errors, it covers what could be understood.
@@ -124,7 +124,7 @@ impl Analysis {
                 && signature.params.is_empty()
                 && program.name_of(id).starts_with("test_")
         };
-        program.own_functions().filter(is_test).map(|id| program.name_of(id).to_owned()).collect()
+        program.user_functions().filter(is_test).map(|id| program.name_of(id).to_owned()).collect()
     }
 
     /// The artifact that runs `main`.
@@ -146,7 +146,7 @@ impl Analysis {
             if stage >= Stage::Optimised {
                 optimise::optimise(&mut module);
             }
-            if stage >= Stage::Counted {
+            if stage >= Stage::RefCounted {
                 ownership::count_references(&mut module);
             }
             Ok(print::module(&module, &self.program))
@@ -164,7 +164,7 @@ impl Analysis {
         if !self.errors.is_empty() {
             return Err(self.errors.clone());
         }
-        let compiled = match self.program.own_function(name) {
+        let compiled = match self.program.user_function(name) {
             Some(function) => on_large_stack(|| {
                 let audit = audit::audit(&self.program, Some(function));
                 let entry =
@@ -192,6 +192,6 @@ impl Analysis {
     }
 
     fn main(&self) -> Option<FunctionId> {
-        self.program.own_function("main")
+        self.program.user_function("main")
     }
 }

@@ -6,7 +6,7 @@
 //!                            while at < count(held) { x = item_at(held, at); … } step { at = at + 1 }
 //! ```
 //!
-//! If the loop steers `b` or `list` (see [`For::is_steered`]), that is evaluated for each iteration.
+//! If the loop steers `b` or `list` (see [`For::reevaluates_operand`]), that is evaluated for each iteration.
 
 use std::cell::OnceCell;
 
@@ -120,12 +120,12 @@ impl Rewriter<'_> {
 
     /// Adds what must run before the loop to `before`.
     fn for_(&mut self, loop_: For, before: &mut Block) -> While {
-        let is_counted = loop_.is_counted();
-        let For { variable, variable_span, sequence, is_steered, invariants, mut body, .. } = loop_;
+        let has_fixed_trip_count = loop_.has_fixed_trip_count();
+        let For { variable, variable_span, sequence, reevaluates_operand, invariants, mut body, .. } = loop_;
         let (condition, step) = match sequence {
             Sequence::Range([from, mut end]) => {
                 before.push(set(variable, from));
-                if !is_steered {
+                if !reevaluates_operand {
                     let held = self.temporary(Ty::INT, end.span);
                     before.push(set(held, end));
                     end = self.read(held, variable_span);
@@ -134,7 +134,7 @@ impl Rewriter<'_> {
             }
             Sequence::Items(list) => {
                 let span = list.span;
-                let (container, accessor) = self.container_of(list, is_steered);
+                let (container, accessor) = self.container_of(list, reevaluates_operand);
                 let (held, position) = (self.temporary(container.ty, span), self.temporary(Ty::INT, span));
                 let item_args = vec![self.read(held, span), self.read(position, span)];
                 let type_args = self.program.types[container.ty].parts().collect();
@@ -149,21 +149,21 @@ impl Rewriter<'_> {
                     span,
                 );
                 let (condition, mut step) = self.count_up(position, length, span);
-                if is_steered {
+                if reevaluates_operand {
                     step.push(set(held, container.clone()));
                 }
                 before.extend([set(held, container), set(position, int(0, span))]);
                 (condition, step)
             }
         };
-        While { condition, invariants, body, step, is_counted }
+        While { condition, invariants, body, step, has_fixed_trip_count }
     }
 
     /// What to index for each item, and the function that does it. A steered `keys(map)` indexes the
     /// map itself, since listing its keys for each iteration would take quadratic time.
-    fn container_of(&self, list: Expr, is_steered: bool) -> (Expr, KnownItem) {
+    fn container_of(&self, list: Expr, reevaluates_operand: bool) -> (Expr, KnownItem) {
         match self.program.known_call(&list) {
-            Some((KnownItem::Keys, [map])) if is_steered => (map.clone(), KnownItem::KeyAt),
+            Some((KnownItem::Keys, [map])) if reevaluates_operand => (map.clone(), KnownItem::KeyAt),
             _ => (list, KnownItem::ItemAt),
         }
     }

@@ -144,7 +144,7 @@ impl Lowering {
             Kind::Bool => vec![format!("select({value}, 1, 0)")],
             Kind::U32 | Kind::S64 | Kind::F64 | Kind::Resource(_) | Kind::Enum(..) => vec![value.to_owned()],
             Kind::String | Kind::Bytes => {
-                self.after.push(format!("keep({value})"));
+                self.after.push(format!("keep_alive({value})"));
                 vec![format!("address({value}) + CONTENTS"), format!("count({value})")]
             }
             Kind::List(item) => {

@@ -8,7 +8,7 @@ use strum::EnumString;
 /// An `@attribute` that says something of the whole function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, Serialize, Deserialize)]
 #[strum(serialize_all = "snake_case")]
-pub enum Mark {
+pub enum FunctionAttribute {
     /// A function that programs can call. A program's own function of that name hides it.
     Builtin,
     /// A builtin that cannot be hidden: a program may not define a function of its name.
@@ -16,7 +16,7 @@ pub enum Mark {
     /// Only moves a container's items, so they may be secrets without making the result one.
     Structural,
     /// Takes a secret only where its signature says so.
-    Plain,
+    NotDeferred,
     /// Arguments past the first are rendered and passed as a list.
     Variadic,
     /// Stands for whichever other function of its name fits the types at each use.
@@ -24,13 +24,13 @@ pub enum Mark {
     /// Never returns.
     Exits,
     /// Always returns, and changes nothing: a call may be dropped, or share an earlier one's result.
-    Total,
+    Pure,
     /// Ends no run with a fault, so the prover's search can pass a call without knowing its result.
     NeverFaults,
     /// Always inlined.
     Inline,
     /// Never inlined.
-    Outline,
+    NoInline,
     /// Rarely called, so never inlined and kept off the hot path.
     Cold,
     /// Owns its arguments even where it could borrow them.
@@ -42,12 +42,12 @@ pub enum Mark {
 /// An `@attribute(parameter)`, which says what the function does with that argument.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, Serialize, Deserialize)]
 #[strum(serialize_all = "snake_case")]
-pub enum Role {
+pub enum ParamAttribute {
     Reads,
     /// A path whose kind or entries it asks for.
-    LooksAt,
+    ReadsMetadata,
     /// A path that is not followed if it is a link.
-    Entry,
+    NoFollow,
     /// A database, which Python reads and writes.
     Opens,
     /// A pattern, which reads the folder before its first wildcard.
@@ -55,7 +55,7 @@ pub enum Role {
     ReadsSecret,
     Writes,
     Contacts,
-    Variable,
+    EnvVariable,
     /// The secret whose bytes it obtains.
     Reveals,
     /// The literal that says why.

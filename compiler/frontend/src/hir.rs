@@ -34,13 +34,13 @@ pub struct Local {
     /// Where it is first bound.
     pub span: Span,
     /// The source offset at which it is last read.
-    pub last_mention: u32,
+    pub last_read: u32,
 }
 
 impl Local {
     /// A local with no name, which holds a value that the compiler needs twice.
     pub fn temporary(ty: Ty, span: Span) -> Local {
-        Local { name: None, ty, may_be_unset: false, span, last_mention: span.start }
+        Local { name: None, ty, may_be_unset: false, span, last_read: span.start }
     }
 }
 
@@ -105,8 +105,8 @@ pub struct While {
     pub body: Block,
     /// Runs after the body and after `continue`. Empty unless this was a `for`.
     pub step: Block,
-    /// Whether this was a `for` for which [`For::is_counted`] holds.
-    pub is_counted: bool,
+    /// Whether this was a `for` for which [`For::has_fixed_trip_count`] holds.
+    pub has_fixed_trip_count: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -116,7 +116,7 @@ pub struct For {
     pub sequence: Sequence,
     /// Whether the loop changes something that the range's end or the list depends on. That
     /// expression is then evaluated again for each iteration.
-    pub is_steered: bool,
+    pub reevaluates_operand: bool,
     pub body_sets_variable: bool,
     pub invariants: Vec<Expr>,
     pub body: Block,
@@ -133,10 +133,10 @@ pub enum Sequence {
 
 impl For {
     /// Whether the number of iterations is fixed before the first.
-    pub fn is_counted(&self) -> bool {
+    pub fn has_fixed_trip_count(&self) -> bool {
         match self.sequence {
-            Sequence::Range(_) => !self.is_steered && !self.body_sets_variable,
-            Sequence::Items(_) => !self.is_steered,
+            Sequence::Range(_) => !self.reevaluates_operand && !self.body_sets_variable,
+            Sequence::Items(_) => !self.reevaluates_operand,
         }
     }
 }
@@ -180,7 +180,7 @@ pub enum ExprKind {
     Negate(Box<Expr>),
     Binary(Operator, Box<[Expr; 2]>),
     /// The parts rendered one after another: `+` with a Text, and `format`.
-    Join(Vec<Expr>),
+    Concat(Vec<Expr>),
     Call(Call),
     /// The value of the second if a call in the first fails.
     Fallback(Box<[Expr; 2]>),
@@ -188,7 +188,7 @@ pub enum ExprKind {
     /// Sets each temporary to the expression at its position, then is the last expression.
     Bind(Vec<LocalId>, Vec<Expr>),
     /// The second if the first is true, and otherwise the third.
-    Choose(Box<[Expr; 3]>),
+    Conditional(Box<[Expr; 3]>),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -226,7 +226,7 @@ impl HostImport {
 pub enum OnFailure {
     Impossible,
     /// By `try`.
-    PassedUp,
+    Propagated,
     /// By the innermost `check` or `else`.
     Caught,
 }
@@ -238,13 +238,13 @@ impl Expr {
             ExprKind::List(parts)
             | ExprKind::Map(parts)
             | ExprKind::Record(parts, _)
-            | ExprKind::Join(parts)
+            | ExprKind::Concat(parts)
             | ExprKind::Bind(_, parts) => parts,
             ExprKind::Field(operand, _) | ExprKind::Not(operand) | ExprKind::Negate(operand) => {
                 std::slice::from_ref(operand)
             }
             ExprKind::Binary(_, pair) | ExprKind::Fallback(pair) => &pair[..],
-            ExprKind::Choose(parts) => &parts[..],
+            ExprKind::Conditional(parts) => &parts[..],
             ExprKind::Call(call) => &call.args,
             _ => &[],
         }
@@ -255,13 +255,13 @@ impl Expr {
             ExprKind::List(parts)
             | ExprKind::Map(parts)
             | ExprKind::Record(parts, _)
-            | ExprKind::Join(parts)
+            | ExprKind::Concat(parts)
             | ExprKind::Bind(_, parts) => parts,
             ExprKind::Field(operand, _) | ExprKind::Not(operand) | ExprKind::Negate(operand) => {
                 std::slice::from_mut(operand)
             }
             ExprKind::Binary(_, pair) | ExprKind::Fallback(pair) => &mut pair[..],
-            ExprKind::Choose(parts) => &mut parts[..],
+            ExprKind::Conditional(parts) => &mut parts[..],
             ExprKind::Call(call) => &mut call.args,
             _ => &mut [],
         }
@@ -280,8 +280,8 @@ impl Expr {
     }
 
     /// Whether this expression, or an operand at any depth, is sought.
-    pub fn any(&self, is_sought: &impl Fn(&Expr) -> bool) -> bool {
-        is_sought(self) || self.operands().iter().any(|operand| operand.any(is_sought))
+    pub fn any(&self, predicate: &impl Fn(&Expr) -> bool) -> bool {
+        predicate(self) || self.operands().iter().any(|operand| operand.any(predicate))
     }
 
     pub fn reads_any(&self, locals: &[LocalId]) -> bool {

@@ -24,7 +24,7 @@ pub struct Snapshot {
 impl Inference {
     pub fn fresh(&mut self, types: &mut Types) -> Ty {
         self.solutions.push(None);
-        types.intern(Type::Unknown(InferenceVariable::new(self.solutions.len() - 1)))
+        types.intern(Type::Infer(InferenceVariable::new(self.solutions.len() - 1)))
     }
 
     pub fn snapshot(&self) -> Snapshot {
@@ -52,21 +52,21 @@ impl Inference {
     /// The type with every solved variable replaced by its solution.
     pub fn resolve(&self, types: &mut Types, ty: Ty) -> Ty {
         let ty = self.follow(types, ty);
-        if types.has_unknown(ty) { types.map_parts(ty, |types, part| self.resolve(types, part)) } else { ty }
+        if types.has_infer(ty) { types.map_parts(ty, |types, part| self.resolve(types, part)) } else { ty }
     }
 
     /// The resolved type, unless a part of it is still unknown.
-    pub fn known(&self, types: &mut Types, ty: Ty) -> Option<Ty> {
+    pub fn fully_resolved(&self, types: &mut Types, ty: Ty) -> Option<Ty> {
         let ty = self.resolve(types, ty);
-        (!types.has_unknown(ty)).then_some(ty)
+        (!types.has_infer(ty)).then_some(ty)
     }
 
     fn unify_parts(&mut self, types: &Types, a: Ty, b: Ty) -> bool {
         let (a, b) = (self.follow(types, a), self.follow(types, b));
         match (&types[a], &types[b]) {
             _ if a == b => true,
-            (&Type::Unknown(variable), _) => self.solve(types, variable, b),
-            (_, &Type::Unknown(variable)) => self.solve(types, variable, a),
+            (&Type::Infer(variable), _) => self.solve(types, variable, b),
+            (_, &Type::Infer(variable)) => self.solve(types, variable, a),
             // An error fits any type, and spreads to the variables in it so that they cause no more errors.
             (Type::Error, other) | (other, Type::Error) => {
                 other.parts().all(|part| self.unify_parts(types, part, Ty::ERROR))
@@ -99,15 +99,15 @@ impl Inference {
     fn occurs(&self, types: &Types, variable: InferenceVariable, ty: Ty) -> bool {
         let ty = self.follow(types, ty);
         match &types[ty] {
-            _ if !types.has_unknown(ty) => false,
-            &Type::Unknown(other) => other == variable,
+            _ if !types.has_infer(ty) => false,
+            &Type::Infer(other) => other == variable,
             outer => outer.parts().any(|part| self.occurs(types, variable, part)),
         }
     }
 
     /// Replaces a solved variable by its solution, but not the variables inside that.
     fn follow(&self, types: &Types, mut ty: Ty) -> Ty {
-        while let Type::Unknown(variable) = types[ty]
+        while let Type::Infer(variable) = types[ty]
             && let Some(solution) = self.solutions[variable.index()]
         {
             ty = solution;
@@ -131,8 +131,8 @@ mod tests {
         let (mut types, mut inference, a, b) = two_variables();
         let (left, right) = (types.intern(Type::Map(a, Ty::INT)), types.intern(Type::Map(Ty::TEXT, b)));
         assert!(inference.unify(&types, left, right));
-        assert_eq!(inference.known(&mut types, a), Some(Ty::TEXT));
-        assert_eq!(inference.known(&mut types, b), Some(Ty::INT));
+        assert_eq!(inference.fully_resolved(&mut types, a), Some(Ty::TEXT));
+        assert_eq!(inference.fully_resolved(&mut types, b), Some(Ty::INT));
     }
 
     #[test]
@@ -140,9 +140,9 @@ mod tests {
         let (mut types, mut inference, a, b) = two_variables();
         let (unknown_items, ints) = (types.intern(Type::List(b)), types.intern(Type::List(Ty::INT)));
         assert!(inference.unify(&types, a, unknown_items));
-        assert_eq!(inference.known(&mut types, a), None);
+        assert_eq!(inference.fully_resolved(&mut types, a), None);
         assert!(inference.unify(&types, Ty::INT, b));
-        assert_eq!(inference.known(&mut types, a), Some(ints));
+        assert_eq!(inference.fully_resolved(&mut types, a), Some(ints));
     }
 
     #[test]
@@ -158,7 +158,7 @@ mod tests {
         let (mut types, mut inference, a, _) = two_variables();
         let (same, mixed) = (types.intern(Type::Map(a, a)), types.intern(Type::Map(Ty::TEXT, Ty::INT)));
         assert!(!inference.unify(&types, same, mixed));
-        assert_eq!(inference.known(&mut types, a), None);
+        assert_eq!(inference.fully_resolved(&mut types, a), None);
     }
 
     #[test]
@@ -168,8 +168,8 @@ mod tests {
         let snapshot = inference.snapshot();
         assert!(inference.unify(&types, b, Ty::TEXT));
         inference.roll_back(snapshot);
-        assert_eq!(inference.known(&mut types, a), Some(Ty::INT));
-        assert_eq!(inference.known(&mut types, b), None);
+        assert_eq!(inference.fully_resolved(&mut types, a), Some(Ty::INT));
+        assert_eq!(inference.fully_resolved(&mut types, b), None);
     }
 
     #[test]
@@ -177,6 +177,6 @@ mod tests {
         let (mut types, mut inference, a, _) = two_variables();
         let list = types.intern(Type::List(a));
         assert!(inference.unify(&types, list, Ty::ERROR));
-        assert_eq!(inference.known(&mut types, a), Some(Ty::ERROR));
+        assert_eq!(inference.fully_resolved(&mut types, a), Some(Ty::ERROR));
     }
 }

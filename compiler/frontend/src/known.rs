@@ -55,9 +55,9 @@ pub enum Intrinsic {
     Load8, Load32, Load64, LoadVector, Store8, Store32, Store64, StoreVector, MoveMemory, FillMemory,
     GrowMemory, Peek, TakeOut, Place, Header,
     // Ownership.
-    Claim, Adopt, Disown, Address, Keep,
+    Claim, FromRaw, IntoRaw, Address, KeepAlive,
     // Numbers.
-    Below, Select, CheckedAdd, CheckedSubtract, CheckedMultiply, DivideUnsigned, LeadingZeros, TrailingZeros,
+    LessUnsigned, Select, CheckedAdd, CheckedSubtract, CheckedMultiply, DivideUnsigned, LeadingZeros, TrailingZeros,
     CountOnes, Widen, Narrow, ToFloat, Truncate, Sqrt, FloatAbs, FloatBits, FloatFloor, FloatCeil,
     FloatNearest, Retyped,
     // Vectors.

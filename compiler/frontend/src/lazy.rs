@@ -14,7 +14,7 @@ pub struct Lazy<T> {
 
 impl<T: DeserializeOwned> Lazy<T> {
     /// The value, for use while its owner is being changed.
-    pub fn share(&self) -> Arc<T> {
+    pub fn to_arc(&self) -> Arc<T> {
         self.force().clone()
     }
 

@@ -40,7 +40,7 @@ impl Library {
                 return Err(problems);
             }
             program.entry = FileId::new(program.sources.len());
-            program.first_own_function = program.signatures.len();
+            program.first_user_function = program.signatures.len();
             program.scopes.unload_modules();
             Ok(Library(program))
         })

@@ -14,7 +14,7 @@ use crate::source::{FileId, Origin, SourceFile, Span, Symbol};
 use crate::syntax::{self, Grammar, ast};
 
 /// Modules of the reference implementation that this one does not have.
-const LEFT_OUT: &[&str] = &["aws", "azure", "k8s"];
+const UNSUPPORTED_MODULES: &[&str] = &["aws", "azure", "k8s"];
 
 /// The text of a file.
 #[derive(Clone, Debug)]
@@ -145,7 +145,7 @@ impl Importer<'_> {
             self.diagnostics
                 .error(Code::TooLarge, Span { file: id, start: 0, end: 0 }, message)
                 .fix("keep data in files, and read it at run time");
-            file.lost.any_name = true;
+            file.unparsed.any_name = true;
         }
         self.queue.push_back(Pending::File(self.files.len()));
         self.files.push(file);
@@ -183,7 +183,7 @@ impl Importer<'_> {
                     self.diagnostics
                         .error(problem.code, import.span, problem.message)
                         .fixes(problem.fixes.iter().map(ToString::to_string));
-                    self.files[index].lost.add_failed_import(alias);
+                    self.files[index].unparsed.add_failed_import(alias);
                 }
             }
         }
@@ -218,7 +218,7 @@ impl Importer<'_> {
         if let Some(file) = self.load_module_named(module) {
             return Ok(file);
         }
-        if LEFT_OUT.contains(&module) {
+        if UNSUPPORTED_MODULES.contains(&module) {
             let message = format!("`{module}.vel` is left out of this implementation's standard library");
             return Err(
                 Problem::new(Code::ImportMissing, message).fix("call a service's HTTP API through `rest`")

@@ -5,7 +5,7 @@
 
 use foldhash::HashMap;
 
-use crate::attribute::Mark;
+use crate::attribute::FunctionAttribute;
 use crate::hir::FunctionId;
 use crate::infer::Inference;
 use crate::signature::{Signature, Signatures};
@@ -46,7 +46,7 @@ impl Selector {
         };
         let mut fit = |&id: &FunctionId| {
             let signature = &signatures[id];
-            if signature.is(Mark::Dispatch) {
+            if signature.is(FunctionAttribute::Dispatch) {
                 return None;
             }
             let type_args = type_arguments(signature, types, args)?;
@@ -69,5 +69,5 @@ pub fn type_arguments(signature: &Signature, types: &mut Types, args: &[Ty]) -> 
             return None;
         }
     }
-    Some(variables.into_iter().map(|variable| inference.known(types, variable)).collect())
+    Some(variables.into_iter().map(|variable| inference.fully_resolved(types, variable)).collect())
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::arena::{Arena, Id};
-use crate::attribute::Mark;
+use crate::attribute::FunctionAttribute;
 use crate::hir::{Body, Expr, ExprKind, FunctionId, StatementKind};
 use crate::known::KnownItem;
 use crate::lazy::Lazy;
@@ -27,7 +27,7 @@ pub struct Program {
     pub(crate) known_items: Vec<Vec<FunctionId>>,
     /// The first file after the library's.
     pub entry: FileId,
-    pub(crate) first_own_function: usize,
+    pub(crate) first_user_function: usize,
 }
 
 impl Program {
@@ -72,12 +72,12 @@ impl Program {
     }
 
     /// The functions and constants of the program's own files.
-    pub fn own_functions(&self) -> impl Iterator<Item = FunctionId> + use<> {
-        (self.first_own_function..self.signatures.len()).map(FunctionId::new)
+    pub fn user_functions(&self) -> impl Iterator<Item = FunctionId> + use<> {
+        (self.first_user_function..self.signatures.len()).map(FunctionId::new)
     }
 
     /// The function of this name in the entry file, or in a file that is imported without a name.
-    pub fn own_function(&self, name: &str) -> Option<FunctionId> {
+    pub fn user_function(&self, name: &str) -> Option<FunctionId> {
         Some(self.scopes.program.functions.get(&self.symbols.find(name)?)?[0])
     }
 
@@ -101,7 +101,7 @@ impl Program {
     pub fn shown_params(&self, id: FunctionId) -> Vec<(String, String)> {
         let signature = &self.signatures[id];
         let shown = |(index, param): (usize, &Param)| {
-            let is_variadic = signature.is(Mark::Variadic) && index > 0;
+            let is_variadic = signature.is(FunctionAttribute::Variadic) && index > 0;
             let ty = if is_variadic { "any…".to_owned() } else { self.type_name(param.ty) };
             (self.symbols[param.name].to_owned(), ty)
         };

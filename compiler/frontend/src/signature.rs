@@ -4,7 +4,7 @@ use sabline_abi::Effects;
 use serde::{Deserialize, Serialize};
 
 use crate::arena::Arena;
-use crate::attribute::{Mark, Role};
+use crate::attribute::{FunctionAttribute, ParamAttribute};
 use crate::hir::FunctionId;
 use crate::known::{Intrinsic, KnownItem};
 use crate::lazy::Lazy;
@@ -31,10 +31,10 @@ pub struct Signature {
     pub can_fail: bool,
     pub is_constant: bool,
     /// Whether it has a syntax error, so that calls cannot be checked against it.
-    pub is_broken: bool,
-    pub marks: Vec<Mark>,
+    pub has_syntax_error: bool,
+    pub marks: Vec<FunctionAttribute>,
     /// What the parameter at each of these positions means to the checker and the audit.
-    pub roles: Vec<(Role, usize)>,
+    pub roles: Vec<(ParamAttribute, usize)>,
     pub known: Option<KnownItem>,
     pub intrinsic: Option<Intrinsic>,
 }
@@ -48,15 +48,15 @@ pub struct Param {
 }
 
 impl Signature {
-    pub fn is(&self, mark: Mark) -> bool {
+    pub fn is(&self, mark: FunctionAttribute) -> bool {
         self.marks.contains(&mark)
     }
 
     pub fn is_builtin(&self) -> bool {
-        self.is(Mark::Builtin) || self.is(Mark::Reserved)
+        self.is(FunctionAttribute::Builtin) || self.is(FunctionAttribute::Reserved)
     }
 
-    pub fn parameter_for(&self, role: Role) -> Option<usize> {
+    pub fn parameter_for(&self, role: ParamAttribute) -> Option<usize> {
         self.roles.iter().find(|&&(found, _)| found == role).map(|&(_, index)| index)
     }
 }

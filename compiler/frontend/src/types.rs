@@ -47,9 +47,9 @@ pub enum Type {
     Function(Box<[Ty]>, Ty),
     Record(RecordId),
     /// The enclosing function's type variable at this position.
-    Variable(usize, Symbol),
+    Param(usize, Symbol),
     /// Only while a call is being checked. A checked program has none.
-    Unknown(InferenceVariable),
+    Infer(InferenceVariable),
 }
 
 impl Ty {
@@ -144,7 +144,7 @@ pub struct Record {
     pub fields: Vec<Field>,
     pub carries_secret: bool,
     /// Whether its declaration has a syntax error, so that fields may be missing.
-    pub is_broken: bool,
+    pub has_syntax_error: bool,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -167,7 +167,7 @@ pub struct Types {
 struct Summary {
     size: u32,
     has_variable: bool,
-    has_unknown: bool,
+    has_infer: bool,
 }
 
 impl Default for Types {
@@ -211,8 +211,8 @@ impl Types {
         }
         let mut summary = Summary {
             size: 1,
-            has_variable: matches!(ty, Type::Variable(..)),
-            has_unknown: matches!(ty, Type::Unknown(_)),
+            has_variable: matches!(ty, Type::Param(..)),
+            has_infer: matches!(ty, Type::Infer(_)),
         };
         for part in ty.parts() {
             if part == Ty::ERROR {
@@ -221,7 +221,7 @@ impl Types {
             let part = self.summaries[part];
             summary.size = summary.size.saturating_add(part.size);
             summary.has_variable |= part.has_variable;
-            summary.has_unknown |= part.has_unknown;
+            summary.has_infer |= part.has_infer;
         }
         self.interned.insert(ty);
         self.summaries.push(summary)
@@ -232,8 +232,8 @@ impl Types {
     }
 
     /// Whether it mentions an inference variable, solved or not.
-    pub(crate) fn has_unknown(&self, ty: Ty) -> bool {
-        self.summaries[ty].has_unknown
+    pub(crate) fn has_infer(&self, ty: Ty) -> bool {
+        self.summaries[ty].has_infer
     }
 
     pub fn is_secret(&self, ty: Ty) -> bool {
@@ -245,10 +245,10 @@ impl Types {
     }
 
     /// The type with no `Secret` left in it, short of a record's fields.
-    pub fn revealed(&mut self, ty: Ty) -> Ty {
+    pub fn without_nested_secrets(&mut self, ty: Ty) -> Ty {
         match self[ty] {
-            Type::Secret(inner) => self.revealed(inner),
-            Type::List(_) | Type::Map(..) => self.map_parts(ty, Types::revealed),
+            Type::Secret(inner) => self.without_nested_secrets(inner),
+            Type::List(_) | Type::Map(..) => self.map_parts(ty, Types::without_nested_secrets),
             _ => ty,
         }
     }
@@ -262,16 +262,16 @@ impl Types {
         }
     }
 
-    pub fn mentions(&self, ty: Ty, is_sought: &impl Fn(&Type) -> bool) -> bool {
-        is_sought(&self[ty]) || self[ty].parts().any(|part| self.mentions(part, is_sought))
+    pub fn mentions(&self, ty: Ty, predicate: &impl Fn(&Type) -> bool) -> bool {
+        predicate(&self[ty]) || self[ty].parts().any(|part| self.mentions(part, predicate))
     }
 
     pub fn mentions_variable(&self, ty: Ty, index: usize) -> bool {
-        self.mentions(ty, &|ty| matches!(*ty, Type::Variable(found, _) if found == index))
+        self.mentions(ty, &|ty| matches!(*ty, Type::Param(found, _) if found == index))
     }
 
     /// Whether a value of `ty` can hold, at any depth, a value of a type that is sought.
-    pub fn holds(&self, ty: Ty, is_sought: impl Fn(Ty) -> bool) -> bool {
+    pub fn can_contain(&self, ty: Ty, predicate: impl Fn(Ty) -> bool) -> bool {
         let mut seen = foldhash::HashSet::default();
         let mut unvisited = vec![ty];
         while let Some(ty) = unvisited.pop() {
@@ -280,7 +280,7 @@ impl Types {
                 Type::Function(..) | Type::Money(_) => Vec::new(),
                 ref other => other.parts().collect(),
             };
-            if inside.iter().any(|&part| is_sought(part)) {
+            if inside.iter().any(|&part| predicate(part)) {
                 return true;
             }
             unvisited.extend(inside.into_iter().filter(|&part| seen.insert(part)));
@@ -291,11 +291,11 @@ impl Types {
     /// Whether a type meets a bound. A type variable has the bounds of `enclosing`.
     pub fn satisfies(&self, ty: Ty, bound: Bound, enclosing: &[Bound]) -> bool {
         let is_opaque =
-            |ty| matches!(self[ty], Type::Function(..) | Type::Secret(_) | Type::Handle | Type::Variable(..));
+            |ty| matches!(self[ty], Type::Function(..) | Type::Secret(_) | Type::Handle | Type::Param(..));
         match (bound, &self[ty]) {
             (Bound::Any, _) | (_, Type::Error) => true,
-            (_, &Type::Variable(index, _)) => enclosing.get(index) == Some(&bound),
-            (Bound::Json, _) => !is_opaque(ty) && !self.holds(ty, is_opaque),
+            (_, &Type::Param(index, _)) => enclosing.get(index) == Some(&bound),
+            (Bound::Json, _) => !is_opaque(ty) && !self.can_contain(ty, is_opaque),
             (Bound::Key, Type::Int | Type::Text)
             | (Bound::Number, Type::Int | Type::Float)
             | (Bound::Ordered, Type::Int | Type::Float | Type::Text | Type::Money(_))
@@ -310,7 +310,7 @@ impl Types {
     pub fn substitute(&mut self, ty: Ty, type_args: &[Ty]) -> Ty {
         match self[ty] {
             _ if type_args.is_empty() || !self.summaries[ty].has_variable => ty,
-            Type::Variable(index, _) => type_args.get(index).copied().unwrap_or(ty),
+            Type::Param(index, _) => type_args.get(index).copied().unwrap_or(ty),
             _ => self.map_parts(ty, |types, part| types.substitute(part, type_args)),
         }
     }
@@ -348,7 +348,7 @@ impl Types {
     pub fn name(&self, ty: Ty, symbols: &Symbols) -> String {
         let name = |ty| self.name(ty, symbols);
         match self[ty] {
-            Type::Error | Type::Unknown(_) => "?".to_owned(),
+            Type::Error | Type::Infer(_) => "?".to_owned(),
             Type::Unit => "nothing".to_owned(),
             Type::Currency(currency) => currency.code().to_owned(),
             Type::Money(currency) => format!("Money of {}", name(currency)),
@@ -357,7 +357,7 @@ impl Types {
             Type::Secret(inner) => format!("Secret of {}", name(inner)),
             Type::Function(ref params, result) => self.function_name(params, result, symbols),
             Type::Record(record) => self.record_name(record, symbols),
-            Type::Variable(_, symbol) => symbols[symbol].to_owned(),
+            Type::Param(_, symbol) => symbols[symbol].to_owned(),
             ref simple => format!("{simple:?}"),
         }
     }

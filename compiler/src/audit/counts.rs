@@ -11,9 +11,9 @@ use crate::hir::{
 };
 use crate::program::Program;
 
-const DEEPEST: usize = 20_000;
+const MAX_DEPTH: usize = 20_000;
 
-pub fn most(program: &Program, reached: &Reached, roots: &[FunctionId], effect: Effect) -> Option<u64> {
+pub fn max_calls(program: &Program, reached: &Reached, roots: &[FunctionId], effect: Effect) -> Option<u64> {
     let mut counter = Counter {
         program,
         reached,
@@ -139,7 +139,7 @@ impl Counter<'_> {
 
     fn deeper(&mut self, count: impl FnOnce(&mut Self) -> Option<u64>) -> Option<u64> {
         self.depth += 1;
-        let counted = if self.depth < DEEPEST { count(self) } else { None };
+        let counted = if self.depth < MAX_DEPTH { count(self) } else { None };
         self.depth -= 1;
         counted
     }

@@ -14,7 +14,7 @@ use sabline_abi::{Effect, grant_text};
 pub use self::needs::needs;
 use self::termination::Loop;
 use self::values::{Possible, Values};
-use crate::attribute::Role;
+use crate::attribute::ParamAttribute;
 use crate::hir::{self, Body, Call, Callee, Expr, ExprKind, FunctionId};
 use crate::program::Program;
 use crate::source::{Origin, Span};
@@ -26,7 +26,7 @@ type Reached<'p> = IndexMap<FunctionId, (&'p Body, Option<(FunctionId, Span)>), 
 
 /// Without an entry, as for a library, any of the program's functions may be called with anything.
 pub fn audit(program: &Program, entry: Option<FunctionId>) -> Audit {
-    let own: Vec<_> = program.own_functions().filter(|&id| !program.signatures[id].is_constant).collect();
+    let own: Vec<_> = program.user_functions().filter(|&id| !program.signatures[id].is_constant).collect();
     let roots = entry.map_or(own.clone(), |entry| vec![entry]);
     let reached = reach(program, &roots);
     let mut audit =
@@ -38,7 +38,7 @@ pub fn audit(program: &Program, entry: Option<FunctionId>) -> Audit {
         note_builtin(&mut audit, program, &mut values, call);
     }
     [audit.fs_count, audit.net_count] =
-        [Effect::Fs, Effect::Net].map(|effect| counts::most(program, &reached, &roots, effect));
+        [Effect::Fs, Effect::Net].map(|effect| counts::max_calls(program, &reached, &roots, effect));
     audit
 }
 
@@ -94,7 +94,7 @@ fn describe(program: &Program, id: FunctionId) -> Function {
         let mut contracts: Vec<_> = requires.iter().chain(ensures).collect();
         hir::for_each_statement(&body.callable.block, &mut |statement| {
             contracts.extend(statement.invariants());
-            if Loop::of(program, statement).is_some_and(|loop_| !loop_.evidently_ends()) {
+            if Loop::of(program, statement).is_some_and(|loop_| !loop_.terminates()) {
                 function.loops_unshown += 1;
             }
         });
@@ -130,50 +130,51 @@ fn note_builtin<'a>(audit: &mut Audit, program: &Program, values: &mut Values<'a
         });
     };
 
-    if let Some(possible) = argument(Role::Variable) {
+    if let Some(possible) = argument(ParamAttribute::EnvVariable) {
         let names = targets(&possible, exact);
         audit.variables.extend(&names);
         if program.types.is_secret(signature.result) {
             source(names);
         }
     }
-    if let Some(possible) = argument(Role::ReadsSecret) {
+    if let Some(possible) = argument(ParamAttribute::ReadsSecret) {
         audit.secret_reads.extend(&targets(&possible, path));
         source(targets(&possible, exact));
     }
-    if let Some(possible) = argument(Role::Calls) {
+    if let Some(possible) = argument(ParamAttribute::Calls) {
         let names = targets(&possible, exact);
         audit.tools.extend(&names);
         if program.types.is_secret(signature.result) {
             source(names);
         }
     }
-    argument(Role::Starts).inspect(|possible| audit.programs.extend(&targets(possible, exact)));
-    argument(Role::Imports).inspect(|possible| audit.modules.extend(&targets(possible, module)));
-    if let Some(possible) = argument(Role::Reads) {
+    argument(ParamAttribute::Starts).inspect(|possible| audit.programs.extend(&targets(possible, exact)));
+    argument(ParamAttribute::Imports).inspect(|possible| audit.modules.extend(&targets(possible, module)));
+    if let Some(possible) = argument(ParamAttribute::Reads) {
         audit.reads.extend(&targets(&possible, path));
         audit.contents.extend(possible.iter().filter_map(exact));
     }
-    argument(Role::LooksAt).inspect(|possible| audit.reads.extend(&targets(possible, path)));
-    argument(Role::Entry).inspect(|possible| audit.entries.extend(possible.iter().filter_map(exact)));
-    argument(Role::Opens).inspect(|possible| audit.databases.extend(&databases(possible)));
-    argument(Role::Globs).inspect(|possible| audit.reads.extend(&targets(possible, glob_root)));
-    let hosts = argument(Role::Contacts).map(|possible| targets(&possible, host));
+    argument(ParamAttribute::ReadsMetadata).inspect(|possible| audit.reads.extend(&targets(possible, path)));
+    argument(ParamAttribute::NoFollow)
+        .inspect(|possible| audit.entries.extend(possible.iter().filter_map(exact)));
+    argument(ParamAttribute::Opens).inspect(|possible| audit.databases.extend(&databases(possible)));
+    argument(ParamAttribute::Globs).inspect(|possible| audit.reads.extend(&targets(possible, glob_root)));
+    let hosts = argument(ParamAttribute::Contacts).map(|possible| targets(&possible, host));
     hosts.iter().for_each(|hosts| audit.hosts.extend(hosts));
 
-    if let (Some(secrets), Some(hosts)) = (argument(Role::Attaches), hosts) {
+    if let (Some(secrets), Some(hosts)) = (argument(ParamAttribute::Attaches), hosts) {
         audit.credentials.extend(targets(&secrets, secret_name).sent_to(&hosts));
         audit.credentials.sort();
         audit.credentials.dedup();
     }
-    if let Some(secrets) = argument(Role::Reveals) {
+    if let Some(secrets) = argument(ParamAttribute::Reveals) {
         audit.revealed.extend(&targets(&secrets, secret_name));
-        let reason = argument(Role::Reason)
+        let reason = argument(ParamAttribute::Reason)
             .and_then(|possible| exact(possible.first()?))
             .unwrap_or_else(|| "hmac signature".to_owned());
         audit.declassifications.push(Declassification { reason, function: function(), line: line() });
     }
-    for &(_, index) in signature.roles.iter().filter(|&&(role, _)| role == Role::Writes) {
+    for &(_, index) in signature.roles.iter().filter(|&&(role, _)| role == ParamAttribute::Writes) {
         audit.writes.extend(&targets(&values.of(call.inside, &call.call.args[index]), path));
     }
 }

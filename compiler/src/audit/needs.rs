@@ -14,7 +14,7 @@ use super::{
     BuiltinCall, builtin_calls, counts, databases, exact, glob_root, host, module, reach, secret_name,
     targets,
 };
-use crate::attribute::Role;
+use crate::attribute::ParamAttribute;
 use crate::hir::FunctionId;
 use crate::program::Program;
 
@@ -24,7 +24,7 @@ pub fn needs(program: &Program, main: Option<FunctionId>) -> Needs {
         let signature = &program.signatures[id];
         !signature.is_constant && (signature.span.file == program.entry || Some(id) == main)
     };
-    let roots: Vec<_> = program.own_functions().filter(is_root).collect();
+    let roots: Vec<_> = program.user_functions().filter(is_root).collect();
     let reached = reach(program, &roots);
     // What `main` reaches gets the arguments that the program gives it. Any other function could
     // get anything.
@@ -41,7 +41,7 @@ pub fn needs(program: &Program, main: Option<FunctionId>) -> Needs {
     let mut scoped = Effects::NONE;
     for call in builtin_calls(program, &reached) {
         let signature = &program.signatures[call.builtin];
-        if let Some(index) = signature.parameter_for(Role::Opens) {
+        if let Some(index) = signature.parameter_for(ParamAttribute::Opens) {
             let Targets { named, any } = databases(&values.of(call.inside, &call.call.args[index]));
             let files = named
                 .iter()
@@ -72,7 +72,7 @@ pub fn needs(program: &Program, main: Option<FunctionId>) -> Needs {
     let mut seen = HashSet::default();
     grants.retain(|need| seen.insert(need.grant.to_string()));
     let [fs_count, net_count] =
-        [Effect::Fs, Effect::Net].map(|effect| counts::most(program, &reached, &roots, effect));
+        [Effect::Fs, Effect::Net].map(|effect| counts::max_calls(program, &reached, &roots, effect));
     Needs { grants, databases: opened, functions, fs_count, net_count }
 }
 
@@ -87,20 +87,22 @@ fn of_call<'a>(program: &Program, values: &mut Values<'a>, call: &BuiltinCall<'a
         };
         let (read, write) = (every_file(Access::Read), every_file(Access::Write));
         match role {
-            Role::Reads | Role::LooksAt => add(read, plain_path, |path| file(Access::Read, path)),
-            Role::Globs => add(read, whole_glob_root, |path| file(Access::Read, path)),
-            Role::Writes => add(write, plain_path, |path| file(Access::Write, path)),
-            Role::ReadsSecret => {
+            ParamAttribute::Reads | ParamAttribute::ReadsMetadata => {
+                add(read, plain_path, |path| file(Access::Read, path))
+            }
+            ParamAttribute::Globs => add(read, whole_glob_root, |path| file(Access::Read, path)),
+            ParamAttribute::Writes => add(write, plain_path, |path| file(Access::Write, path)),
+            ParamAttribute::ReadsSecret => {
                 add(read.clone(), plain_path, |path| file(Access::Read, path));
                 add(read, plain_path, |path| file(Access::Secret, path));
             }
-            Role::Contacts => add(Grant::Whole(Effect::Net), written_host, Grant::host),
-            Role::Variable => {
+            ParamAttribute::Contacts => add(Grant::Whole(Effect::Net), written_host, Grant::host),
+            ParamAttribute::EnvVariable => {
                 let variable = |name: &str| Grant::Variable(name.to_owned());
                 add(Grant::Whole(Effect::Env), |_| None, variable);
                 add(Grant::Whole(Effect::Env), |possible| word(possible).or_else(computed), variable);
             }
-            Role::Reveals => {
+            ParamAttribute::Reveals => {
                 add(Grant::Whole(Effect::Declassify), |_| None, Grant::reveal);
                 add(
                     Grant::Whole(Effect::Declassify),
@@ -108,18 +110,23 @@ fn of_call<'a>(program: &Program, values: &mut Values<'a>, call: &BuiltinCall<'a
                     Grant::reveal,
                 );
             }
-            Role::Starts => add(Grant::Whole(Effect::Proc), plain_path, |name| {
+            ParamAttribute::Starts => add(Grant::Whole(Effect::Proc), plain_path, |name| {
                 Grant::Program(name.to_owned(), scope(name))
             }),
-            Role::Imports => add(Grant::Whole(Effect::Ffi), module, |name| Grant::Module(name.to_owned())),
-            Role::Calls => add(Grant::Whole(Effect::Tool), word, |name| Grant::Tool(name.to_owned(), None)),
-            Role::Attaches => {
-                let url = signature.parameter_for(Role::Contacts).map(|index| &call.call.args[index]);
+            ParamAttribute::Imports => {
+                add(Grant::Whole(Effect::Ffi), module, |name| Grant::Module(name.to_owned()))
+            }
+            ParamAttribute::Calls => {
+                add(Grant::Whole(Effect::Tool), word, |name| Grant::Tool(name.to_owned(), None))
+            }
+            ParamAttribute::Attaches => {
+                let url =
+                    signature.parameter_for(ParamAttribute::Contacts).map(|index| &call.call.args[index]);
                 let hosts = url.map(|url| targets(&values.of(call.inside, url), host)).unwrap_or_default();
                 let credentials = targets(&possible, secret_name).sent_to(&hosts);
                 grants.extend(credentials.iter().map(|sent| sent.grant()));
             }
-            Role::Reason | Role::Entry | Role::Opens => {}
+            ParamAttribute::Reason | ParamAttribute::NoFollow | ParamAttribute::Opens => {}
         }
     }
     grants

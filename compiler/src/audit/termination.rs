@@ -1,6 +1,6 @@
 //! Recognises loops that must end, from their shape alone. The prover can show that others do.
 
-use crate::attribute::Mark;
+use crate::attribute::FunctionAttribute;
 use crate::hir::{
     self, Block, Expr, ExprKind, For, LocalId, OnFailure, Operator, Sequence, Statement, StatementKind,
 };
@@ -92,7 +92,7 @@ impl<'a> Loop<'a> {
 
     /// Whether it runs through a sequence that cannot grow, moves a counter toward a fixed limit, or
     /// reads a line in every iteration and stops at the end of the input.
-    pub fn evidently_ends(&self) -> bool {
+    pub fn terminates(&self) -> bool {
         let counts_down = |condition: &Expr, continues| {
             comparisons(condition, continues).iter().any(|comparison| self.converges(comparison))
         };
@@ -100,7 +100,8 @@ impl<'a> Loop<'a> {
             |condition: &Expr, continues: bool| self.at_end_of_input(condition) == Some(!continues);
         self.has_bounded_sequence()
             || self.has_exit_test(&counts_down)
-            || self.always(&|statement| self.reads_a_line(statement)) && self.has_exit_test(&stops_at_end)
+            || self.on_every_path(&|statement| self.reads_a_line(statement))
+                && self.has_exit_test(&stops_at_end)
     }
 
     /// For a `while`, the comparisons in its condition that every iteration brings closer to failing.
@@ -113,9 +114,9 @@ impl<'a> Loop<'a> {
     pub fn has_bounded_sequence(&self) -> bool {
         let Head::For(loop_) = self.head else { return false };
         match &loop_.sequence {
-            _ if loop_.is_counted() => true,
+            _ if loop_.has_fixed_trip_count() => true,
             Sequence::Range([_, end]) => {
-                self.moves(loop_.variable, 1) && (!loop_.is_steered || self.is_fixed(end))
+                self.is_monotonic(loop_.variable, 1) && (!loop_.reevaluates_operand || self.is_fixed(end))
             }
             Sequence::Items(list) => {
                 let container = self.map_of_keys().unwrap_or(list);
@@ -134,10 +135,10 @@ impl<'a> Loop<'a> {
     }
 
     /// Whether every iteration passes a test that is sought: a `while`'s condition, or an `if` that leaves
-    /// the loop. `is_sought` also gets the result of the test with which the loop continues.
-    fn has_exit_test(&self, is_sought: &dyn Fn(&Expr, bool) -> bool) -> bool {
+    /// the loop. `predicate` also gets the result of the test with which the loop continues.
+    fn has_exit_test(&self, predicate: &dyn Fn(&Expr, bool) -> bool) -> bool {
         if let Head::While(condition) = self.head
-            && is_sought(condition, true)
+            && predicate(condition, true)
         {
             return true;
         }
@@ -146,14 +147,17 @@ impl<'a> Loop<'a> {
             let StatementKind::If { arms, .. } = &test.kind else { return false };
             let (condition, block) = &arms[0];
             let leaves = self.every_path_meets(block, &|_| false) == Some(true);
-            leaves && is_sought(condition, false) && self.always(&|statement| std::ptr::eq(statement, test))
+            leaves
+                && predicate(condition, false)
+                && self.on_every_path(&|statement| std::ptr::eq(statement, test))
         })
     }
 
     /// Whether one side is a counter that every iteration moves toward the other, which is fixed.
     fn converges(&self, comparison: &Comparison) -> bool {
         let approaches = |counter, limit, direction| {
-            self.local_plus_constant(counter).is_some_and(|(counter, _)| self.moves(counter, direction))
+            self.local_plus_constant(counter)
+                .is_some_and(|(counter, _)| self.is_monotonic(counter, direction))
                 && self.is_fixed(limit)
         };
         approaches(comparison.low, comparison.high, 1) || approaches(comparison.high, comparison.low, -1)
@@ -171,7 +175,7 @@ impl<'a> Loop<'a> {
     }
 
     /// Whether every iteration assigns the counter, and every assignment moves it in this direction.
-    fn moves(&self, counter: LocalId, direction: i64) -> bool {
+    fn is_monotonic(&self, counter: LocalId, direction: i64) -> bool {
         let is_step = |assignment: Assignment| match assignment {
             Assignment::Value(value) => self
                 .local_plus_constant(value)
@@ -218,24 +222,26 @@ impl<'a> Loop<'a> {
     fn reads_a_line(&self, statement: &Statement) -> bool {
         match &statement.kind {
             StatementKind::For(loop_) => {
-                loop_.sequence.operands().iter().any(|operand| self.surely_reads(operand))
+                loop_.sequence.operands().iter().any(|operand| self.always_reads_line(operand))
             }
-            _ => statement.exprs().next().is_some_and(|expr| self.surely_reads(expr)),
+            _ => statement.exprs().next().is_some_and(|expr| self.always_reads_line(expr)),
         }
     }
 
     /// On the right of `and`, `or` or `else`, a read might be skipped. So it might after a caught failure.
-    fn surely_reads(&self, expr: &Expr) -> bool {
+    fn always_reads_line(&self, expr: &Expr) -> bool {
         if let Some((KnownItem::ReadLine | KnownItem::Ask, _)) = self.program.known_call(expr) {
             return true;
         }
         let is_lazy = matches!(
             expr.kind,
-            ExprKind::Binary(Operator::And | Operator::Or, _) | ExprKind::Fallback(_) | ExprKind::Choose(_)
+            ExprKind::Binary(Operator::And | Operator::Or, _)
+                | ExprKind::Fallback(_)
+                | ExprKind::Conditional(_)
         );
         let can_fail = |part: &Expr| matches!(&part.kind, ExprKind::Call(call) if call.on_failure != OnFailure::Impossible);
         for operand in expr.operands() {
-            if self.surely_reads(operand) {
+            if self.always_reads_line(operand) {
                 return true;
             }
             if is_lazy || operand.any(&can_fail) {
@@ -317,27 +323,27 @@ impl<'a> Loop<'a> {
 
     fn always_sets(&self, local: LocalId) -> bool {
         matches!(self.head, Head::For(loop_) if loop_.variable == local)
-            || self.always(&|statement| value_given_to(local, statement).is_some())
+            || self.on_every_path(&|statement| value_given_to(local, statement).is_some())
     }
 
     /// Whether every path to the next iteration goes through a statement that is sought.
-    fn always(&self, is_sought: &dyn Fn(&Statement) -> bool) -> bool {
-        self.every_path_meets(self.body, is_sought) == Some(true)
+    fn on_every_path(&self, predicate: &dyn Fn(&Statement) -> bool) -> bool {
+        self.every_path_meets(self.body, predicate) == Some(true)
     }
 
     /// `true` if every path meets a sought statement or leaves the loop, `false` if some path reaches
     /// `continue` first, and `None` if the others only run off the block's end.
-    fn every_path_meets(&self, block: &Block, is_sought: &dyn Fn(&Statement) -> bool) -> Option<bool> {
+    fn every_path_meets(&self, block: &Block, predicate: &dyn Fn(&Statement) -> bool) -> Option<bool> {
         block.iter().find_map(|statement| match &statement.kind {
-            _ if is_sought(statement) => Some(true),
+            _ if predicate(statement) => Some(true),
             StatementKind::Break | StatementKind::Return(_) | StatementKind::Fail(_) => Some(true),
             StatementKind::Discard(expr) => {
-                self.program.signatures[expr.as_call()?.0].is(Mark::Exits).then_some(true)
+                self.program.signatures[expr.as_call()?.0].is(FunctionAttribute::Exits).then_some(true)
             }
             StatementKind::Continue => Some(false),
             StatementKind::If { .. } | StatementKind::Check { .. } => {
                 let each: Vec<_> =
-                    statement.blocks().map(|block| self.every_path_meets(block, is_sought)).collect();
+                    statement.blocks().map(|block| self.every_path_meets(block, predicate)).collect();
                 if each.contains(&Some(false)) {
                     Some(false)
                 } else {

@@ -7,7 +7,7 @@
 use foldhash::HashMap;
 
 use super::Reached;
-use crate::attribute::Role;
+use crate::attribute::ParamAttribute;
 use crate::hir::{self, Call, Callee, Expr, ExprKind, FunctionId, LocalId, Sequence, StatementKind};
 use crate::known::KnownItem;
 use crate::program::Program;
@@ -32,8 +32,8 @@ pub enum Possible {
 }
 
 /// More alternatives than this are as good as anything.
-const MOST: usize = 32;
-const DEEPEST: usize = 200;
+const MAX_ALTERNATIVES: usize = 32;
+const MAX_DEPTH: usize = 200;
 
 /// A place that values flow into.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -44,7 +44,7 @@ enum Slot {
 
 /// One value that is put in a slot.
 #[derive(Clone, Copy)]
-enum Inflow<'a> {
+enum Definition<'a> {
     Value(&'a Expr),
     /// Any item of this list.
     Item(&'a Expr),
@@ -55,7 +55,7 @@ enum Inflow<'a> {
 pub struct Values<'a> {
     program: &'a Program,
     /// Everything that is ever put in each slot, with the function that it is written in.
-    inflows: HashMap<Slot, Vec<(FunctionId, Inflow<'a>)>>,
+    definitions: HashMap<Slot, Vec<(FunctionId, Definition<'a>)>>,
     resolved: HashMap<Slot, Vec<Possible>>,
     /// The slots being worked out, innermost last, and whether each has used the unfinished answer
     /// of an outer one.
@@ -65,26 +65,26 @@ pub struct Values<'a> {
 
 impl<'a> Values<'a> {
     pub fn new(program: &'a Program, reached: &'a Reached, roots: &[FunctionId]) -> Values<'a> {
-        let mut inflows: HashMap<_, Vec<_>> = HashMap::default();
+        let mut definitions: HashMap<_, Vec<_>> = HashMap::default();
         let mut resolved = HashMap::default();
         for (&id, (body, _)) in reached {
-            let mut flow = |slot, value| inflows.entry(slot).or_default().push((id, value));
+            let mut flow = |slot, value| definitions.entry(slot).or_default().push((id, value));
             hir::for_each_statement(&body.callable.block, &mut |statement| match &statement.kind {
                 StatementKind::Set(local, value)
                 | StatementKind::Check { call: value, value: Some(local), .. } => {
-                    flow(Slot::Local(id, *local), Inflow::Value(value))
+                    flow(Slot::Local(id, *local), Definition::Value(value))
                 }
                 StatementKind::For(loop_) => {
                     let variable = Slot::Local(id, loop_.variable);
                     match &loop_.sequence {
                         Sequence::Range([from, _]) => {
-                            flow(variable, Inflow::Value(from));
-                            flow(variable, Inflow::Count);
+                            flow(variable, Definition::Value(from));
+                            flow(variable, Definition::Count);
                         }
-                        Sequence::Items(list) => flow(variable, Inflow::Item(list)),
+                        Sequence::Items(list) => flow(variable, Definition::Item(list)),
                     }
                 }
-                StatementKind::Return(Some(value)) => flow(Slot::Result(id), Inflow::Value(value)),
+                StatementKind::Return(Some(value)) => flow(Slot::Result(id), Definition::Value(value)),
                 _ => {}
             });
             hir::for_each_statement(&body.callable.block, &mut |statement| {
@@ -97,7 +97,7 @@ impl<'a> Values<'a> {
                     && let Some((callee_body, _)) = reached.get(callee)
                 {
                     for (&param, arg) in callee_body.callable.params.iter().zip(args) {
-                        flow(Slot::Local(*callee, param), Inflow::Value(arg));
+                        flow(Slot::Local(*callee, param), Definition::Value(arg));
                     }
                 }
             });
@@ -107,25 +107,25 @@ impl<'a> Values<'a> {
                 body.callable.params.iter().map(|&param| (Slot::Local(*id, param), vec![Possible::Anything])),
             );
         }
-        Values { program, inflows, resolved, in_progress: Vec::new(), depth: 0 }
+        Values { program, definitions, resolved, in_progress: Vec::new(), depth: 0 }
     }
 
     pub fn of(&mut self, function: FunctionId, expr: &'a Expr) -> Vec<Possible> {
         self.depth += 1;
         let mut possible =
-            if self.depth > DEEPEST { vec![Possible::Anything] } else { self.evaluate(function, expr) };
+            if self.depth > MAX_DEPTH { vec![Possible::Anything] } else { self.evaluate(function, expr) };
         self.depth -= 1;
         possible.sort();
         possible.dedup();
-        if possible.len() > MOST { vec![Possible::Anything] } else { possible }
+        if possible.len() > MAX_ALTERNATIVES { vec![Possible::Anything] } else { possible }
     }
 
-    fn of_inflow(&mut self, function: FunctionId, inflow: Inflow<'a>) -> Vec<Possible> {
-        match inflow {
-            Inflow::Value(value) => self.of(function, value),
-            Inflow::Item(list) if self.program.types.carries_secret(list.ty) => self.of(function, list),
-            Inflow::Item(list) => self.item(function, list, None),
-            Inflow::Count => vec![Possible::Anything],
+    fn of_definition(&mut self, function: FunctionId, definition: Definition<'a>) -> Vec<Possible> {
+        match definition {
+            Definition::Value(value) => self.of(function, value),
+            Definition::Item(list) if self.program.types.carries_secret(list.ty) => self.of(function, list),
+            Definition::Item(list) => self.item(function, list, None),
+            Definition::Count => vec![Possible::Anything],
         }
     }
 
@@ -135,7 +135,7 @@ impl<'a> Values<'a> {
             ExprKind::Text(text) => vec![Possible::Text { start: text.to_string(), is_whole: true }],
             ExprKind::Int(number) => vec![Possible::Text { start: number.to_string(), is_whole: true }],
             ExprKind::Local { local, .. } => self.in_slot(Slot::Local(function, *local)),
-            ExprKind::Join(parts) => self.joined(function, parts),
+            ExprKind::Concat(parts) => self.joined(function, parts),
             ExprKind::Call(Call { callee: Callee::Function(callee, _), args, .. }) => {
                 self.returned(function, *callee, args, is_secret)
             }
@@ -161,7 +161,7 @@ impl<'a> Values<'a> {
                 ExprKind::Lambda(lambda) => lambda.callable.for_each_expr(&mut |inner| {
                     if let Some(local) = inner.as_local()
                         && types.carries_secret(inner.ty)
-                        && self.inflows.contains_key(&Slot::Local(function, local))
+                        && self.definitions.contains_key(&Slot::Local(function, local))
                     {
                         possible.extend(self.of(function, inner));
                     }
@@ -182,10 +182,12 @@ impl<'a> Values<'a> {
             self.in_progress[at + 1..].iter_mut().for_each(|(_, is_provisional)| *is_provisional = true);
             return vec![Possible::Recursive];
         }
-        let Some(inflows) = self.inflows.get(&slot).cloned() else { return vec![Possible::Anything] };
+        let Some(definitions) = self.definitions.get(&slot).cloned() else { return vec![Possible::Anything] };
         self.in_progress.push((slot, false));
-        let mut possible: Vec<_> =
-            inflows.into_iter().flat_map(|(function, inflow)| self.of_inflow(function, inflow)).collect();
+        let mut possible: Vec<_> = definitions
+            .into_iter()
+            .flat_map(|(function, definition)| self.of_definition(function, definition))
+            .collect();
         let is_provisional = self.in_progress.pop().is_some_and(|(_, is_provisional)| is_provisional);
         if possible.contains(&Possible::Recursive) {
             possible = possible
@@ -207,7 +209,11 @@ impl<'a> Values<'a> {
             }
             let is_scalar = matches!(part.ty, Ty::TEXT | Ty::INT);
             let endings = if is_scalar { self.of(function, part) } else { vec![Possible::Anything] };
-            let endings = if texts.len() * endings.len() > MOST { vec![Possible::Anything] } else { endings };
+            let endings = if texts.len() * endings.len() > MAX_ALTERNATIVES {
+                vec![Possible::Anything]
+            } else {
+                endings
+            };
             texts =
                 texts.iter().flat_map(|text| endings.iter().map(|ending| text.followed_by(ending))).collect();
         }
@@ -229,8 +235,8 @@ impl<'a> Values<'a> {
             let names = self.of(function, &args[signature.parameter_for(role).filter(|_| is_secret)?]);
             Some(names.iter().map(|name| super::exact(name).map_or(Possible::Anything, wrap)).collect())
         };
-        if let Some(secrets) = named(Role::Variable, Possible::Variable)
-            .or_else(|| named(Role::ReadsSecret, Possible::SecretFile))
+        if let Some(secrets) = named(ParamAttribute::EnvVariable, Possible::Variable)
+            .or_else(|| named(ParamAttribute::ReadsSecret, Possible::SecretFile))
         {
             return secrets;
         }

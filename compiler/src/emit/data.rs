@@ -8,7 +8,7 @@ use crate::heap;
 use crate::ir::{Module, Operand, Static, StaticId};
 
 /// The module itself holds one reference to each of its blocks, so none is ever freed or updated.
-const HELD_FOR_EVER: [u8; 4] = 1u32.to_le_bytes();
+const STATIC_REFCOUNT: [u8; 4] = 1u32.to_le_bytes();
 
 #[derive(Default)]
 pub struct Data {
@@ -24,7 +24,7 @@ impl Data {
 
     pub fn section(&self) -> DataSection {
         let mut section = DataSection::new();
-        section.active(0, &ConstExpr::i32_const(0), HELD_FOR_EVER);
+        section.active(0, &ConstExpr::i32_const(0), STATIC_REFCOUNT);
         section.active(0, &ConstExpr::i32_const(heap::MODULE_DATA as i32), self.bytes.iter().copied());
         section
     }
@@ -47,7 +47,7 @@ impl Index {
     }
 
     fn lay_out(&mut self, module: &Module, id: StaticId) -> u32 {
-        let mut block = HELD_FOR_EVER.to_vec();
+        let mut block = STATIC_REFCOUNT.to_vec();
         match &module.statics[id] {
             Static::Empty => return 0,
             Static::Slot(_, size) => block = vec![0; *size as usize],

@@ -145,7 +145,7 @@ impl<'a> Emitter<'a> {
                             let distance = self.depth - self.labels[label].0;
                             self.sink().br_if(distance);
                         }
-                        _ => self.side(self.module.is_cold(then), |this| this.block(then, None)),
+                        _ => self.if_then(self.module.is_cold(then), |this| this.block(then, None)),
                     }
                 }
                 Step::Join(target, body) => {
@@ -160,7 +160,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Code that runs if the word on the stack is not zero.
-    fn side(&mut self, is_unlikely: bool, write: impl FnOnce(&mut Self)) {
+    fn if_then(&mut self, is_unlikely: bool, write: impl FnOnce(&mut Self)) {
         if is_unlikely { self.unlikely() } else { self.sink() }.if_(BlockType::Empty);
         self.depth += 1;
         write(self);
@@ -241,7 +241,7 @@ impl<'a> Emitter<'a> {
         instr.results.iter().rev().for_each(|&result| self.result(result));
         if let (Some(status), Some((reason, handler))) = (status, instr.on_failure.as_deref()) {
             self.sink().local_get(status);
-            self.side(true, |this| {
+            self.if_then(true, |this| {
                 this.sink().local_get(status).i32_const(1).i32_sub();
                 this.locals.give_back(status);
                 this.result(*reason);

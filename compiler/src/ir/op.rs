@@ -42,7 +42,7 @@ pub enum Op {
     Equal,
     Less,
     /// Less, as unsigned numbers.
-    Below,
+    LessUnsigned,
     Not,
     /// The second argument if the first is true, and otherwise the third.
     Select,
@@ -97,11 +97,11 @@ pub enum Op {
     /// Takes over its argument, so that a count of one means that nothing else can see the block.
     Claim,
     /// Makes an owned reference of an address.
-    Adopt,
+    FromRaw,
     /// Makes an address of an owned reference, which is then no longer counted.
-    Disown,
+    IntoRaw,
     /// Does nothing but need its argument.
-    Keep,
+    KeepAlive,
     Retain,
     /// Counts down, and at zero calls this function.
     Release(Func),
@@ -128,9 +128,9 @@ impl Op {
                 | Fill
                 | Grow
                 | Claim
-                | Adopt
-                | Disown
-                | Keep
+                | FromRaw
+                | IntoRaw
+                | KeepAlive
                 | Retain
                 | Release(_)
                 | Call(_)

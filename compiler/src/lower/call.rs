@@ -4,7 +4,7 @@ use sabline_abi::Import;
 use smallvec::smallvec;
 
 use super::function::{FunctionLowering, Value};
-use crate::attribute::Mark;
+use crate::attribute::FunctionAttribute;
 use crate::hir::{Call, Callee, Expr, ExprKind, FunctionId, OnFailure};
 use crate::ir::{Block, Exit, Instr, Label, Op, Operand, Operands, Operation, Repr, Site, Step};
 use crate::known::KnownItem;
@@ -23,8 +23,8 @@ impl FunctionLowering<'_, '_> {
         let args = self.exprs(&call.args);
         let failure = match call.on_failure {
             OnFailure::Impossible => None,
-            OnFailure::PassedUp => Some(self.checked.map_or(Failure::PassUp, Failure::Jump)),
-            OnFailure::Caught => self.caught.map(Failure::Jump),
+            OnFailure::Propagated => Some(self.try_target.map_or(Failure::PassUp, Failure::Jump)),
+            OnFailure::Caught => self.failure_target.map(Failure::Jump),
         };
         let mut site = self.site(span);
         match &call.callee {
@@ -40,7 +40,7 @@ impl FunctionLowering<'_, '_> {
                 }
                 if signature.is_constant {
                     self.constant(*id, result, site)
-                } else if signature.is(Mark::Dispatch) {
+                } else if signature.is(FunctionAttribute::Dispatch) {
                     self.call_overloaded(self.module.program.overloads_of(*id), &args, failure, site)
                 } else if let Some(intrinsic) = signature.intrinsic {
                     self.intrinsic(intrinsic, call, &args, result, failure, span)
@@ -84,7 +84,7 @@ impl FunctionLowering<'_, '_> {
         let args: Operands = args.iter().flat_map(|arg| arg.parts.clone()).collect();
         let value =
             self.emit_call(Op::Call(callee), &args, result, failure.filter(|_| signature.can_fail), site);
-        if signature.is(Mark::Exits) {
+        if signature.is(FunctionAttribute::Exits) {
             self.builder.exit(Exit::Unreachable);
         }
         value
@@ -131,7 +131,10 @@ impl FunctionLowering<'_, '_> {
         let is_computed = |expr: &Expr| match &expr.kind {
             ExprKind::Binary(..) | ExprKind::Negate(_) => !matches!(value.ty, Ty::INT | Ty::FLOAT),
             kind => {
-                matches!(kind, ExprKind::Call(_) | ExprKind::Map(_) | ExprKind::Join(_) | ExprKind::Lambda(_))
+                matches!(
+                    kind,
+                    ExprKind::Call(_) | ExprKind::Map(_) | ExprKind::Concat(_) | ExprKind::Lambda(_)
+                )
             }
         };
         if !value.any(&is_computed) {

@@ -69,7 +69,7 @@ impl FunctionLowering<'_, '_> {
                 let operands = [self.expr(&operands[0]), self.expr(&operands[1])];
                 self.binary(*operator, operands, span)
             }
-            ExprKind::Join(parts) => return self.join_text(parts, span),
+            ExprKind::Concat(parts) => return self.join_text(parts, span),
             ExprKind::Call(call) => return self.call(call, ty, span),
             ExprKind::Fallback(parts) => {
                 return self.choice(ty, |this, end| {
@@ -79,7 +79,7 @@ impl FunctionLowering<'_, '_> {
                     this.yield_to(end, &parts[1]);
                 });
             }
-            ExprKind::Choose(parts) => {
+            ExprKind::Conditional(parts) => {
                 return self.choice(ty, |this, end| {
                     this.branch(&parts[0], true, &mut |this| this.yield_to(end, &parts[1]));
                     this.yield_to(end, &parts[2]);

@@ -8,7 +8,7 @@ use smallvec::smallvec;
 use super::Lowering;
 use super::statement::LoopTargets;
 use crate::arena::Arena;
-use crate::attribute::Mark;
+use crate::attribute::FunctionAttribute;
 use crate::hir::{Body, Callable, Expr, FunctionId, LocalId};
 use crate::ir::{
     Attributes, Block, Builder, Exit, Func, Function, Inlining, Label, Op, Operand, Operands, Repr, Site,
@@ -43,9 +43,9 @@ pub(super) struct FunctionLowering<'a, 'p> {
     locals: Arena<LocalId, Option<Operands>>,
     pub loops: Vec<LoopTargets>,
     /// Where a failure inside `check` or before `else` goes.
-    pub caught: Option<Label>,
+    pub failure_target: Option<Label>,
     /// Where a `try` goes among the arguments of a `check`, which handles that failure too.
-    pub checked: Option<Label>,
+    pub try_target: Option<Label>,
     /// Where `return` goes when there are `ensures` to test.
     pub returned: Option<Label>,
 }
@@ -67,8 +67,8 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
             builder: Builder::default(),
             locals,
             loops: Vec::new(),
-            caught: None,
-            checked: None,
+            failure_target: None,
+            try_target: None,
             returned: None,
         }
     }
@@ -84,14 +84,14 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
 
     pub fn named(module: &'a mut Lowering<'p>, id: FunctionId, type_args: Vec<Ty>) -> Function {
         let signature = &module.program.signatures[id];
-        let inlining = if signature.is(Mark::Inline) {
+        let inlining = if signature.is(FunctionAttribute::Inline) {
             Inlining::Always
-        } else if signature.is(Mark::Outline) || signature.is(Mark::Cold) {
+        } else if signature.is(FunctionAttribute::NoInline) || signature.is(FunctionAttribute::Cold) {
             Inlining::Never
         } else {
             Inlining::WhenWorthwhile
         };
-        let vacate = signature.is(Mark::Overwrites).then(|| {
+        let vacate = signature.is(FunctionAttribute::Overwrites).then(|| {
             let [container, key, item] =
                 [0, 1, 2].map(|index| module.types.substitute(signature.params[index].ty, &type_args));
             let (vacate, type_args) =
@@ -100,9 +100,9 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
         });
         let attributes = Attributes {
             inlining,
-            is_total: signature.is(Mark::Total),
-            is_cold: signature.is(Mark::Cold),
-            consumes: signature.is(Mark::Consumes),
+            is_total: signature.is(FunctionAttribute::Pure),
+            is_cold: signature.is(FunctionAttribute::Cold),
+            consumes: signature.is(FunctionAttribute::Consumes),
             vacate: vacate.flatten(),
             ..Attributes::default()
         };

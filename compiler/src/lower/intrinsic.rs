@@ -36,12 +36,12 @@ impl<'p> FunctionLowering<'_, 'p> {
             Intrinsic::FillMemory => Op::Fill,
             Intrinsic::GrowMemory => Op::Grow,
             Intrinsic::Claim => Op::Claim,
-            Intrinsic::Keep => Op::Keep,
+            Intrinsic::KeepAlive => Op::KeepAlive,
             Intrinsic::Address | Intrinsic::Widen => Op::Widen,
-            Intrinsic::Disown => Op::Disown,
+            Intrinsic::IntoRaw => Op::IntoRaw,
             Intrinsic::Narrow => Op::Narrow,
-            Intrinsic::Adopt => Op::Adopt,
-            Intrinsic::Below => Op::Below,
+            Intrinsic::FromRaw => Op::FromRaw,
+            Intrinsic::LessUnsigned => Op::LessUnsigned,
             Intrinsic::Select => Op::Select,
             Intrinsic::DivideUnsigned => Op::DivideUnsigned,
             Intrinsic::LeadingZeros => Op::LeadingZeros,
@@ -92,9 +92,9 @@ impl<'p> FunctionLowering<'_, 'p> {
 
             Intrinsic::DestroyFunction => return self.call_destructor(args),
             Intrinsic::DestroyRecord => return self.destroy_record(&args[0]),
-            Intrinsic::FoldFields => return self.fold_fields(self.step_of(call), &args[1..]),
+            Intrinsic::FoldFields => return self.fold_fields(self.field_callback(call), &args[1..]),
             Intrinsic::BuildFields => {
-                return self.build_fields(self.step_of(call), &args[1..], failure, span);
+                return self.build_fields(self.field_callback(call), &args[1..], failure, span);
             }
         };
         self.emit_call(op, &scalars(args), result, None, Site::default())
@@ -149,7 +149,7 @@ impl<'p> FunctionLowering<'_, 'p> {
     /// A function value can capture any other.
     fn nests_without_limit(&self, ty: Ty) -> bool {
         let types = &self.module.types;
-        matches!(types[ty], Type::Function(..)) || types.holds(ty, |inner| inner == ty)
+        matches!(types[ty], Type::Function(..)) || types.can_contain(ty, |inner| inner == ty)
     }
 
     fn slot_for(&mut self, ty: Ty) -> Value {
@@ -164,7 +164,7 @@ impl<'p> FunctionLowering<'_, 'p> {
     }
 
     /// The functions that the first argument of `fold_fields` or `build_fields` names.
-    fn step_of(&self, call: &Call) -> &'p [FunctionId] {
+    fn field_callback(&self, call: &Call) -> &'p [FunctionId] {
         let ExprKind::Function(id) = call.args[0].kind else { unreachable!("a step is written as its name") };
         self.module.program.overloads_of(id)
     }

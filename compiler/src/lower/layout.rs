@@ -9,7 +9,7 @@ use crate::ir::Repr;
 use crate::types::{Ty, Type};
 
 /// A record of more scalars than this lives in a block of its own.
-const MOST_UNBOXED: usize = 8;
+const MAX_UNBOXED: usize = 8;
 
 #[derive(Default)]
 pub struct Layouts {
@@ -29,8 +29,8 @@ impl Lowering<'_> {
             | Type::Currency(_)
             | Type::Overloads
             | Type::Error
-            | Type::Variable(..)
-            | Type::Unknown(_) => [].into(),
+            | Type::Param(..)
+            | Type::Infer(_) => [].into(),
             Type::Int | Type::Handle | Type::Rounding | Type::Money(_) => [Repr::Int].into(),
             Type::Float => [Repr::Float].into(),
             Type::Bool | Type::Word => [Repr::Word].into(),
@@ -42,7 +42,7 @@ impl Lowering<'_> {
                 // A record that holds itself directly can never be built, but it can be mentioned.
                 let is_cyclic = !self.layouts.in_progress.insert(ty);
                 let contents = if is_cyclic { Vec::new() } else { self.contents(ty) };
-                if is_cyclic || contents.len() > MOST_UNBOXED {
+                if is_cyclic || contents.len() > MAX_UNBOXED {
                     self.layouts.boxed.insert(ty);
                 }
                 if self.layouts.boxed.contains(&ty) { [Repr::Ref(ty)].into() } else { contents.into() }

@@ -95,10 +95,10 @@ impl FunctionLowering<'_, '_> {
         let failed = self.builder.target([Repr::Ref(Ty::TEXT)]);
         let reason = Value::scalar(Ty::TEXT, Operand::Var(failed.params[0]));
         self.join(failed, |this, label| {
-            let outer = (this.caught.replace(label), this.checked);
-            this.checked = this.checked.or(is_check.then_some(label));
+            let outer = (this.failure_target.replace(label), this.try_target);
+            this.try_target = this.try_target.or(is_check.then_some(label));
             let result = this.expr(attempt);
-            (this.caught, this.checked) = outer;
+            (this.failure_target, this.try_target) = outer;
             on_ok(this, result);
         });
         reason
@@ -111,7 +111,7 @@ impl FunctionLowering<'_, '_> {
         lower: impl FnOnce(&mut Self, &JoinPoint, &dyn Fn(&mut Self)),
     ) {
         let assigned = hir::assigned_in(std::slice::from_ref(statement));
-        let end = self.join_point(self.outliving(statement, &assigned));
+        let end = self.join_point(self.live_out(statement, &assigned));
         let before: Vec<_> = assigned.iter().map(|&local| self.local_parts(local)).collect();
         let restore = |this: &mut Self| {
             assigned.iter().zip(&before).for_each(|(&local, parts)| this.set_parts(local, parts.clone()))
@@ -120,12 +120,12 @@ impl FunctionLowering<'_, '_> {
     }
 
     /// Those of the locals that something outside the statement may read.
-    fn outliving(&self, statement: &Statement, assigned: &[LocalId]) -> Vec<LocalId> {
+    fn live_out(&self, statement: &Statement, assigned: &[LocalId]) -> Vec<LocalId> {
         let outlives = |&local: &LocalId| {
             let local = &self.instance.body.locals[local];
             local.may_be_unset
                 || local.span.start < statement.span.start
-                || local.last_mention >= statement.span.end
+                || local.last_read >= statement.span.end
         };
         assigned.iter().copied().filter(outlives).collect()
     }
@@ -135,13 +135,13 @@ impl FunctionLowering<'_, '_> {
         JoinPoint { target: self.builder.target(reprs), locals }
     }
 
-    fn carried(&mut self, join_point: &JoinPoint) -> Operands {
+    fn join_arguments(&mut self, join_point: &JoinPoint) -> Operands {
         join_point.locals.iter().flat_map(|&local| self.local_parts(local)).collect()
     }
 
     fn jump(&mut self, join_point: &JoinPoint) {
         if !self.builder.has_exited() {
-            let args = self.carried(join_point);
+            let args = self.join_arguments(join_point);
             self.builder.exit(Exit::Jump(join_point.target.label, args));
         }
     }
@@ -161,10 +161,10 @@ impl FunctionLowering<'_, '_> {
     }
 
     fn loop_(&mut self, statement: &Statement, loop_: &hir::While) {
-        let carried = self.outliving(statement, &hir::assigned_in(std::slice::from_ref(statement)));
+        let carried = self.live_out(statement, &hir::assigned_in(std::slice::from_ref(statement)));
         let [on_break, head, on_continue] = [(); 3].map(|()| self.join_point(carried.clone()));
         self.join_at(&on_break, |this| {
-            let first = this.carried(&head);
+            let first = this.join_arguments(&head);
             let body = this.inner(|this| {
                 this.continue_after(&head);
                 this.contracts(&loop_.invariants, Code::InvariantBroken, "invariant");

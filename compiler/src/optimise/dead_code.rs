@@ -60,10 +60,10 @@ pub fn remove(function: &mut Function, functions: &Arena<Func, Function>) {
             Step::When(..) => true,
         });
         match &mut block.exit {
-            Exit::Jump(label, args) => *args = only(args, staying(*label)),
+            Exit::Jump(label, args) => *args = filter_by_mask(args, staying(*label)),
             Exit::Loop(loop_) => {
-                loop_.first = only(&loop_.first, staying(loop_.target.label));
-                loop_.ranges = only(&loop_.ranges, staying(loop_.target.label));
+                loop_.first = filter_by_mask(&loop_.first, staying(loop_.target.label));
+                loop_.ranges = filter_by_mask(&loop_.ranges, staying(loop_.target.label));
                 loop_.target.params.retain(|param| is_needed[*param]);
             }
             _ => {}
@@ -71,6 +71,6 @@ pub fn remove(function: &mut Function, functions: &Arena<Func, Function>) {
     });
 }
 
-fn only<T: Copy, C: FromIterator<T>>(items: &[T], stays: impl Iterator<Item = bool>) -> C {
+fn filter_by_mask<T: Copy, C: FromIterator<T>>(items: &[T], stays: impl Iterator<Item = bool>) -> C {
     items.iter().zip(stays).filter(|&(_, stays)| stays).map(|(&item, _)| item).collect()
 }

@@ -68,7 +68,7 @@ impl Facts {
         match (op, truth) {
             (Op::Not, _) => self.assume(a, !truth),
             (Op::Less, true) => self.assume_less(a, b),
-            (Op::Below, true) if right.is_natural() => {
+            (Op::LessUnsigned, true) if right.is_natural() => {
                 self.narrow(a, at_least(0));
                 self.assume_less(a, b);
             }

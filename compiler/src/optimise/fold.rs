@@ -75,7 +75,7 @@ impl Folder<'_> {
                 instead(Op::ShiftRightSigned, a, Int(b.trailing_zeros().into()))
             }
             (Op::Remainder, &[a, Int(b)]) if power_of_two(b) => instead(Op::And, a, Int(b - 1)),
-            (Op::Divide | Op::Remainder | Op::Below, &[a, b])
+            (Op::Divide | Op::Remainder | Op::LessUnsigned, &[a, b])
                 if range(a).is_natural() && range(b).is_natural() =>
             {
                 let simpler = match op {
@@ -166,7 +166,7 @@ fn evaluate(op: Op, args: &[Operand]) -> Option<Operand> {
             Op::Xor => a ^ b,
             Op::ShiftLeft => a.wrapping_shl(b as u32),
             Op::ShiftRight => a.cast_unsigned().wrapping_shr(b as u32).cast_signed(),
-            Op::Below => return Some(Operand::bool(a.cast_unsigned() < b.cast_unsigned())),
+            Op::LessUnsigned => return Some(Operand::bool(a.cast_unsigned() < b.cast_unsigned())),
             _ => return None,
         }),
         [Float(a), Float(b)] => {

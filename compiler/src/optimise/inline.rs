@@ -5,7 +5,7 @@ use crate::ir::{Function, Inlining};
 
 /// No larger than the call that it replaces.
 const TRIVIAL: usize = 3;
-const WHERE_HOT: usize = 48;
+const MAX_SIZE_WHEN_HOT: usize = 48;
 /// Inlining turns its calls of a function value into direct ones.
 const WITH_KNOWN_FUNCTION: usize = 120;
 /// A function is inlined into itself, once, up to this size.
@@ -34,7 +34,7 @@ pub fn is_worthwhile(callee: &Function, site: &CallSite) -> bool {
         Inlining::WhenWorthwhile if site.is_recursive => RECURSIVE,
         Inlining::WhenWorthwhile if site.is_cold || site.caller_size > LARGEST_CALLER => TRIVIAL,
         Inlining::WhenWorthwhile if site.passes_known_function => WITH_KNOWN_FUNCTION,
-        Inlining::WhenWorthwhile if site.is_hot => WHERE_HOT,
+        Inlining::WhenWorthwhile if site.is_hot => MAX_SIZE_WHEN_HOT,
         Inlining::WhenWorthwhile => TRIVIAL,
     };
     // The first test keeps a huge callee from being measured at each of its calls.

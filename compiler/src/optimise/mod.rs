@@ -4,9 +4,9 @@ mod dead_code;
 mod facts;
 mod fold;
 mod inline;
+mod monotonic;
 mod range;
 mod simplify;
-mod trend;
 mod vacate;
 
 use crate::arena::Arena;

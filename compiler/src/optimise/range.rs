@@ -90,7 +90,7 @@ pub fn of(op: Op, a: Range, b: Range) -> Range {
         Op::Equal => Range::of_truth(a.value().is_some() && a == b, a.high < b.low || b.high < a.low),
         Op::Less => Range::of_truth(a.high < b.low, a.low >= b.high),
         Op::Not => Range::of_truth(a.value() == Some(0), a.low > 0),
-        Op::Below | Op::FloatEqual | Op::FloatLess | Op::FloatLessEqual => Range::BOOL,
+        Op::LessUnsigned | Op::FloatEqual | Op::FloatLess | Op::FloatLessEqual => Range::BOOL,
         _ => Range::ANY,
     }
 }

@@ -6,8 +6,8 @@ use smallvec::smallvec;
 use super::facts::Facts;
 use super::fold::{Folded, Folder};
 use super::inline::{self, CallSite, Round};
+use super::monotonic::trends;
 use super::range;
-use super::trend::trends;
 use crate::arena::{Arena, Id};
 use crate::ir::{
     Block, Builder, Exit, Func, Function, Instr, Label, Loop, Module, Op, Operand, Operands, Range, Repr,
@@ -48,7 +48,7 @@ struct Simplifier<'m> {
     round: Round,
     builder: Builder,
     facts: Facts,
-    arrivals: Arena<Label, Arrivals>,
+    arrivals: Arena<Label, IncomingValues>,
     is_hot: bool,
     is_cold: bool,
     /// The calls that are being inlined, outermost first.
@@ -57,7 +57,7 @@ struct Simplifier<'m> {
 
 /// What the jumps to a label have passed so far.
 #[derive(Default)]
-struct Arrivals {
+struct IncomingValues {
     count: usize,
     /// For each parameter: its range, and its value if that is always the same.
     params: Vec<(Range, Option<Operand>)>,
@@ -171,7 +171,7 @@ impl<'m> Simplifier<'m> {
     }
 
     fn target(&mut self, reprs: &[Repr]) -> Target {
-        self.arrivals.push(Arrivals::default());
+        self.arrivals.push(IncomingValues::default());
         self.builder.target(reprs.iter().copied())
     }
 
@@ -224,7 +224,7 @@ impl<'m> Simplifier<'m> {
 
     /// A branch that only chooses between a few scalars becomes a `select`, which cannot be mispredicted.
     fn select_instead(&mut self, target: &Target, body: &mut Block) -> Option<Operands> {
-        const MOST_SPECULATED: usize = 3;
+        const MAX_SPECULATED: usize = 3;
         let passed = |exit: &Exit| {
             matches!(exit, Exit::Jump(label, _) if *label == target.label)
                 .then(|| Operands::from(exit.operands()))
@@ -239,7 +239,7 @@ impl<'m> Simplifier<'m> {
         let are_scalars = target.params.iter().all(|&param| !self.builder.vars[param].is_ref());
         if !are_scalars
             || target.params.len() > 2
-            || speculated.clone().count() > MOST_SPECULATED
+            || speculated.clone().count() > MAX_SPECULATED
             || !speculated.clone().all(is_harmless)
         {
             return None;
@@ -365,7 +365,7 @@ impl<'m> Simplifier<'m> {
     }
 
     fn should_inline(&self, callee: Func, args: &[Operand]) -> bool {
-        const DEEPEST: usize = 8;
+        const MAX_DEPTH: usize = 8;
         let is_recursive = callee == self.func;
         let is_ready = if is_recursive {
             self.round == Round::Last && self.inlining.is_empty()
@@ -395,7 +395,7 @@ impl<'m> Simplifier<'m> {
             caller_size: self.builder.vars.len(),
         };
         is_ready
-            && self.inlining.len() < DEEPEST
+            && self.inlining.len() < MAX_DEPTH
             && inline::is_worthwhile(&self.module.functions[callee], &site)
     }
 

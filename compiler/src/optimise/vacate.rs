@@ -63,8 +63,8 @@ fn mentions(step: &Step, sought: Operand) -> bool {
     is_found
 }
 
-fn has_instr(step: &Step, is_sought: &impl Fn(&Instr) -> bool) -> bool {
-    let mut is_found = matches!(step, Step::Do(instr) if is_sought(instr));
-    step.inner().inspect(|block| block.for_each_instr(|instr| is_found |= is_sought(instr)));
+fn has_instr(step: &Step, predicate: &impl Fn(&Instr) -> bool) -> bool {
+    let mut is_found = matches!(step, Step::Do(instr) if predicate(instr));
+    step.inner().inspect(|block| block.for_each_instr(|instr| is_found |= predicate(instr)));
     is_found
 }

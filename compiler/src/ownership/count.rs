@@ -82,7 +82,7 @@ impl Counter<'_> {
         reads.sort_unstable_by_key(|&(read, _)| read);
         let mut is_any_in_doubt = false;
         for (read, lender) in reads {
-            match lender.var().filter(|&lender| self.is_counted(lender)) {
+            match lender.var().filter(|&lender| self.has_fixed_trip_count(lender)) {
                 Some(lender) => {
                     self.lenders[read] = [lender]
                         .into_iter()
@@ -98,7 +98,7 @@ impl Counter<'_> {
         is_any_in_doubt
     }
 
-    fn is_counted(&self, var: Var) -> bool {
+    fn has_fixed_trip_count(&self, var: Var) -> bool {
         self.function.vars[var].is_ref() && !self.is_borrowed[var]
     }
 
@@ -117,7 +117,7 @@ impl Counter<'_> {
                 Step::Do(instr) => self.instr(instr, &mut live, &mut reversed),
                 Step::When(condition, then) => {
                     // Each side releases what only the other side needs.
-                    let (then, leaving) = self.side(then, None, &live);
+                    let (then, leaving) = self.exit_branch(then, None, &live);
                     for var in leaving.without(&live) {
                         reversed.push(self.release(var));
                         live.insert(var);
@@ -151,7 +151,7 @@ impl Counter<'_> {
         });
         loop_.body.for_each_operand(|operand| used.extend(operand.var()));
         defined.sort_unstable();
-        used.retain(|var| self.is_counted(*var) && defined.binary_search(var).is_err());
+        used.retain(|var| self.has_fixed_trip_count(*var) && defined.binary_search(var).is_err());
         used.sort_unstable();
         used.dedup();
         let live = Live(used.into());
@@ -178,20 +178,20 @@ impl Counter<'_> {
             .enumerate()
             .filter(|&(index, _)| !is_consumed(index))
             .filter_map(|(_, arg)| arg.var());
-        let borrowed: Vars = borrowed.filter(|&var| self.is_counted(var)).collect();
+        let borrowed: Vars = borrowed.filter(|&var| self.has_fixed_trip_count(var)).collect();
         let mut counted = instr.clone();
 
         self.define(&instr.results, live, reversed);
         let mut during = live.clone();
         borrowed.iter().for_each(|&var| _ = during.insert(var));
         if let Some((reason, handler)) = counted.on_failure.as_deref_mut() {
-            let (block, leaving) = self.side(handler, Some(*reason), &during);
+            let (block, leaving) = self.exit_branch(handler, Some(*reason), &during);
             *handler = block;
             leaving.0.iter().for_each(|&var| _ = during.insert(var));
         }
         reversed.extend(during.without(live).into_iter().map(|var| self.release(var)));
         *live = during;
-        if instr.op.lends() && self.is_counted(instr.results[0]) {
+        if instr.op.lends() && self.has_fixed_trip_count(instr.results[0]) {
             reversed.push(retain(Operand::Var(instr.results[0])));
         }
         reversed.push(Step::Do(counted));
@@ -203,7 +203,7 @@ impl Counter<'_> {
         reversed.extend(
             vars.iter()
                 .copied()
-                .filter(|&var| !live.remove(var) && self.is_counted(var))
+                .filter(|&var| !live.remove(var) && self.has_fixed_trip_count(var))
                 .map(|var| self.release(var)),
         );
     }
@@ -222,7 +222,8 @@ impl Counter<'_> {
             }
         }
         for (index, &operand) in operands.iter().enumerate() {
-            let is_moved = operand.var().is_some_and(|var| self.is_counted(var) && live.insert(var));
+            let is_moved =
+                operand.var().is_some_and(|var| self.has_fixed_trip_count(var) && live.insert(var));
             if is_consumed(index) && !is_moved && operand.repr(&self.function.vars).is_ref() {
                 reversed.push(retain(operand));
             }
@@ -230,7 +231,7 @@ impl Counter<'_> {
     }
 
     /// A block that leaves the path on which `staying` is live, and what is live when it starts.
-    fn side(&mut self, block: &Block, reason: Option<Var>, staying: &Live) -> (Block, Live) {
+    fn exit_branch(&mut self, block: &Block, reason: Option<Var>, staying: &Live) -> (Block, Live) {
         let was_hot = self.is_hot;
         self.is_hot &= !self.module.is_cold(block);
         let (mut block, mut leaving) = self.block(block);
@@ -250,7 +251,10 @@ impl Counter<'_> {
 
     fn release_on_entry(&self, block: &mut Block, vars: impl Iterator<Item = Var>) {
         if !block.ends_the_run() {
-            block.steps.splice(0..0, vars.filter(|&var| self.is_counted(var)).map(|var| self.release(var)));
+            block.steps.splice(
+                0..0,
+                vars.filter(|&var| self.has_fixed_trip_count(var)).map(|var| self.release(var)),
+            );
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::program::Program;
 
 pub fn desugared(program: &Program) -> String {
     let (desugared, mut lines) = (Desugared::new(program), Lines::default());
-    for id in program.own_functions() {
+    for id in program.user_functions() {
         if let Some(body) = desugared.body(id) {
             Printer { program, body }.callable(&mut lines, program.name_of(id), &body.callable);
         }
@@ -104,9 +104,9 @@ impl Printer<'_> {
             ExprKind::Binary(operator, _) => {
                 format!("({})", operands.join(&format!(" {} ", operator.spelling())))
             }
-            ExprKind::Join(_) => format!("join({all})"),
+            ExprKind::Concat(_) => format!("join({all})"),
             ExprKind::Fallback(_) => format!("({})", operands.join(" else ")),
-            ExprKind::Choose(_) => format!("choose({all})"),
+            ExprKind::Conditional(_) => format!("choose({all})"),
             ExprKind::Bind(locals, _) => {
                 let bindings = locals
                     .iter()
@@ -115,7 +115,7 @@ impl Printer<'_> {
                 format!("(let {} in {})", commas(bindings), operands[locals.len()])
             }
             ExprKind::Call(call) => {
-                let keyword = if call.on_failure == OnFailure::PassedUp { "try " } else { "" };
+                let keyword = if call.on_failure == OnFailure::Propagated { "try " } else { "" };
                 match &call.callee {
                     Callee::Function(id, _) => format!("{keyword}{}({all})", self.program.name_of(*id)),
                     Callee::Value => format!("call({all})"),

@@ -5,14 +5,14 @@ use super::executor::{Executor, Mode};
 use super::sites::Site;
 use super::smt::{FALSE, ONE, Sort, Term, ZERO};
 use super::value::{MAP_HEAD, Precision, Value};
-use crate::attribute::Mark;
+use crate::attribute::FunctionAttribute;
 use crate::hir::Operator;
 use crate::known::KnownItem::{self, *};
 use crate::types::{Ty, Type};
 
 impl Executor<'_> {
     pub fn builtin(&mut self, call: &Invocation) -> Option<Value> {
-        if self.program.signatures[call.id].is(Mark::Exits) {
+        if self.program.signatures[call.id].is(FunctionAttribute::Exits) {
             self.guard = FALSE;
             return Some(Value::unit());
         }
@@ -92,15 +92,15 @@ impl Executor<'_> {
                 let is_inhabited = self.is_position(list, &Value::int(ZERO));
                 self.fail_unless(call, &is_inhabited);
                 let end = number(self.smt.subtract(length.term(), &ONE));
-                self.part(list, &Value::int(ZERO), &end)
+                self.sublist(list, &Value::int(ZERO), &end)
             }
             (Take, [most]) => {
                 let end = number(self.smt.clamp(most.term(), length.term()));
-                self.part(list, &Value::int(ZERO), &end)
+                self.sublist(list, &Value::int(ZERO), &end)
             }
             (Skip, [skipped]) => {
                 let start = number(self.smt.clamp(skipped.term(), length.term()));
-                self.part(list, &start, &length)
+                self.sublist(list, &start, &length)
             }
             (Slice, [start, end]) => {
                 let (is_ordered, is_inside) = (
@@ -110,7 +110,7 @@ impl Executor<'_> {
                 let fits =
                     Value::bool(self.smt.and(&is_ordered, &is_inside)).depending_on([start, end, &length]);
                 self.fail_unless(call, &fits);
-                self.part(list, start, end)
+                self.sublist(list, start, end)
             }
             (Concat, [more]) => {
                 let added = self.length(more);
@@ -151,7 +151,7 @@ impl Executor<'_> {
         })
     }
 
-    fn part(&mut self, list: &Value, start: &Value, end: &Value) -> Value {
+    fn sublist(&mut self, list: &Value, start: &Value, end: &Value) -> Value {
         let length = Value::int(self.smt.subtract(end.term(), start.term())).depending_on([start, end]);
         if *start.term() != ZERO {
             return self.tabulate(list.ty, &length, &|this, position| {

@@ -7,14 +7,14 @@ use super::executor::{Closure, Executor, Frame, Mode};
 use super::sites::{Site, applied_to_items};
 use super::smt::{FALSE, Term};
 use super::value::Value;
-use crate::attribute::Mark;
+use crate::attribute::FunctionAttribute;
 use crate::hir::{self, Call, Callable, Callee, FunctionId, Lambda, OnFailure, StatementKind};
 use crate::source::{Origin, Span};
 use crate::types::Ty;
 
 /// Calls inside one another whose bodies a proof reads.
-const DEEPEST_PROOF: usize = 4;
-const DEEPEST_SEARCH: usize = 200;
+const MAX_PROOF_DEPTH: usize = 4;
+const MAX_SEARCH_DEPTH: usize = 200;
 
 pub struct Invocation<'a> {
     pub id: FunctionId,
@@ -29,8 +29,11 @@ pub struct Invocation<'a> {
 impl<'p> Executor<'p> {
     pub fn call(&mut self, call: &Call, result: Ty, span: Span) -> Value {
         let args = &self.exprs(&call.args);
-        let handler =
-            if call.on_failure == OnFailure::Caught { self.frame.caught } else { self.frame.checked };
+        let handler = if call.on_failure == OnFailure::Caught {
+            self.frame.failure_target
+        } else {
+            self.frame.try_target
+        };
         if self.mode == Mode::Prove
             && self.frame.type_args.is_none()
             && applied_to_items(self.program, call).is_some()
@@ -55,7 +58,7 @@ impl<'p> Executor<'p> {
 
     /// A function value has no effects and cannot fail.
     pub fn apply(&mut self, function: &Value, args: &[Value], result: Ty) -> Value {
-        match self.closures.get(function.term()).cloned().filter(|_| self.depth < DEEPEST_SEARCH) {
+        match self.closures.get(function.term()).cloned().filter(|_| self.depth < MAX_SEARCH_DEPTH) {
             Some(Closure::Function(id)) => {
                 let span = self.program.signatures[id].span;
                 self.invoke(&Invocation { id, type_args: Vec::new(), args, result, handler: 0, span }, false)
@@ -110,7 +113,7 @@ impl<'p> Executor<'p> {
         let names: Vec<_> =
             signature.params.iter().map(|param| self.program.symbols[param.name].to_owned()).collect();
         let passed: Vec<_> = names.iter().map(String::as_str).zip(call.args).collect();
-        if self.depth >= DEEPEST_SEARCH {
+        if self.depth >= MAX_SEARCH_DEPTH {
             return self.unmodelled(call);
         }
         self.inside(frame(), callable, call.args, |this| {
@@ -130,7 +133,7 @@ impl<'p> Executor<'p> {
                 callable.ensures.is_empty()
                     && !has_loop(callable)
                     && recursions == 0
-                    && self.depth < DEEPEST_PROOF
+                    && self.depth < MAX_PROOF_DEPTH
             }
             Mode::Search(size) => recursions <= size,
         };
@@ -181,7 +184,7 @@ impl<'p> Executor<'p> {
             let fails = unknown(self, Ty::BOOL, "fails");
             self.fail_if(call.handler, &fails);
         }
-        if !signature.is(Mark::Total) && !signature.is(Mark::NeverFaults) {
+        if !signature.is(FunctionAttribute::Pure) && !signature.is(FunctionAttribute::NeverFaults) {
             self.mark_unmodelled();
         }
         unknown(self, call.result, "gives")

@@ -25,7 +25,7 @@ impl Executor<'_> {
         let is_given_up = self.is_unreachable() || self.is_opaque(ty);
         match self.types[ty] {
             _ if is_given_up => (self.arbitrary(ty), Shape::Any),
-            Type::Bool | Type::Float | Type::Int | Type::Money(_) | Type::Variable(..) | Type::Text => {
+            Type::Bool | Type::Float | Type::Int | Type::Money(_) | Type::Param(..) | Type::Text => {
                 let mut value = Value { precision: Precision::Exact, ..self.arbitrary(ty) };
                 if ty == Ty::TEXT {
                     value = self.bounded(value, &ZERO, &Term::Int(most.min(1000).into()));
@@ -81,7 +81,7 @@ impl Executor<'_> {
     pub fn shape(&mut self, value: &Value) -> Shape {
         match self.types[value.ty] {
             Type::Text => Shape::Text(value.term().clone(), self.length(value).term().clone()),
-            Type::Bool | Type::Float | Type::Int | Type::Money(_) | Type::Variable(..) => {
+            Type::Bool | Type::Float | Type::Int | Type::Money(_) | Type::Param(..) => {
                 Shape::Scalar(value.clone())
             }
             _ => Shape::Any,

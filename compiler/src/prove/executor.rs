@@ -19,10 +19,10 @@ use crate::program::Program;
 use crate::types::{Ty, Types};
 
 /// A function that takes more is left to run time.
-const MOST_STEPS: usize = 100_000;
-const LONGEST_PROOF_BYTES: usize = 4 << 20;
+const MAX_STEPS: usize = 100_000;
+const MAX_PROOF_BYTES: usize = 4 << 20;
 /// What a search has met by then still counts.
-const LONGEST_SEARCH_BYTES: usize = 48 << 10;
+const MAX_SEARCH_BYTES: usize = 48 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -69,7 +69,7 @@ pub struct Violation {
 /// A guessed invariant. It is assumed while its switch is on.
 pub struct Candidate {
     pub switch: Term,
-    pub is_broken: Term,
+    pub has_syntax_error: Term,
 }
 
 #[derive(Clone)]
@@ -96,8 +96,8 @@ pub struct Frame<'p> {
     /// When each handler is reached. The first is the function's own failure.
     pub handlers: Vec<Term>,
     /// The handlers of the innermost `check` or `else`, and of the `check` that a `try` goes to.
-    pub caught: usize,
-    pub checked: usize,
+    pub failure_target: usize,
+    pub try_target: usize,
     pub breaks: Vec<Path>,
     pub continues: Vec<Path>,
 }
@@ -110,8 +110,8 @@ impl<'p> Frame<'p> {
             type_args,
             returns: Vec::new(),
             handlers: vec![FALSE],
-            caught: 0,
-            checked: 0,
+            failure_target: 0,
+            try_target: 0,
             breaks: Vec::new(),
             continues: Vec::new(),
         }
@@ -154,8 +154,8 @@ impl<'p> Executor<'p> {
 
     /// Whether paths were dropped for size, so that nothing is proven.
     pub fn is_exhausted(&self) -> bool {
-        let longest = if self.mode == Mode::Prove { LONGEST_PROOF_BYTES } else { LONGEST_SEARCH_BYTES };
-        self.steps > MOST_STEPS || self.smt.text.len() > longest
+        let longest = if self.mode == Mode::Prove { MAX_PROOF_BYTES } else { MAX_SEARCH_BYTES };
+        self.steps > MAX_STEPS || self.smt.text.len() > longest
     }
 
     /// Tells the lengths of the literals, if they can matter. They keep the solver from its
@@ -338,15 +338,15 @@ impl<'p> Executor<'p> {
 
     /// Gives the value, and the guard under which a call in it has failed instead.
     pub fn attempt(&mut self, expr: &Expr, is_check: bool) -> (Value, Term) {
-        let Frame { handlers, caught, checked, .. } = &mut self.frame;
-        let outer = (*caught, *checked);
-        *caught = handlers.len();
+        let Frame { handlers, failure_target, try_target, .. } = &mut self.frame;
+        let outer = (*failure_target, *try_target);
+        *failure_target = handlers.len();
         if is_check {
-            *checked = *caught;
+            *try_target = *failure_target;
         }
         handlers.push(FALSE);
         let value = self.expr(expr);
-        (self.frame.caught, self.frame.checked) = outer;
+        (self.frame.failure_target, self.frame.try_target) = outer;
         (value, self.frame.handlers.pop().unwrap_or(FALSE))
     }
 

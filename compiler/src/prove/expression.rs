@@ -70,7 +70,7 @@ impl<'p> Executor<'p> {
                     }
                 }
             }
-            ExprKind::Join(parts) => {
+            ExprKind::Concat(parts) => {
                 let parts = self.exprs(parts);
                 self.join(&parts)
             }
@@ -87,7 +87,7 @@ impl<'p> Executor<'p> {
                 }
                 self.expr(&exprs[locals.len()])
             }
-            ExprKind::Choose(parts) => {
+            ExprKind::Conditional(parts) => {
                 let test = self.expr(&parts[0]);
                 self.branch(&test, |this| this.expr(&parts[1]), |this| this.expr(&parts[2]))
             }
@@ -206,7 +206,7 @@ impl<'p> Executor<'p> {
         match self.types[a.ty] {
             Type::Bool | Type::Int | Type::Money(_) | Type::Text => same_terms(self),
             // A type variable may be Float, and NaN is not itself. A search takes it to be Int.
-            Type::Variable(..) if self.mode != Mode::Prove => same_terms(self),
+            Type::Param(..) if self.mode != Mode::Prove => same_terms(self),
             Type::Float => self.float(Sort::BOOL, "fp.eq", &[a, b]),
             Type::Record(id) if !is_opaque => {
                 (0..self.field_types(id).len()).fold(Value::bool(TRUE), |so_far, index| {
@@ -245,7 +245,7 @@ impl<'p> Executor<'p> {
                 self.uninterpreted(Ty::TEXT, "shown", std::slice::from_ref(part))
             };
             let length = self.length(&text);
-            if part.ty != Ty::TEXT && !matches!(self.types[part.ty], Type::Variable(..)) {
+            if part.ty != Ty::TEXT && !matches!(self.types[part.ty], Type::Param(..)) {
                 let is_something = self.smt.less(&ZERO, length.term());
                 self.assume(&is_something);
             }

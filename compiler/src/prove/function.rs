@@ -18,7 +18,7 @@ use crate::types::Types;
 /// The size of lists and loops, and of Ints, in each search. The first finds examples that are easy to read.
 const SEARCHES: [(usize, i64); 3] = [(2, 20), (8, i64::MAX), (32, i64::MAX)];
 /// Most claims that come to a search are true, so it may not take long.
-const LONGEST_SEARCH: Duration = Duration::from_millis(500);
+const MAX_SEARCH: Duration = Duration::from_millis(500);
 
 pub struct FunctionProver<'a, 's> {
     pub desugared: &'a Desugared<'a>,
@@ -110,7 +110,7 @@ impl FunctionProver<'_, '_> {
         most: i64,
         follows_calls: bool,
     ) -> (Vec<(Site, Problem)>, bool) {
-        let limit = self.limit(open).min(LONGEST_SEARCH);
+        let limit = self.limit(open).min(MAX_SEARCH);
         let mut executor = Executor::new(self.desugared, self.types, self.id, self.body, Mode::Search(size));
         executor.follows_calls = follows_calls;
         let mut inputs = Vec::new();

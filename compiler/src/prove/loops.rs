@@ -15,7 +15,7 @@ use crate::program::Program;
 use crate::types::{Ty, Type};
 
 /// Each pair of them makes four candidates.
-const MOST_MEASURES: usize = 6;
+const MAX_MEASURES: usize = 6;
 
 /// The numbers that candidates are about, at one moment.
 struct Measures {
@@ -60,7 +60,7 @@ impl Executor<'_> {
         let exit = self.fork(&loop_.condition);
         self.frame.breaks.push(exit);
         self.frame.breaks.retain(|exit| exit.guard != FALSE);
-        self.frame.breaks.is_empty() && loop_.is_counted
+        self.frame.breaks.is_empty() && loop_.has_fixed_trip_count
     }
 
     fn iteration(&mut self, loop_: &While) {
@@ -83,7 +83,7 @@ impl Executor<'_> {
         };
         let mut measured: Vec<_> = assigned.iter().copied().filter(has_measure).collect();
         measured.sort_by_key(|&local| !loop_.condition.reads_any(&[local]));
-        measured.truncate(MOST_MEASURES);
+        measured.truncate(MAX_MEASURES);
 
         let entry = self.measures(loop_, &measured);
         let (entered, at_entry) = (self.guard.clone(), self.candidates_about(&entry, &entry));
@@ -113,11 +113,11 @@ impl Executor<'_> {
         for ((switch, at_entry), at_end) in switches.into_iter().zip(at_entry).zip(at_end) {
             let is_kept = [self.smt.implies(&entered, &at_entry), self.smt.implies(&self.guard, &at_end)];
             let is_kept = self.smt.and(&is_kept[0], &is_kept[1]);
-            self.candidates.push(Candidate { switch, is_broken: self.smt.not(&is_kept) });
+            self.candidates.push(Candidate { switch, has_syntax_error: self.smt.not(&is_kept) });
         }
         for ((switch, at_entry), (list, test)) in list_switches.into_iter().zip(failed_at_entry).zip(&tests) {
             let at_end = self.fails_somewhere(*list, test);
-            self.candidates.push(Candidate { switch, is_broken: self.smt.or(&at_entry, &at_end) });
+            self.candidates.push(Candidate { switch, has_syntax_error: self.smt.or(&at_entry, &at_end) });
         }
         // It ends if one of the gaps that its condition keeps open gets smaller with every iteration.
         for (index, ((low, high, _), (next_low, next_high, _))) in head.gaps.iter().zip(&end.gaps).enumerate()

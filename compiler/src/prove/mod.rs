@@ -124,7 +124,7 @@ pub fn prove(
     let mut proofs = Proofs::default();
     let (mut analysed, mut unpromised) = (Vec::new(), Vec::new());
     let mut of_requires: HashMap<_, Verdict> = HashMap::default();
-    for id in program.own_functions() {
+    for id in program.user_functions() {
         let Some(body) = program.body(id) else { continue };
         let found = sites::of(desugared, id, &body.callable, options.loops);
         let mut verdicts: Vec<_> = found.iter().map(|found| (found.site, Verdict::Open)).collect();

@@ -9,7 +9,7 @@ use crate::known::KnownItem::{self, *};
 use crate::types::{Rounding, Ty};
 
 /// The largest Int that a search turns into a Float. Solvers are poor at that conversion.
-const MOST_CONVERTED: i8 = 16;
+const MAX_CONVERTED: i8 = 16;
 
 impl Executor<'_> {
     pub fn on_integer(&mut self, function: KnownItem, call: &Invocation) -> Option<Value> {
@@ -103,7 +103,7 @@ impl Executor<'_> {
             return exactly(known);
         }
         if self.mode != Mode::Prove {
-            let most = i128::from(MOST_CONVERTED);
+            let most = i128::from(MAX_CONVERTED);
             let is_small = Value::bool(self.smt.between(&Term::Int(-most), number.term(), &Term::Int(most)));
             self.require(None, &is_small.depending_on([number]), &[]);
             return (-most..most).fold(exactly(most), |other, known| {

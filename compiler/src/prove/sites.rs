@@ -124,7 +124,7 @@ impl Finder<'_> {
     fn termination(&mut self, statement: &Statement, is_own: bool) {
         let Some(loop_) = Loop::of(self.program, statement) else { return };
         if let Some(&condition) = self.loop_conditions.get(&statement.span)
-            && !loop_.evidently_ends()
+            && !loop_.terminates()
         {
             let ways = super::loops::comparisons(self.program, condition).len();
             for way in 0..ways.max(1) + usize::from(ways > 1) {

@@ -11,7 +11,7 @@ use crate::types::{RecordId, Ty, Type};
 /// its keys in order.
 pub const MAP_HEAD: usize = 3;
 /// Past this, the rest of a type is left unknown.
-const MOST_TERMS: usize = 200;
+const MAX_TERMS: usize = 200;
 
 /// How much of a value its terms determine. A search for a counterexample uses only exact values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -96,7 +96,7 @@ impl Executor<'_> {
         if let Some(&is_opaque) = self.opaque.get(&ty) {
             return is_opaque;
         }
-        let is_opaque = self.types.holds(ty, |part| part == ty) || self.sorts(ty).len() > MOST_TERMS;
+        let is_opaque = self.types.can_contain(ty, |part| part == ty) || self.sorts(ty).len() > MAX_TERMS;
         *self.opaque.entry(ty).or_insert(is_opaque)
     }
 
@@ -110,7 +110,7 @@ impl Executor<'_> {
             return value;
         }
         let name = self.smt.fresh(Sort::INT);
-        let opened = self.taken_out(value.ty, vec![name.clone()]);
+        let opened = self.unpack_stored(value.ty, vec![name.clone()]);
         self.assume_same(&opened, &value);
         Value { terms: vec![name], precision: Precision::Unknown, ..value }
     }
@@ -122,7 +122,7 @@ impl Executor<'_> {
         }
     }
 
-    fn taken_out(&mut self, ty: Ty, terms: Vec<Term>) -> Value {
+    fn unpack_stored(&mut self, ty: Ty, terms: Vec<Term>) -> Value {
         if self.is_opaque(ty) {
             return self.uninterpreted(
                 ty,
@@ -207,7 +207,7 @@ impl Executor<'_> {
         let types = self.field_types(id);
         let start: usize = types[..index].iter().map(|&ty| self.stored_sorts(ty).len()).sum();
         let terms = record.terms[start..][..self.stored_sorts(types[index]).len()].to_vec();
-        self.taken_out(types[index], terms).depending_on([record])
+        self.unpack_stored(types[index], terms).depending_on([record])
     }
 
     /// The item of a list at a position, or the value of a map at a key, which must be there.
@@ -219,7 +219,7 @@ impl Executor<'_> {
         };
         let terms =
             container.terms[head..].iter().map(|array| self.smt.select(array, index.term())).collect();
-        self.taken_out(ty, terms).depending_on([container, index])
+        self.unpack_stored(ty, terms).depending_on([container, index])
     }
 
     /// Puts an item in a list or a map, whose length stays as it is.

@@ -1,4 +1,4 @@
-//! What the checker says, with the labels that point at a second place.
+//! Snapshots of the checker's errors and their labels.
 
 use super::{cases, diagnose};
 

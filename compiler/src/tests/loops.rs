@@ -1,4 +1,4 @@
-//! What the audit makes of a `for`.
+//! Tests the audit's termination and call counts for `for` loops.
 
 use super::{analyse, cases};
 

@@ -1,4 +1,4 @@
-//! What each pass makes of a small program.
+//! Snapshots of a small program after each pass.
 
 use super::{analyse, assert_snapshot, cases, unindent};
 use crate::Stage;
@@ -10,11 +10,11 @@ fn dump(test: &str, stage: Stage, source: &str) {
 
 cases! { dump:
     desugar_range(Stage::Desugared, "fn f(n: Int) uses io { for i in 1 to n * 2 invariant i > 0 { print(i) } }");
-    desugar_steered_range(Stage::Desugared, "fn f(n: Int) { for i in 0 to n { n -= 1 } }");
+    desugar_reevaluated_range(Stage::Desugared, "fn f(n: Int) { for i in 0 to n { n -= 1 } }");
     desugar_list(Stage::Desugared, "fn f(xs: List of Int) uses io { for x in xs { if x == 0 { continue } print(x) } }");
-    desugar_steered_list(Stage::Desugared, "fn f(xs: List of Int) { for x in xs { xs = push(xs, x) } }");
+    desugar_reevaluated_list(Stage::Desugared, "fn f(xs: List of Int) { for x in xs { xs = push(xs, x) } }");
     desugar_map(Stage::Desugared, "fn f(m: Map of Text to Int) { for k in m { m = remove(m, k) } }");
-    desugar_steered_keys(Stage::Desugared, "fn f(m: Map of Text to Int) { for k in keys(m) { m = put(m, k, 0) } }");
+    desugar_reevaluated_keys(Stage::Desugared, "fn f(m: Map of Text to Int) { for k in keys(m) { m = put(m, k, 0) } }");
     desugar_inside_a_function_value(Stage::Desugared, "
         fn f() -> fn(Int) -> Int {
             return fn(n: Int) -> Int { for i in 0 to n { return i } return 0 }
@@ -54,13 +54,13 @@ cases! { dump:
         fn f(a: Int, b: Int) -> Int { return (a * b) - (a * b) / 4 }
         fn main() -> Int uses clock { return f(now(), 2) }");
 
-    ownership_borrows_what_is_only_read(Stage::Counted, "
+    ownership_borrows_what_is_only_read(Stage::RefCounted, "
         fn show(t: Text) uses io { print(t) print(t) print(t) print(t) }
         fn main() uses io { show(read_line()) }");
-    ownership_retains_what_is_kept_twice(Stage::Counted, "
+    ownership_retains_what_is_kept_twice(Stage::RefCounted, "
         fn twice(t: Text) -> List of Text { return [t, t] }
         fn main() -> List of Text uses io { return twice(read_line()) }");
-    ownership_releases_on_the_failing_path(Stage::Counted, "
+    ownership_releases_on_the_failing_path(Stage::RefCounted, "
         fn main() -> Text uses io or fail {
             let kept = read_line()
             let n = try to_int(read_line())

@@ -63,7 +63,7 @@ impl TypeResolver<'_> {
             self.state.diagnostics.error(Code::BadCurrency, name.span, message).fix(fix);
             return Ty::ERROR;
         }
-        self.program.types.intern(Type::Variable(index, name.symbol))
+        self.program.types.intern(Type::Param(index, name.symbol))
     }
 
     /// `code` is `None` where something other than a literal stands for it.
@@ -120,7 +120,7 @@ impl TypeResolver<'_> {
 
     fn variable(&mut self, name: Symbol) -> Option<Ty> {
         let index = self.variables.iter().position(|&variable| variable == name)?;
-        Some(self.program.types.intern(Type::Variable(index, name)))
+        Some(self.program.types.intern(Type::Param(index, name)))
     }
 
     fn named(&mut self, path: &ast::Path) -> Ty {
@@ -132,7 +132,7 @@ impl TypeResolver<'_> {
         if let Some((_, ty)) = self.record(path) {
             return ty;
         }
-        if !self.state.lost.may_include_record(path) {
+        if !self.state.unparsed.may_include_record(path) {
             let written = self.program.sources.quote(path.span());
             let fix = suggest::ambiguous_record(self.program, path)
                 .unwrap_or_else(|| suggest::unknown_type(&written, path.span()));

@@ -10,7 +10,7 @@ use super::body::{Checker, error_expr};
 use super::expression::needs_context;
 use super::failure::Handler;
 use super::suggest;
-use crate::attribute::{Mark, Role};
+use crate::attribute::{FunctionAttribute, ParamAttribute};
 use crate::hir::{Call, Callee, Expr, ExprKind, FunctionId, OnFailure};
 use crate::program::Program;
 use crate::signature::Signature;
@@ -42,7 +42,7 @@ impl Argument<'_> {
 }
 
 /// A call whose arguments are being matched.
-struct Application {
+struct PendingCall {
     id: FunctionId,
     callee: Arc<Signature>,
     /// An inference variable for each of the callee's type variables.
@@ -53,7 +53,7 @@ struct Application {
 }
 
 impl Checker<'_> {
-    pub(super) fn apply(
+    pub(super) fn check_call(
         &mut self,
         overloads: &[FunctionId],
         mut args: Vec<Argument>,
@@ -69,12 +69,12 @@ impl Checker<'_> {
             self.find_handler(handler);
             return error_expr(span);
         };
-        let callee = self.program.signatures[id].share();
+        let callee = self.program.signatures[id].to_arc();
         let before_call = self.inference.snapshot();
         let variables =
             callee.variables.iter().map(|_| self.inference.fresh(&mut self.program.types)).collect();
         let mut call =
-            Application { id, callee: callee.clone(), variables, is_deferred: false, has_error: false };
+            PendingCall { id, callee: callee.clone(), variables, is_deferred: false, has_error: false };
         let args = self.arguments(&mut call, args, expected);
 
         self.require_effects_of(id, span);
@@ -96,7 +96,7 @@ impl Checker<'_> {
         if call.is_deferred { self.defer(args, span, make) } else { make(self, args) }
     }
 
-    fn arguments(&mut self, call: &mut Application, args: Vec<Argument>, expected: Option<Ty>) -> Vec<Expr> {
+    fn arguments(&mut self, call: &mut PendingCall, args: Vec<Argument>, expected: Option<Ty>) -> Vec<Expr> {
         let mut pending: Vec<_> =
             args.into_iter().enumerate().map(|(index, arg)| (arg.round(), index, arg)).collect();
         pending.sort_by_key(|&(round, ..)| round);
@@ -127,7 +127,7 @@ impl Checker<'_> {
         span: Span,
     ) -> Option<FunctionId> {
         let signatures = &self.program.signatures;
-        let overloads = match overloads.iter().find(|&&id| signatures[id].is(Mark::Dispatch)) {
+        let overloads = match overloads.iter().find(|&&id| signatures[id].is(FunctionAttribute::Dispatch)) {
             Some(dispatcher) => std::slice::from_ref(dispatcher),
             None => overloads,
         };
@@ -167,7 +167,7 @@ impl Checker<'_> {
         let (name, signature) = (self.program.name_of(overloads[0]), &self.program.signatures[overloads[0]]);
         let message = format!("`{name}` takes {} argument(s), not {given}", signature.params.len());
         let fixes = self.advice_or_signatures(suggest::arity(signature.known, given), overloads);
-        let declared = self.if_own(signature.span);
+        let declared = self.user_span(signature.span);
         self.error(Code::Arity, span, message).label_if(declared, "declared here").fixes(fixes);
     }
 
@@ -179,7 +179,7 @@ impl Checker<'_> {
     }
 
     /// The expected type is only a hint. If the result cannot have it, the call's context reports that.
-    fn infer_from_result(&mut self, call: &Application, expected: Option<Ty>) {
+    fn infer_from_result(&mut self, call: &PendingCall, expected: Option<Ty>) {
         if let Some(expected) = expected
             && !call.variables.is_empty()
         {
@@ -189,11 +189,11 @@ impl Checker<'_> {
     }
 
     /// A type, if the arguments so far determine it. After an error, no more are reported for want of one.
-    fn known_so_far(&mut self, call: &Application, ty: Ty) -> Option<Ty> {
-        self.inference.known(&mut self.program.types, ty).or(call.has_error.then_some(Ty::ERROR))
+    fn known_so_far(&mut self, call: &PendingCall, ty: Ty) -> Option<Ty> {
+        self.inference.fully_resolved(&mut self.program.types, ty).or(call.has_error.then_some(Ty::ERROR))
     }
 
-    fn argument(&mut self, call: &mut Application, index: usize, arg: Argument) -> Expr {
+    fn argument(&mut self, call: &mut PendingCall, index: usize, arg: Argument) -> Expr {
         let declared = call.callee.params[index].ty;
         let param = self.program.types.substitute(declared, &call.variables);
         let mut value = match (arg, &self.program.types[param]) {
@@ -214,7 +214,7 @@ impl Checker<'_> {
         if self.signature.origin != Origin::Prelude {
             value = self.literal_argument(call, index, value);
         }
-        let actual = self.seen_by_callee(call, index, &value);
+        let actual = self.check_secret_argument(call, index, &value);
         call.has_error |= actual == Ty::ERROR;
         if !self.inference.unify(&self.program.types, param, actual) {
             self.report_argument(call, index, &value);
@@ -223,13 +223,13 @@ impl Checker<'_> {
     }
 
     /// Currencies, rounding modes and reasons are written in the call.
-    fn literal_argument(&mut self, call: &Application, index: usize, value: Expr) -> Expr {
+    fn literal_argument(&mut self, call: &PendingCall, index: usize, value: Expr) -> Expr {
         let (param, span) = (call.callee.params[index].ty, value.span);
         let text = if let ExprKind::Text(text) = &value.kind { Some(&**text) } else { None };
         if value.ty == Ty::ERROR {
             return value;
         }
-        if matches!(self.program.types[param], Type::Variable(variable, _) if call.callee.bounds[variable] == Bound::Currency)
+        if matches!(self.program.types[param], Type::Param(variable, _) if call.callee.bounds[variable] == Bound::Currency)
         {
             return Expr { kind: ExprKind::Zero, ty: self.type_resolver().currency(text, span), span };
         }
@@ -246,7 +246,7 @@ impl Checker<'_> {
             error.fix(format!("write \"{}\"", modes.join("\", \"")));
             return error_expr(span);
         }
-        if call.callee.parameter_for(Role::Reason) == Some(index)
+        if call.callee.parameter_for(ParamAttribute::Reason) == Some(index)
             && text.is_none_or(|text| text.trim().is_empty())
         {
             let error = self.error(
@@ -261,7 +261,7 @@ impl Checker<'_> {
     }
 
     /// The type that the callee sees. A secret that a builtin does not take is an error, or defers the call.
-    fn seen_by_callee(&mut self, call: &mut Application, index: usize, value: &Expr) -> Ty {
+    fn check_secret_argument(&mut self, call: &mut PendingCall, index: usize, value: &Expr) -> Ty {
         let (types, callee) = (&self.program.types, &call.callee);
         let takes_secret = types.is_secret(callee.params[index].ty);
         if !callee.is_builtin()
@@ -272,7 +272,7 @@ impl Checker<'_> {
             return value.ty;
         }
         let is_secret = types.is_secret(value.ty);
-        if callee.is(Mark::Structural) && (index > 0 || !is_secret) {
+        if callee.is(FunctionAttribute::Structural) && (index > 0 || !is_secret) {
             return value.ty;
         }
         if callee.can_fail || !callee.effects.is_empty() {
@@ -285,24 +285,24 @@ impl Checker<'_> {
             self.report_leak(value, &format!("argument {} of `{name}`", index + 1), &why);
             return Ty::ERROR;
         }
-        if callee.is(Mark::Plain) {
+        if callee.is(FunctionAttribute::NotDeferred) {
             return value.ty;
         }
         call.is_deferred = true;
         types.without_secret(value.ty)
     }
 
-    fn report_argument(&mut self, call: &mut Application, index: usize, value: &Expr) {
+    fn report_argument(&mut self, call: &mut PendingCall, index: usize, value: &Expr) {
         call.has_error = true;
         let (callee, types) = (&call.callee, &mut self.program.types);
         // The message shows a variable that is still unknown under the callee's name for it.
         let mut shown = Vec::new();
         for (position, (&variable, &name)) in call.variables.iter().zip(&callee.variables).enumerate() {
-            let known = self.inference.known(types, variable);
-            shown.push(known.unwrap_or_else(|| types.intern(Type::Variable(position, name))));
+            let known = self.inference.fully_resolved(types, variable);
+            shown.push(known.unwrap_or_else(|| types.intern(Type::Param(position, name))));
         }
         let param = types.substitute(callee.params[index].ty, &shown);
-        let code = if callee.parameter_for(Role::Reveals) == Some(index) {
+        let code = if callee.parameter_for(ParamAttribute::Reveals) == Some(index) {
             Code::BadDeclassification
         } else if callee.is_builtin() || callee.variables.is_empty() {
             Code::TypeMismatch
@@ -311,7 +311,7 @@ impl Checker<'_> {
         };
         let what = format!("argument {} of `{}`", index + 1, self.program.name_of(call.id));
         let synopsis = format!("its signature is `{}`", self.program.synopsis(call.id));
-        let declared = self.if_own(callee.params[index].span);
+        let declared = self.user_span(callee.params[index].span);
         let error = match self.require(param, value, code, &|| what.clone()) {
             Some(error) => error,
             // The caller's own type variable has the name of the callee's.
@@ -321,10 +321,10 @@ impl Checker<'_> {
     }
 
     /// What was inferred for each of the callee's type variables, with each checked against its bound.
-    fn type_arguments(&mut self, call: &Application, args: &[Expr], span: Span) -> Vec<Ty> {
+    fn type_arguments(&mut self, call: &PendingCall, args: &[Expr], span: Span) -> Vec<Ty> {
         let mut type_args = Vec::with_capacity(call.variables.len());
         for (index, &variable) in call.variables.iter().enumerate() {
-            let inferred = self.inference.known(&mut self.program.types, variable);
+            let inferred = self.inference.fully_resolved(&mut self.program.types, variable);
             match inferred {
                 None => self.report_uninferred(call, span),
                 Some(_) if self.signature.origin == Origin::Prelude => {}
@@ -335,7 +335,7 @@ impl Checker<'_> {
         type_args
     }
 
-    fn report_uninferred(&mut self, call: &Application, span: Span) {
+    fn report_uninferred(&mut self, call: &PendingCall, span: Span) {
         // A program's own function whose parameters leave a variable out was reported where it is declared.
         if call.has_error || call.callee.origin == Origin::User {
             return;
@@ -346,7 +346,7 @@ impl Checker<'_> {
         self.error(Code::UntypedLiteral, span, message).fix(fix);
     }
 
-    fn check_type_argument(&mut self, call: &Application, index: usize, ty: Ty, args: &[Expr], span: Span) {
+    fn check_type_argument(&mut self, call: &PendingCall, index: usize, ty: Ty, args: &[Expr], span: Span) {
         let (callee, types) = (&call.callee, &self.program.types);
         let (name, variable) =
             (self.program.name_of(call.id), &self.program.symbols[callee.variables[index]]);

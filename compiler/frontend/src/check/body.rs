@@ -17,18 +17,18 @@ use crate::on_large_stack;
 use crate::program::Program;
 use crate::signature::Signature;
 use crate::source::{Origin, Span, Symbol};
-use crate::syntax::ast::{self, Damage};
+use crate::syntax::ast::{self, SignatureErrors};
 use crate::types::Ty;
 
 /// Adds a function's body to the program. It does nothing if that is already checked, or being checked.
 pub(super) fn check_body(program: &mut Program, state: &mut State, id: FunctionId) {
     let Some(declaration) = state.unchecked.remove(&id) else { return };
-    let signature = program.signatures[id].share();
-    let is_unreliable = declaration.damage == Damage::Everything;
+    let signature = program.signatures[id].to_arc();
+    let is_unreliable = declaration.signature_errors == SignatureErrors::Everything;
     let (context, effects) = match declaration.callable.body {
         ast::Body::Absent => return,
         ast::Body::Block(_) if !is_unreliable => (Context::Function, signature.effects),
-        ast::Body::Block(_) | ast::Body::Inferred(_) => (Context::Function, Effects::all()),
+        ast::Body::Block(_) | ast::Body::InferredEffects(_) => (Context::Function, Effects::all()),
         ast::Body::Constant(_) => (Context::Constant, Effects::NONE),
     };
     let can_fail = signature.can_fail || is_unreliable;
@@ -56,7 +56,7 @@ pub(super) fn check_body(program: &mut Program, state: &mut State, id: FunctionI
 
     let written = || Signature::clone(&signature);
     match declaration.callable.body {
-        ast::Body::Inferred(_) => {
+        ast::Body::InferredEffects(_) => {
             program.signatures[id] = Signature { effects: effects_used, ..written() }.into()
         }
         ast::Body::Constant(_) => {
@@ -146,7 +146,7 @@ impl Checker<'_> {
         let requires = self.contracts(&callable.requires);
         let result = self.frame.result;
         self.frame.result_span = callable.result.as_ref().map(|annotation| annotation.span);
-        let (result_local, ensures) = self.within(Context::Contract, Ty::BOOL, |checker| {
+        let (result_local, ensures) = self.with_frame(Context::Contract, Ty::BOOL, |checker| {
             let mut result_local = None;
             if let Some(first) = callable.ensures.first()
                 && result != Ty::UNIT
@@ -157,7 +157,9 @@ impl Checker<'_> {
             (result_local, checker.contracts(&callable.ensures))
         });
         let (block, end) = match &callable.body {
-            ast::Body::Block(block) | ast::Body::Inferred(block) => (self.function_block(block), block.end),
+            ast::Body::Block(block) | ast::Body::InferredEffects(block) => {
+                (self.function_block(block), block.end)
+            }
             ast::Body::Constant(value) => {
                 let declared = Some(result).filter(|&ty| ty != Ty::UNIT);
                 let value = self.value_of(value, declared, &|| "this constant".to_owned());
@@ -193,7 +195,8 @@ impl Checker<'_> {
 
     pub fn contracts(&mut self, contracts: &[ast::Expr]) -> Vec<Expr> {
         let check = |contract| {
-            let checked = self.within(Context::Contract, Ty::BOOL, |checker| checker.value(contract, None));
+            let checked =
+                self.with_frame(Context::Contract, Ty::BOOL, |checker| checker.value(contract, None));
             if !fits(Ty::BOOL, self.program.types.without_secret(checked.ty)) {
                 let message = format!("a contract is a Bool, but this is {}", self.describe_type(checked.ty));
                 self.error(Code::NonBoolContract, checked.span, message).fix("compare it with something");
@@ -204,7 +207,7 @@ impl Checker<'_> {
     }
 
     /// Checks something under other rules. The names that it binds are gone afterwards.
-    pub fn within<T>(&mut self, context: Context, result: Ty, check: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn with_frame<T>(&mut self, context: Context, result: Ty, check: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.frame, Frame::new(context, result));
         let fork = self.flow.fork();
         let checked = check(self);
@@ -252,7 +255,7 @@ impl Checker<'_> {
         self.flow.note_read(read);
         let local = &mut self.locals[binding.local];
         local.may_be_unset |= binding.may_be_unset;
-        local.last_mention = local.last_mention.max(name.span.start);
+        local.last_read = local.last_read.max(name.span.start);
         self.state.occurrences.add_name(name.span, local.ty, local.span);
         let kind = ExprKind::Local { local: binding.local, may_be_unset: binding.may_be_unset };
         Some(Expr { kind, ty: local.ty, span: name.span })

@@ -6,7 +6,7 @@ use super::arguments::Argument;
 use super::body::{Checker, error_expr};
 use super::failure::Handler;
 use super::suggest;
-use crate::attribute::Mark;
+use crate::attribute::FunctionAttribute;
 use crate::hir::{Call, Callee, Expr, ExprKind, FunctionId, HostImport, OnFailure};
 use crate::known::KnownItem;
 use crate::overload;
@@ -36,10 +36,11 @@ impl Checker<'_> {
         };
         // A declaration that could not be parsed would have hidden a library function.
         let is_hidden = |found: &&[FunctionId]| {
-            self.state.lost.names.contains(&name) && self.program.signatures[found[0]].origin != Origin::User
+            self.state.unparsed.names.contains(&name)
+                && self.program.signatures[found[0]].origin != Origin::User
         };
         let Some(overloads) = overloads.filter(|found| !is_hidden(found)).map(<[_]>::to_vec) else {
-            let lost = &self.state.lost;
+            let lost = &self.state.unparsed;
             if !lost.may_include(name) && !path.module.is_some_and(|module| lost.may_include(module.symbol)) {
                 let (message, fix) = self.explain_unknown_call(path, args, span);
                 self.error(Code::UnknownFunction, path.span(), message).fix(fix);
@@ -62,11 +63,11 @@ impl Checker<'_> {
         span: Span,
     ) -> Expr {
         let first = &self.program.signatures[overloads[0]];
-        if first.is_broken {
+        if first.has_syntax_error {
             self.require_effects_of(overloads[0], span);
             return self.failed_call(args, handler, span);
         }
-        if first.is(Mark::Variadic) && !args.is_empty() {
+        if first.is(FunctionAttribute::Variadic) && !args.is_empty() {
             return self.format(overloads[0], args, span);
         }
         if let [text] = args
@@ -74,7 +75,7 @@ impl Checker<'_> {
         {
             self.warn_of_placeholders(text);
         }
-        self.apply(overloads, args.iter().map(Argument::Written).collect(), expected, handler, span)
+        self.check_call(overloads, args.iter().map(Argument::Written).collect(), expected, handler, span)
     }
 
     /// For a call that cannot be checked. Its arguments still are, and it is assumed to need its handler.
@@ -95,7 +96,7 @@ impl Checker<'_> {
         span: Span,
     ) -> Expr {
         let get = self.program.known(KnownItem::Get).to_vec();
-        self.apply(&get, vec![Argument::Checked(whole), Argument::Written(key)], None, handler, span)
+        self.check_call(&get, vec![Argument::Checked(whole), Argument::Written(key)], None, handler, span)
     }
 
     /// A call of a prelude function that some piece of syntax stands for.
@@ -185,7 +186,7 @@ impl Checker<'_> {
             let render = |_: &mut Self, values: Vec<Expr>, ty| {
                 let rendered = values.into_iter().map(|value| Expr {
                     span: value.span,
-                    kind: ExprKind::Join(vec![value]),
+                    kind: ExprKind::Concat(vec![value]),
                     ty: Ty::TEXT,
                 });
                 Expr { kind: ExprKind::List(rendered.collect()), ty, span }
@@ -196,7 +197,7 @@ impl Checker<'_> {
             } else {
                 render(self, values, texts)
             };
-            return self.apply(
+            return self.check_call(
                 &[id],
                 vec![Argument::Checked(template), Argument::Checked(values)],
                 None,

@@ -20,13 +20,13 @@ use crate::types::{Field, Record, RecordId, Ty, Type, Types};
 pub(super) fn declare(program: &mut Program, state: &mut State, files: Vec<ast::File>) {
     let (mut records, mut functions) = (Vec::new(), Vec::new());
     for file in files {
-        state.lost.merge(file.lost);
+        state.unparsed.merge(file.unparsed);
         records.extend(file.records);
         functions.push(file.functions);
     }
     // A field may name a record that is declared later.
     let ids: Vec<_> =
-        records.iter().map(|record| name_record(program, &mut state.diagnostics, record)).collect();
+        records.iter().map(|record| declare_record(program, &mut state.diagnostics, record)).collect();
     for (id, record) in ids.into_iter().zip(&records) {
         define_fields(program, state, id, record);
     }
@@ -37,17 +37,17 @@ pub(super) fn declare(program: &mut Program, state: &mut State, files: Vec<ast::
         let id = program.signatures.push(signature.into());
         program.bodies.push(None);
         state.unchecked.insert(id, Box::new(function));
-        let signature = program.signatures[id].share();
+        let signature = program.signatures[id].to_arc();
         if signature.origin == Origin::User {
             state.occurrences.add_function(signature.span, id, &signature);
-            name_own_function(program, &mut state.diagnostics, id, &signature);
+            declare_user_function(program, &mut state.diagnostics, id, &signature);
         } else {
-            name_library_function(program, &mut state.diagnostics, id, &signature);
+            declare_library_function(program, &mut state.diagnostics, id, &signature);
         }
     }
 }
 
-fn name_record(program: &mut Program, diagnostics: &mut Diagnostics, record: &ast::Record) -> RecordId {
+fn declare_record(program: &mut Program, diagnostics: &mut Diagnostics, record: &ast::Record) -> RecordId {
     let ast::Name { symbol, span } = record.name;
     let id = program.types.records.push(Record {
         name: symbol,
@@ -55,13 +55,13 @@ fn name_record(program: &mut Program, diagnostics: &mut Diagnostics, record: &as
         span,
         fields: Vec::new(),
         carries_secret: false,
-        is_broken: record.is_broken,
+        has_syntax_error: record.has_syntax_error,
     });
     let scopes = &mut program.scopes;
     let first_in_file = *scopes.files[span.file].names.records.entry(symbol).or_insert(id);
     let duplicate = match program.sources[span.file].origin {
         _ if first_in_file != id => Some(first_in_file),
-        Origin::User => share_own_record(program, id),
+        Origin::User => export_user_record(program, id),
         Origin::Prelude => scopes.prelude.records.insert(symbol, id),
         Origin::Library => None,
     };
@@ -73,7 +73,7 @@ fn name_record(program: &mut Program, diagnostics: &mut Diagnostics, record: &as
 
 /// Makes a record visible to every file. Records may share a name if their files are imported under
 /// different names; if that does not tell this one from another, the other is returned.
-fn share_own_record(program: &mut Program, id: RecordId) -> Option<RecordId> {
+fn export_user_record(program: &mut Program, id: RecordId) -> Option<RecordId> {
     let (scopes, records) = (&mut program.scopes, &mut program.types.records);
     let name = records[id].name;
     let mut same_name = match scopes.ambiguous_records.get(&name) {
@@ -109,7 +109,7 @@ fn define_fields(program: &mut Program, state: &mut State, id: RecordId, record:
         let first = *seen.entry(name.symbol).or_insert(name.span);
         if first == name.span {
             program.types.records[id].fields.push(Field { name: name.symbol, ty, span: name.span });
-        } else if !record.is_broken || ty != Ty::ERROR {
+        } else if !record.has_syntax_error || ty != Ty::ERROR {
             let message = format!("the field `{}` is declared twice", &program.symbols[name.symbol]);
             state
                 .diagnostics
@@ -142,7 +142,7 @@ fn mark_secret_carriers(types: &mut Types) {
 }
 
 /// Library functions may share a name. The prelude's files share one namespace.
-fn name_library_function(
+fn declare_library_function(
     program: &mut Program,
     diagnostics: &mut Diagnostics,
     id: FunctionId,
@@ -171,7 +171,7 @@ fn name_library_function(
     }
 }
 
-fn name_own_function(
+fn declare_user_function(
     program: &mut Program,
     diagnostics: &mut Diagnostics,
     id: FunctionId,
@@ -214,7 +214,11 @@ fn name_own_function(
             .error(Code::DuplicateField, span, format!("`{word}` names both a record and a function"))
             .label(program.types.records[record].span, "the record is declared here")
             .fix("rename one");
-    } else if is_global_function && word == "main" && !signature.params.is_empty() && !signature.is_broken {
+    } else if is_global_function
+        && word == "main"
+        && !signature.params.is_empty()
+        && !signature.has_syntax_error
+    {
         diagnostics
             .error(Code::Arity, span, "`main` takes no parameters")
             .fix("read the command line with `args()`");

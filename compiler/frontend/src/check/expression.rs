@@ -63,7 +63,7 @@ impl Checker<'_> {
             ast::ExprKind::Map(entries) => self.map(entries, expected, span),
             ast::ExprKind::Record(path, fields) => self.record(path, fields, span),
             ast::ExprKind::Field(..) | ast::ExprKind::Index(_) | ast::ExprKind::Call(..) => {
-                self.chain(expr, expected, None)
+                self.postfix_chain(expr, expected, None)
             }
             ast::ExprKind::Not(operand) => self.not(operand, span),
             ast::ExprKind::Negate(operand) => self.negate(operand, span),
@@ -99,7 +99,7 @@ impl Checker<'_> {
     }
 
     /// Calls, indexes and fields applied one after another, all under one `try` or `check`.
-    pub(super) fn chain(
+    pub(super) fn postfix_chain(
         &mut self,
         expr: &ast::Expr,
         expected: Option<Ty>,
@@ -108,13 +108,13 @@ impl Checker<'_> {
         let checked = match &expr.kind {
             ast::ExprKind::Call(path, args) => self.call(path, args, expected, handler, expr.span),
             ast::ExprKind::Index(parts) => {
-                let whole = self.chain(&parts[0], None, handler.as_deref_mut());
+                let whole = self.postfix_chain(&parts[0], None, handler.as_deref_mut());
                 self.index(whole, &parts[1], handler, expr.span)
             }
             ast::ExprKind::Field(record, field) => {
                 self.module_member(record, *field, expr.span).unwrap_or_else(|| {
                     let is_handled = handler.is_some();
-                    let record = self.chain(record, None, handler);
+                    let record = self.postfix_chain(record, None, handler);
                     self.field(record, *field, is_handled, expr.span)
                 })
             }
@@ -150,7 +150,7 @@ impl Checker<'_> {
         if let Some(value) = self.library_name(name) {
             return value;
         }
-        if !self.state.lost.may_include(name.symbol) {
+        if !self.state.unparsed.may_include(name.symbol) {
             let message = format!("unknown variable `{}`", self.spelling(name));
             let fix = self.suggest_variable(name);
             self.error(Code::UnknownVariable, name.span, message).fix(fix);
@@ -203,7 +203,7 @@ impl Checker<'_> {
         if let Some(constant) = scopes.module_constant(file, module.symbol, name.symbol) {
             return Some(self.constant(constant, span));
         }
-        if scopes.aliases.contains_key(&module.symbol) && self.state.lost.may_include(name.symbol) {
+        if scopes.aliases.contains_key(&module.symbol) && self.state.unparsed.may_include(name.symbol) {
             return Some(error_expr(span));
         }
         scopes.module_function(file, module.symbol, name.symbol)?;
@@ -222,10 +222,10 @@ impl Checker<'_> {
                 self.state.occurrences.add_name(name.span, field.ty, field.span);
                 return Expr { ty: field.ty, kind: ExprKind::Field(Box::new(value), index), span };
             }
-            if record.is_broken {
+            if record.has_syntax_error {
                 return error_expr(span);
             }
-            declared = self.if_own(record.span);
+            declared = self.user_span(record.span);
         }
         if value.ty != Ty::ERROR {
             let message = format!("{} has no field `{}`", self.describe_type(value.ty), self.spelling(name));
@@ -236,7 +236,7 @@ impl Checker<'_> {
     }
 
     /// Checks values that must share a type, starting with one that can tell which.
-    fn of_one_type(
+    fn check_same_type(
         &mut self,
         values: &[&ast::Expr],
         expected: Option<Ty>,
@@ -265,7 +265,7 @@ impl Checker<'_> {
             _ => None,
         });
         let (items, item) =
-            self.of_one_type(&items.iter().collect::<Vec<_>>(), item, "every item of this list");
+            self.check_same_type(&items.iter().collect::<Vec<_>>(), item, "every item of this list");
         let Some(item) = item else {
             return self.report_untyped("[]", "let items: List of Text = []", expected, span);
         };
@@ -279,9 +279,9 @@ impl Checker<'_> {
             _ => (None, None),
         };
         let (keys, values): (Vec<_>, Vec<_>) = entries.iter().map(|(key, value)| (key, value)).unzip();
-        let (keys, key) = self.of_one_type(&keys, key, "every key of this map");
+        let (keys, key) = self.check_same_type(&keys, key, "every key of this map");
         let (values, value) =
-            self.of_one_type(&values, value, "every value of this map (a record can mix types)");
+            self.check_same_type(&values, value, "every value of this map (a record can mix types)");
         let (Some(mut key), Some(value)) = (key, value) else {
             return self.report_untyped("{}", "let counts: Map of Text to Int = {}", expected, span);
         };
@@ -333,7 +333,7 @@ impl Checker<'_> {
             }
             return error_expr(span);
         };
-        let Record { fields, is_broken, span: declared, .. } = self.program.types.records[id].clone();
+        let Record { fields, has_syntax_error, span: declared, .. } = self.program.types.records[id].clone();
         let record = |checker: &Self| checker.program.sources.quote(path.span());
         let mut given_at: Vec<Option<Span>> = vec![None; fields.len()];
         let (mut values, mut order) = (Vec::new(), Vec::new());
@@ -354,18 +354,18 @@ impl Checker<'_> {
                 Some(index) => {
                     (format!("the field `{}` is given twice", self.spelling(name)), given_at[index])
                 }
-                None if is_broken => continue,
+                None if has_syntax_error => continue,
                 None => (format!("`{}` has no field `{}`", record(self), self.spelling(name)), None),
             };
             let fix = format!("give each of {} once", suggest::field_list(self.program, &fields));
             self.error(Code::BadLiteral, name.span, message).label_if(earlier, "first given here").fix(fix);
         }
-        if order.len() == given.len() && order.len() < fields.len() && !is_broken {
+        if order.len() == given.len() && order.len() < fields.len() && !has_syntax_error {
             let missing =
                 fields.iter().zip(&given_at).filter(|(_, given)| given.is_none()).map(|(field, _)| field);
             let message =
                 format!("this `{}` lacks {}", record(self), suggest::field_list(self.program, missing));
-            let declared = self.if_own(declared);
+            let declared = self.user_span(declared);
             self.error(Code::BadLiteral, span, message)
                 .label_if(declared, "declared here")
                 .fix("give every field, in any order");
@@ -379,7 +379,8 @@ impl Checker<'_> {
         self.state.occurrences.add_name(name.span, field.ty, field.span);
         let value = self.value(value, Some(field.ty));
         if !fits(field.ty, value.ty) {
-            let (what, declared) = (format!("the field `{}`", self.spelling(name)), self.if_own(field.span));
+            let (what, declared) =
+                (format!("the field `{}`", self.spelling(name)), self.user_span(field.span));
             if let Some(error) = self.require(field.ty, &value, Code::TypeMismatch, &|| what.clone()) {
                 error.label_if(declared, "the field is declared here");
             }
@@ -389,7 +390,7 @@ impl Checker<'_> {
 
     fn report_unknown_record(&mut self, path: &ast::Path) {
         let is_function = self.is_defined(path.name);
-        if self.state.lost.may_include_record(path) && !is_function {
+        if self.state.unparsed.may_include_record(path) && !is_function {
             return;
         }
         let name = self.program.sources.quote(path.span());

@@ -47,7 +47,7 @@ impl Checker<'_> {
     }
 
     fn report_unhandled(&mut self, name: &str, span: Span) {
-        let call = self.abridged(span);
+        let call = self.short_quote(span);
         let mut fixes: Vec<Suggestion> = vec![format!("give a fallback: `{call} else …`").into()];
         if self.frame.context == Context::Function {
             let also =
@@ -76,8 +76,8 @@ impl Checker<'_> {
         expected: Option<Ty>,
         span: Span,
     ) -> Expr {
-        let mut handler = Handler::new(OnFailure::PassedUp);
-        let checked = self.chain(operand, expected, Some(&mut handler));
+        let mut handler = Handler::new(OnFailure::Propagated);
+        let checked = self.postfix_chain(operand, expected, Some(&mut handler));
         self.try_spans.insert(checked.span, span);
         if self.allows_try() {
             if let Some(has_try) = &mut self.frame.check_has_try {
@@ -129,7 +129,7 @@ impl Checker<'_> {
             return;
         }
         let message =
-            format!("`{}` cannot fail, so `{keyword}` has nothing to handle", self.abridged(handled.span));
+            format!("`{}` cannot fail, so `{keyword}` has nothing to handle", self.short_quote(handled.span));
         let is_list_index = matches!(self.program.known_call(handled), Some((KnownItem::Get, _)));
         let mut fix = Suggestion::new(format!("remove the `{keyword}`"));
         // In `xs[i] else 0` the fallback is wanted, so removing it is no fix.

@@ -21,7 +21,7 @@ pub struct Binding {
 }
 
 /// How one path differs from a [`Fork`], or `None` if it never arrives.
-pub type Path = Option<Vec<(Symbol, Binding)>>;
+pub type BranchState = Option<Vec<(Symbol, Binding)>>;
 
 /// A point at which paths part, to which the state can be rewound.
 #[derive(Clone, Copy)]
@@ -87,7 +87,7 @@ impl Flow {
         Fork { log_len: self.log.len(), was_reachable: !self.is_unreachable }
     }
 
-    pub fn path_since(&self, fork: Fork) -> Path {
+    pub fn path_since(&self, fork: Fork) -> BranchState {
         if self.is_unreachable {
             return None;
         }
@@ -98,7 +98,7 @@ impl Flow {
     }
 
     /// Goes back to a fork, and gives the path that was being followed.
-    pub fn rewind(&mut self, fork: Fork) -> Path {
+    pub fn rewind(&mut self, fork: Fork) -> BranchState {
         let path = self.path_since(fork);
         for (name, before) in self.log.drain(fork.log_len..).rev() {
             match before {
@@ -126,7 +126,7 @@ impl Flow {
     }
 
     /// Continues from the current point along any one of these paths.
-    pub fn join(&mut self, paths: Vec<Path>) {
+    pub fn join(&mut self, paths: Vec<BranchState>) {
         let arriving = paths.iter().flatten().count();
         self.is_unreachable |= arriving == 0;
         let mut merged: IndexMap<Symbol, (Binding, usize), RandomState> = IndexMap::default();

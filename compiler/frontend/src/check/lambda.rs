@@ -64,7 +64,7 @@ impl Checker<'_> {
         check: impl FnOnce(&mut Self) -> hir::Callable,
     ) -> Expr {
         self.flow.track_reads();
-        let callable = self.within(context, result, |checker| {
+        let callable = self.with_frame(context, result, |checker| {
             checker.flow.is_unreachable = false;
             check(checker)
         });
@@ -89,12 +89,12 @@ impl Checker<'_> {
             .copied()
             .find(|&id| Some(self.type_as_value(id)) == expected)
             .unwrap_or(overloads[0]);
-        let signature = self.program.signatures[id].share();
+        let signature = self.program.signatures[id].to_arc();
         self.state.occurrences.add_function(span, id, &signature);
         if expected == Some(Ty::OVERLOADS) {
             return Expr { kind: ExprKind::Function(id), ty: Ty::OVERLOADS, span };
         }
-        if signature.is_broken {
+        if signature.has_syntax_error {
             return error_expr(span);
         }
         let name = self.program.name_of(id);

@@ -3,7 +3,7 @@
 use sabline_abi::Code;
 
 use super::body::{Checker, error_expr};
-use super::flow::{Fork, Path};
+use super::flow::{BranchState, Fork};
 use crate::diagnostic::Suggestion;
 use crate::hir::{self, Block, Expr, For, LocalId, Sequence, StatementKind, While};
 use crate::known::KnownItem;
@@ -12,8 +12,8 @@ use crate::types::{Ty, Type};
 
 pub(super) struct LoopExits {
     fork: Fork,
-    breaks: Vec<Path>,
-    continues: Vec<Path>,
+    breaks: Vec<BranchState>,
+    continues: Vec<BranchState>,
 }
 
 /// The parts of a loop that every kind of loop has.
@@ -51,7 +51,7 @@ impl Checker<'_> {
             invariants,
             body,
             step: Vec::new(),
-            is_counted: false,
+            has_fixed_trip_count: false,
         }))
     }
 
@@ -112,15 +112,23 @@ impl Checker<'_> {
         let to = self.range_end(ends[1]);
         let (_, Iteration { invariants, body }, last) =
             self.iterations(invariants, body, false, |_| (), |checker| checker.read(name));
-        let what = || "the loop's variable, after each turn,".to_owned();
+        let what = || "the loop's variable, after each iteration,".to_owned();
         if let Some(last) = last
             && let Some(error) = self.require(Ty::INT, &last, Code::TypeMismatch, &what)
         {
             error.drop_edits();
         }
-        let (is_steered, body_sets_variable) = self.steering(&to, variable, &body);
+        let (reevaluates_operand, body_sets_variable) = self.body_dependencies(&to, variable, &body);
         let sequence = Sequence::Range([from, to]);
-        For { variable, variable_span: name.span, sequence, is_steered, body_sets_variable, invariants, body }
+        For {
+            variable,
+            variable_span: name.span,
+            sequence,
+            reevaluates_operand,
+            body_sets_variable,
+            invariants,
+            body,
+        }
     }
 
     fn range_end(&mut self, end: &ast::Expr) -> Expr {
@@ -153,14 +161,22 @@ impl Checker<'_> {
         let (variable, Iteration { invariants, body }, ()) =
             self.iterations(invariants, body, false, declare, |_| ());
 
-        let (mut is_steered, body_sets_variable) = self.steering(&items, variable, &body);
+        let (mut reevaluates_operand, body_sets_variable) = self.body_dependencies(&items, variable, &body);
         // `for key in map` goes through the keys that the map has at the start.
         if let Type::Map(..) = self.program.types[items.ty] {
             let span = items.span;
-            (items, is_steered) = (self.call_known(KnownItem::Keys, vec![items], span), false);
+            (items, reevaluates_operand) = (self.call_known(KnownItem::Keys, vec![items], span), false);
         }
         let sequence = Sequence::Items(items);
-        For { variable, variable_span: name.span, sequence, is_steered, body_sets_variable, invariants, body }
+        For {
+            variable,
+            variable_span: name.span,
+            sequence,
+            reevaluates_operand,
+            body_sets_variable,
+            invariants,
+            body,
+        }
     }
 
     fn report_iteration(&mut self, items: &Expr) -> Ty {
@@ -183,9 +199,9 @@ impl Checker<'_> {
         Ty::ERROR
     }
 
-    /// Gives [`For::is_steered`] and [`For::body_sets_variable`]. An operand with effects is
+    /// Gives [`For::reevaluates_operand`] and [`For::body_sets_variable`]. An operand with effects is
     /// evaluated only once.
-    fn steering(&self, operand: &Expr, variable: LocalId, body: &Block) -> (bool, bool) {
+    fn body_dependencies(&self, operand: &Expr, variable: LocalId, body: &Block) -> (bool, bool) {
         let mut assigned = hir::assigned_in(body);
         let body_sets_variable = assigned.contains(&variable);
         assigned.push(variable);

@@ -7,7 +7,6 @@ mod annotation;
 mod arguments;
 mod body;
 mod call;
-mod conversion;
 mod declare;
 mod effect;
 mod expression;
@@ -22,6 +21,7 @@ mod secret;
 mod signature;
 mod statement;
 mod suggest;
+mod suggest_conversion;
 
 use foldhash::HashMap;
 
@@ -40,7 +40,7 @@ pub fn check(
 ) -> (Diagnostics, Occurrences) {
     let mut state = State { diagnostics, ..State::default() };
     declare::declare(program, &mut state, files);
-    for id in program.own_functions() {
+    for id in program.user_functions() {
         body::check_body(program, &mut state, id);
     }
     recursion::report_growing_types(program, &mut state.diagnostics);
@@ -52,7 +52,7 @@ pub fn check(
 struct State {
     diagnostics: Diagnostics,
     occurrences: Occurrences,
-    lost: ast::LostNames,
+    unparsed: ast::UnparsedNames,
     overloads: Selector,
     /// The functions whose bodies are still to be checked. A constant is checked at its first use,
     /// since its value gives its type.

@@ -133,7 +133,7 @@ impl Checker<'_> {
         let (ty, branches) =
             (right.ty, if operator == Operator::And { [right, decided] } else { [decided, right] });
         let [then, otherwise] = branches;
-        Expr { kind: ExprKind::Choose(Box::new([left, then, otherwise])), ty, span }
+        Expr { kind: ExprKind::Conditional(Box::new([left, then, otherwise])), ty, span }
     }
 
     fn logical_operand(&mut self, operand: &ast::Expr, operator: Operator) -> Expr {
@@ -161,12 +161,12 @@ impl Checker<'_> {
             let mut flat = Vec::new();
             for part in parts {
                 match part.kind {
-                    ExprKind::Join(inner) if flat.is_empty() => flat = inner,
-                    ExprKind::Join(inner) => flat.extend(inner),
+                    ExprKind::Concat(inner) if flat.is_empty() => flat = inner,
+                    ExprKind::Concat(inner) => flat.extend(inner),
                     _ => flat.push(part),
                 }
             }
-            Expr { kind: ExprKind::Join(flat), ty: Ty::TEXT, span }
+            Expr { kind: ExprKind::Concat(flat), ty: Ty::TEXT, span }
         };
         if parts.iter().any(|part| types.carries_secret(part.ty)) {
             self.defer(parts, span, flatten)

@@ -15,7 +15,7 @@ pub fn report_growing_types(program: &Program, diagnostics: &mut Diagnostics) {
     let mut flows: HashMap<Variable, Vec<Variable>> = HashMap::default();
     let mut growing = Vec::new();
     let generic: Vec<_> =
-        program.own_functions().filter(|&id| !program.signatures[id].variables.is_empty()).collect();
+        program.user_functions().filter(|&id| !program.signatures[id].variables.is_empty()).collect();
     for caller in generic {
         let Some(body) = program.body(caller) else { continue };
         body.callable.for_each_expr(&mut |expr| {
@@ -26,7 +26,7 @@ pub fn report_growing_types(program: &Program, diagnostics: &mut Diagnostics) {
                     .filter(|&index| program.types.mentions_variable(ty, index))
                 {
                     flows.entry((caller, source)).or_default().push((*callee, target));
-                    if !matches!(program.types[ty], Type::Variable(..)) {
+                    if !matches!(program.types[ty], Type::Param(..)) {
                         growing.push(((caller, source), (*callee, target), ty, expr.span));
                     }
                 }

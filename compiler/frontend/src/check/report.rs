@@ -33,7 +33,7 @@ impl Checker<'_> {
     }
 
     /// The span, if it is in the program's own files and so worth pointing at.
-    pub fn if_own(&self, span: Span) -> Option<Span> {
+    pub fn user_span(&self, span: Span) -> Option<Span> {
         (self.program.sources[span.file].origin == Origin::User).then_some(span)
     }
 

@@ -73,7 +73,7 @@ impl Checker<'_> {
 
     /// A list or a map with the contents of the secrets that it holds. Only for deferred code.
     pub(super) fn reveal_items(&mut self, value: Expr) -> Expr {
-        let (span, ty) = (value.span, self.program.types.revealed(value.ty));
+        let (span, ty) = (value.span, self.program.types.without_nested_secrets(value.ty));
         if ty == value.ty {
             value
         } else {

@@ -4,12 +4,12 @@ use sabline_abi::{Code, Effect, Effects};
 
 use super::State;
 use super::annotation::{TypeResolver, is_built_in_type};
-use crate::attribute::Mark;
+use crate::attribute::FunctionAttribute;
 use crate::diagnostic::Diagnostics;
 use crate::program::Program;
 use crate::signature::{Param, Signature};
 use crate::source::{Origin, Symbol};
-use crate::syntax::ast::{self, Damage, TypeKind};
+use crate::syntax::ast::{self, SignatureErrors, TypeKind};
 use crate::types::{Bound, Ty};
 
 pub(super) fn check_signature(
@@ -42,7 +42,7 @@ pub(super) fn check_signature(
         effects: effects(program, diagnostics, function),
         can_fail: function.can_fail,
         is_constant: matches!(function.callable.body, ast::Body::Constant(_)),
-        is_broken: function.damage != Damage::None,
+        has_syntax_error: function.signature_errors != SignatureErrors::None,
         marks: Vec::new(),
         roles: Vec::new(),
         known: None,
@@ -50,8 +50,8 @@ pub(super) fn check_signature(
     };
     if signature.origin != Origin::User {
         read_attributes(program, diagnostics, function, &mut signature);
-        identify(program, diagnostics, function, &mut signature);
-    } else if !signature.is_broken {
+        resolve_known_item(program, diagnostics, function, &mut signature);
+    } else if !signature.has_syntax_error {
         check_type_variables(program, diagnostics, function, &signature);
     }
     signature
@@ -126,7 +126,7 @@ fn read_attributes(
 }
 
 /// Finds whether a library function is a known item or an intrinsic. Only here does its spelling matter.
-fn identify(
+fn resolve_known_item(
     program: &Program,
     diagnostics: &mut Diagnostics,
     function: &ast::Function,
@@ -136,7 +136,7 @@ fn identify(
     if signature.origin == Origin::Prelude || signature.span.file == program.scopes.std {
         signature.known = word.parse().ok();
     }
-    if matches!(function.callable.body, ast::Body::Absent) && !signature.is(Mark::Dispatch) {
+    if matches!(function.callable.body, ast::Body::Absent) && !signature.is(FunctionAttribute::Dispatch) {
         signature.intrinsic = word.parse().ok();
         if signature.intrinsic.is_none() {
             let message = format!("`{word}` has no body, and is not an intrinsic");

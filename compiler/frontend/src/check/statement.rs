@@ -5,7 +5,7 @@ use sabline_abi::Code;
 use super::body::{Checker, Context, error_expr, fits};
 use super::failure::Handler;
 use super::suggest;
-use crate::attribute::Mark;
+use crate::attribute::FunctionAttribute;
 use crate::diagnostic::Suggestion;
 use crate::hir::{Block, Expr, OnFailure, Statement, StatementKind};
 use crate::source::{Origin, Span};
@@ -132,11 +132,11 @@ impl Checker<'_> {
     fn report_undeclared_variable(&mut self, name: ast::Name) {
         let word = self.spelling(name).to_owned();
         if let Some(constant) = self.program.scopes.constant(name.span.file, name.symbol) {
-            let declared = self.if_own(self.program.signatures[constant].span);
+            let declared = self.user_span(self.program.signatures[constant].span);
             self.error(Code::UnknownVariable, name.span, format!("`{word}` is a constant"))
                 .label_if(declared, "declared here")
                 .fix("keep changing state in a variable, and pass it along");
-        } else if !self.state.lost.names.contains(&name.symbol) {
+        } else if !self.state.unparsed.names.contains(&name.symbol) {
             let declare = || {
                 Suggestion::new(format!("declare it with `let {word} = …`")).insert_before(name.span, "let ")
             };
@@ -239,7 +239,7 @@ impl Checker<'_> {
     ) -> StatementKind {
         let mut handler = Handler::new(OnFailure::Caught);
         self.frame.check_has_try = Some(false);
-        let call = self.chain(call, None, Some(&mut handler));
+        let call = self.postfix_chain(call, None, Some(&mut handler));
         let has_try = self.frame.check_has_try.take() == Some(true);
         if !handler.was_needed && !has_try {
             self.report_needless(&call, "check", None);
@@ -275,8 +275,8 @@ impl Checker<'_> {
     fn discard(&mut self, written: &ast::Expr) -> StatementKind {
         let expr = self.expr(written, None);
         let Some((id, args)) = expr.as_call() else { return StatementKind::Discard(expr) };
-        let callee = self.program.signatures[id].share();
-        self.flow.is_unreachable |= callee.is(Mark::Exits);
+        let callee = self.program.signatures[id].to_arc();
+        self.flow.is_unreachable |= callee.is(FunctionAttribute::Exits);
 
         let is_standard = callee.origin == Origin::Prelude || callee.span.file == self.program.scopes.std;
         let is_pure = is_standard && callee.effects.is_empty() && !matches!(expr.ty, Ty::UNIT | Ty::ERROR);

@@ -181,7 +181,7 @@ pub fn placeholders(template: &str) -> &'static str {
 
 impl Checker<'_> {
     /// Source text short enough to stand inside a fix.
-    pub(super) fn abridged(&self, span: Span) -> String {
+    pub(super) fn short_quote(&self, span: Span) -> String {
         const LONGEST: usize = 60;
         let text = self.program.sources.text(span);
         if text.len() <= LONGEST {
@@ -271,7 +271,7 @@ impl Checker<'_> {
         let exists = overloads.iter().map(|&id| &self.program.signatures[id].params).any(|params| {
             let takes = |ty: &Type| {
                 let first = &self.program.types[params[0].ty];
-                matches!(first, Type::Variable(..)) || discriminant(first) == discriminant(ty)
+                matches!(first, Type::Param(..)) || discriminant(first) == discriminant(ty)
             };
             params.len() == args.len() + 1 && receiver_type.is_some_and(takes)
         });
@@ -301,7 +301,7 @@ impl Checker<'_> {
 
     /// For `value.name` where the value has no such field. `is_handled` is for one after `try`.
     pub(super) fn suggest_field(&self, value: &Expr, name: ast::Name, is_handled: bool) -> Suggestion {
-        let (word, written) = (self.spelling(name), self.abridged(value.span));
+        let (word, written) = (self.spelling(name), self.short_quote(value.span));
         match self.program.types[value.ty] {
             Type::Record(id) => {
                 let fields = &self.program.types.records[id].fields;
@@ -337,8 +337,8 @@ impl Checker<'_> {
 
     /// The candidate that is spelt most like the word, if any is close.
     fn closest(&self, word: &str, candidates: impl Iterator<Item = Symbol>) -> Option<&str> {
-        const LONGEST_COMPARED: usize = 64;
-        if self.state.diagnostics.is_full() || word.len() > LONGEST_COMPARED {
+        const MAX_COMPARED: usize = 64;
+        if self.state.diagnostics.is_full() || word.len() > MAX_COMPARED {
             return None;
         }
         let lowercase = word.to_lowercase();

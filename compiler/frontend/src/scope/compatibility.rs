@@ -27,4 +27,4 @@ pub const BUILTINS_PREFERRED_IN_NAMED_IMPORTS: &[&str] = &[
 
 /// When two standard modules are imported without a name, the one loaded first keeps a function name
 /// that they share. These functions lose anyway, so that `parse` stays `dates.parse`.
-pub const FUNCTIONS_THAT_GIVE_WAY: &[(&str, &str)] = &[("csv", "parse")];
+pub const LOW_PRIORITY_FUNCTIONS: &[(&str, &str)] = &[("csv", "parse")];

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::arena::Arena;
-use crate::attribute::Mark;
+use crate::attribute::FunctionAttribute;
 use crate::hir::FunctionId;
 use crate::signature::Signature;
 use crate::source::{FileId, Origin, Symbol, Symbols};
@@ -151,7 +151,7 @@ impl Scopes {
         if signature.is_builtin() {
             add_to(&mut self.builtins);
         }
-        if signature.is(Mark::Reserved) {
+        if signature.is(FunctionAttribute::Reserved) {
             add_to(&mut self.reserved_builtins);
         }
         if compatibility::BUILTINS_PREFERRED_IN_NAMED_IMPORTS.contains(&&symbols[signature.name]) {
@@ -174,7 +174,7 @@ impl Scopes {
                 continue;
             }
             for (&name, overloads) in &names.functions {
-                if compatibility::FUNCTIONS_THAT_GIVE_WAY.contains(&(&symbols[*module], &symbols[name])) {
+                if compatibility::LOW_PRIORITY_FUNCTIONS.contains(&(&symbols[*module], &symbols[name])) {
                     giving_way.push((name, overloads));
                 } else {
                     self.imported_from_library.functions.entry(name).or_insert_with(|| overloads.clone());

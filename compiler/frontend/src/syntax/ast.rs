@@ -36,18 +36,18 @@ pub struct File {
     pub functions: Vec<Function>,
     /// Every `module` of a `module.name`, since naming a standard module imports it.
     pub named_modules: IndexSet<Symbol, RandomState>,
-    pub lost: LostNames,
+    pub unparsed: UnparsedNames,
 }
 
 /// What a broken declaration or a failed import may have defined. Uses of it are not reported as unknown.
 #[derive(Debug, Default)]
-pub struct LostNames {
+pub struct UnparsedNames {
     pub names: HashSet<Symbol>,
     pub any_record: bool,
     pub any_name: bool,
 }
 
-impl LostNames {
+impl UnparsedNames {
     /// An alias qualifies only functions and constants, so records can be lost even with one.
     pub fn add_failed_import(&mut self, alias: Option<Symbol>) {
         self.names.extend(alias);
@@ -55,7 +55,7 @@ impl LostNames {
         self.any_name |= alias.is_none();
     }
 
-    pub fn merge(&mut self, other: LostNames) {
+    pub fn merge(&mut self, other: UnparsedNames) {
         self.names.extend(other.names);
         self.any_record |= other.any_record;
         self.any_name |= other.any_name;
@@ -82,7 +82,7 @@ pub struct Record {
     pub name: Name,
     pub fields: Vec<(Name, Type)>,
     /// Whether it has a syntax error, so that fields may be missing.
-    pub is_broken: bool,
+    pub has_syntax_error: bool,
 }
 
 /// A function, or a top-level `let`, which is one with no parameters and a [`Body::Constant`].
@@ -99,12 +99,12 @@ pub struct Function {
     pub head: Span,
     /// The last token of the parameters, or of the result type if there is one.
     pub before_clauses: Span,
-    pub damage: Damage,
+    pub signature_errors: SignatureErrors,
 }
 
 /// How much of a signature is unreliable because of a syntax error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Damage {
+pub enum SignatureErrors {
     None,
     Parameters,
     /// The result, the effects and `or fail` too.
@@ -132,7 +132,7 @@ pub struct Callable {
 pub enum Body {
     Block(Block),
     /// The statements of a one-liner, whose effects are whatever they need.
-    Inferred(Block),
+    InferredEffects(Block),
     Constant(Expr),
     /// In the prelude: an intrinsic, or a `@dispatch` function.
     Absent,

@@ -51,7 +51,7 @@ pub enum Kind {
     /// The `!` of `name!(…)`, which the parser reports.
     MacroBang,
     /// Not a token of the language. The lexer has reported it.
-    Broken,
+    Error,
     End,
 }
 
@@ -97,7 +97,7 @@ pub fn lex(file: FileId, text: &str, origin: Origin, diagnostics: &mut Diagnosti
     let (mut previous_end, mut indent) = (0, 0);
     for (kind, range) in Kind::lexer(text).spanned() {
         let span = Span { file, start: range.start as u32, end: range.end as u32 };
-        let mut kind = kind.unwrap_or(Kind::Broken);
+        let mut kind = kind.unwrap_or(Kind::Error);
         if span.start == 0 && text.starts_with("#!") {
             kind = Kind::Comment;
         } else if kind == Kind::ForeignNot
@@ -107,7 +107,7 @@ pub fn lex(file: FileId, text: &str, origin: Origin, diagnostics: &mut Diagnosti
             && text[range.end..].starts_with(['(', '['])
         {
             kind = Kind::MacroBang;
-        } else if let Some(mistake) = mistake(kind, span, text, origin) {
+        } else if let Some(mistake) = lex_error(kind, span, text, origin) {
             if !diagnostics.is_full() {
                 diagnostics.error(Code::BadCharacter, span, mistake.message).fix(mistake.fix);
             }
@@ -133,14 +133,14 @@ pub fn lex(file: FileId, text: &str, origin: Origin, diagnostics: &mut Diagnosti
 }
 
 /// A token that is not Sabline.
-struct Mistake {
+struct LexError {
     /// The token that the parser gets instead.
     read_as: Kind,
     message: String,
     fix: Suggestion,
 }
 
-fn mistake(kind: Kind, span: Span, text: &str, origin: Origin) -> Option<Mistake> {
+fn lex_error(kind: Kind, span: Span, text: &str, origin: Origin) -> Option<LexError> {
     use Kind::*;
     let is_library_token = matches!(kind, At | Ampersand | Bar | Caret | ShiftLeft | ShiftRight | Hex);
     if is_library_token && origin != Origin::User {
@@ -186,29 +186,29 @@ fn mistake(kind: Kind, span: Span, text: &str, origin: Origin) -> Option<Mistake
         SingleQuoted => (RawText, "text takes double quotes".into(), as_double_quoted(span, spelling())),
         UnclosedText => {
             let fix = "add the closing `\"`; text of several lines goes between backticks";
-            (Broken, "this text is not closed on its line".into(), fix.into())
+            (Error, "this text is not closed on its line".into(), fix.into())
         }
         Hex => {
             let mut fix = Suggestion::new("write its decimal value");
             if let Some(value @ 0..) = literal::hex(spelling()) {
                 fix = fix.replace(span, value.to_string());
             }
-            (Broken, "numbers are written in decimal".into(), fix)
+            (Error, "numbers are written in decimal".into(), fix)
         }
         Ampersand | Bar | Caret | ShiftLeft | ShiftRight => {
             let fix = "use `and`, `or`, `pow(a, b)`, or `*`, `/` and `%` by a power of two";
-            (Broken, format!("`{}` is not an operator", spelling()), fix.into())
+            (Error, format!("`{}` is not an operator", spelling()), fix.into())
         }
-        Broken if spelling().starts_with('`') => {
-            (Broken, "this text is never closed".into(), "add the closing backtick".into())
+        Error if spelling().starts_with('`') => {
+            (Error, "this text is never closed".into(), "add the closing backtick".into())
         }
-        Broken | At => {
+        Error | At => {
             let first = spelling().chars().next()?;
-            (Broken, format!("stray character `{}`", first.escape_debug()), instead_of(first).into())
+            (Error, format!("stray character `{}`", first.escape_debug()), instead_of(first).into())
         }
         _ => return None,
     };
-    Some(Mistake { read_as, message, fix })
+    Some(LexError { read_as, message, fix })
 }
 
 fn instead_of(stray: char) -> &'static str {

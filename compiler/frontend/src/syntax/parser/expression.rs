@@ -79,7 +79,7 @@ impl Parser<'_> {
                     return Ok(None);
                 }
                 self.advance();
-                self.until(Kind::CloseParen, |parser| parser.name("a parameter"))?
+                self.list_until(Kind::CloseParen, |parser| parser.name("a parameter"))?
             }
             _ => return Ok(None),
         };
@@ -168,7 +168,7 @@ impl Parser<'_> {
         if self.eat_closing(Kind::CloseBracket, open) {
             return Ok(index);
         }
-        self.missing("`]`", (self.kind() == Kind::Colon).then_some(PARTS))
+        self.expected("`]`", (self.kind() == Kind::Colon).then_some(PARTS))
     }
 
     /// The operand of `try` or `check`: a call or an index, and any fields read from it.
@@ -176,7 +176,7 @@ impl Parser<'_> {
         let fix =
             format!("`{keyword}` goes directly before a call that can fail, as in `{keyword} to_int(text)`");
         if self.kind() != Kind::Name {
-            return self.missing("a call", Some(&fix));
+            return self.expected("a call", Some(&fix));
         }
         let operand = self.nested(Self::postfix)?;
         let mut innermost = &operand;
@@ -210,19 +210,19 @@ impl Parser<'_> {
             let open = self.next - 1;
             let inner = self.expression()?;
             if !self.eat_closing(Kind::CloseParen, open) {
-                return self.missing(
+                return self.expected(
                     "`)`",
                     (self.kind() == Kind::Comma).then_some("there are no tuples: declare a record"),
                 );
             }
             inner.kind
         } else if self.eat(Kind::OpenBracket) {
-            ExprKind::List(self.until(Kind::CloseBracket, Self::expression)?)
+            ExprKind::List(self.list_until(Kind::CloseBracket, Self::expression)?)
         } else if self.eat(Kind::OpenBrace) {
-            ExprKind::Map(self.until(Kind::CloseBrace, |parser| {
+            ExprKind::Map(self.list_until(Kind::CloseBrace, |parser| {
                 let key = parser.expression()?;
                 if !parser.eat(Kind::Colon) {
-                    return parser.missing(
+                    return parser.expected(
                         "`:`",
                         Some("`{` starts a map here; a block only follows `if`, a loop or `check`"),
                     );
@@ -331,9 +331,9 @@ impl Parser<'_> {
             return self.reject(Code::ExpectedToken, self.token(1).span, "a field is named with `:`", fix);
         }
         if self.kinds() != [Kind::Name, Kind::Colon] {
-            return Ok(ExprKind::Call(path, self.until(Kind::CloseParen, Self::expression)?));
+            return Ok(ExprKind::Call(path, self.list_until(Kind::CloseParen, Self::expression)?));
         }
-        let fields = self.until(Kind::CloseParen, |parser| {
+        let fields = self.list_until(Kind::CloseParen, |parser| {
             let name = parser.name("a field's name")?;
             parser.expect(Kind::Colon, ":")?;
             Ok((name, parser.expression()?))
@@ -368,7 +368,7 @@ impl Parser<'_> {
             return Err(Reported);
         }
         if !self.eat(Kind::Arrow) {
-            return self.missing(
+            return self.expected(
                 "`->` and the result type",
                 Some("write `fn(x: Int) -> Int { … }`, or just `x => …`"),
             );

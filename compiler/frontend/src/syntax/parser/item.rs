@@ -6,8 +6,8 @@ use super::{Depth, Kind, Parsed, Parser, Reported};
 use crate::diagnostic::Suggestion;
 use crate::source::Span;
 use crate::syntax::ast::{
-    Attribute, Block, Body, Callable, Damage, Expr, ExprKind, Function, Import, Name, Record, Statement,
-    StatementKind, Type, TypeKind,
+    Attribute, Block, Body, Callable, Expr, ExprKind, Function, Import, Name, Record, SignatureErrors,
+    Statement, StatementKind, Type, TypeKind,
 };
 use crate::syntax::foreign;
 
@@ -33,7 +33,7 @@ impl Parser<'_> {
                 _ => self.statement(&mut statements),
             }
         }
-        let body = Body::Inferred(Block { statements, end: self.span() });
+        let body = Body::InferredEffects(Block { statements, end: self.span() });
         self.file.functions.push(Function { can_fail: true, ..bare_function(name, None, body) });
     }
 
@@ -100,7 +100,7 @@ impl Parser<'_> {
                 return self.try_declaration();
             }
         }
-        self.lose_leading_names(self.next);
+        self.note_unparsed_names(self.next);
         self.unexpected(Code::ExpectedToken, EXPECTED, fix)
     }
 
@@ -116,18 +116,18 @@ impl Parser<'_> {
     fn import(&mut self) -> Parsed<()> {
         let start = self.advance();
         if self.kind() != Kind::Text {
-            self.lose_leading_names(self.next);
+            self.note_unparsed_names(self.next);
             if self.kind() != Kind::Name {
-                self.file.lost.add_failed_import(None);
+                self.file.unparsed.add_failed_import(None);
             }
             let fix = "write `import \"file.vel\"`; standard modules such as `csv` need no import";
-            return self.missing("a file name in double quotes", Some(fix));
+            return self.expected("a file name in double quotes", Some(fix));
         }
         let path = self.text_literal();
         let mut alias = None;
         if self.eat_word("as") {
             let name = self.name("a name for the import");
-            alias = Some(name.inspect_err(|_| self.file.lost.add_failed_import(None))?);
+            alias = Some(name.inspect_err(|_| self.file.unparsed.add_failed_import(None))?);
         }
         self.file.imports.push(Import { path, alias, span: start.to(self.previous()) });
         Ok(())
@@ -137,14 +137,18 @@ impl Parser<'_> {
         self.advance();
         let name = self.name("the record's name")?;
         if let Err(reported) = self.expect(Kind::OpenBrace, "{") {
-            self.file.records.push(Record { name, fields: Vec::new(), is_broken: true });
+            self.file.records.push(Record { name, fields: Vec::new(), has_syntax_error: true });
             return Err(reported);
         }
         let fields = self.typed_names(Kind::CloseBrace, "a field's name");
         if !fields.is_closed {
             self.recovery.count_as_closed();
         }
-        self.file.records.push(Record { name, fields: fields.items, is_broken: fields.is_broken });
+        self.file.records.push(Record {
+            name,
+            fields: fields.items,
+            has_syntax_error: fields.has_syntax_error,
+        });
         Ok(())
     }
 
@@ -152,7 +156,7 @@ impl Parser<'_> {
         self.advance();
         let (name, annotation) = self.let_target()?;
         let (value, outcome) = match self.expression() {
-            Ok(value) if !self.is_cut_short() => (value, Ok(())),
+            Ok(value) if !self.is_at_trailing_junk() => (value, Ok(())),
             broken => (Expr { kind: ExprKind::Error, span: name.span }, broken.map(drop)),
         };
         self.file.functions.push(bare_function(name, annotation, Body::Constant(value)));
@@ -210,7 +214,7 @@ impl Parser<'_> {
     /// declare is kept, so that the body can be checked.
     fn skip_signature(&mut self, function: &mut Function, first_token: usize) -> Parsed<Span> {
         let error_type = |name: Name| Type { kind: TypeKind::Error, span: name.span };
-        function.damage = Damage::Everything;
+        function.signature_errors = SignatureErrors::Everything;
         function.callable.result = Some(error_type(function.name));
         let open = self.skip_to_block(first_token)?;
         let parsed_up_to = function.callable.params.last().map_or(0, |(name, _)| name.span.end);
@@ -234,8 +238,8 @@ impl Parser<'_> {
         if !params.is_closed {
             return Err(Reported);
         }
-        if params.is_broken {
-            function.damage = Damage::Parameters;
+        if params.has_syntax_error {
+            function.signature_errors = SignatureErrors::Parameters;
         }
         if self.eat(Kind::Arrow) {
             function.callable.result = Some(self.type_()?);
@@ -251,7 +255,7 @@ impl Parser<'_> {
     fn angled_type_variables(&mut self, function: &mut Function) -> Parsed<()> {
         let fix = "type variables follow the result: `fn f(x: T) -> T for any T`";
         self.report_unexpected(Code::ExpectedToken, "`(`", fix);
-        function.damage = Damage::Parameters;
+        function.signature_errors = SignatureErrors::Parameters;
         while matches!(self.kind(), Kind::Less | Kind::Name | Kind::Comma | Kind::Colon | Kind::Plus) {
             let is_before_variable = matches!(self.kinds(), [Kind::Less | Kind::Comma, Kind::Name]);
             self.advance();
@@ -332,6 +336,6 @@ fn bare_function(name: Name, result: Option<Type>, body: Body) -> Function {
         callable: Callable { params: Vec::new(), result, requires: Vec::new(), ensures: Vec::new(), body },
         head: name.span,
         before_clauses: name.span,
-        damage: Damage::None,
+        signature_errors: SignatureErrors::None,
     }
 }

@@ -141,11 +141,11 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, kind: Kind, spelling: &str) -> Parsed<()> {
-        if self.eat(kind) { Ok(()) } else { self.missing(&format!("`{spelling}`"), None) }
+        if self.eat(kind) { Ok(()) } else { self.expected(&format!("`{spelling}`"), None) }
     }
 
     fn expect_word(&mut self, word: &str, fix: &str) -> Parsed<()> {
-        if self.eat_word(word) { Ok(()) } else { self.missing(&format!("`{word}`"), Some(fix)) }
+        if self.eat_word(word) { Ok(()) } else { self.expected(&format!("`{word}`"), Some(fix)) }
     }
 
     fn name(&mut self, role: &str) -> Parsed<Name> {
@@ -156,7 +156,7 @@ impl<'a> Parser<'a> {
                 true => Some("close the bracket that is still open before this declaration".to_owned()),
                 false => is_reserved.then(|| format!("`{word}` is a reserved word: choose another name")),
             };
-            return self.missing(role, fix.as_deref());
+            return self.expected(role, fix.as_deref());
         }
         let span = self.advance();
         Ok(self.name_at(span))
@@ -167,7 +167,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Items up to a closing bracket, with optional commas between and after them.
-    fn until<T>(&mut self, close: Kind, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    fn list_until<T>(&mut self, close: Kind, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
         let (open, mut items) = (self.next - 1, Vec::new());
         while !self.eat_closing(close, open) {
             items.push(item(self)?);
@@ -176,7 +176,7 @@ impl<'a> Parser<'a> {
         Ok(items)
     }
 
-    fn missing<T>(&mut self, expected: &str, fix: Option<&str>) -> Parsed<T> {
+    fn expected<T>(&mut self, expected: &str, fix: Option<&str>) -> Parsed<T> {
         let fix = fix.map_or_else(|| format!("write {expected} here"), str::to_owned);
         self.unexpected(Code::ExpectedToken, expected, fix)
     }
@@ -197,7 +197,7 @@ impl<'a> Parser<'a> {
             return None;
         }
         let found = match self.kind() {
-            Kind::Broken => return None,
+            Kind::Error => return None,
             Kind::End => "the end of the file".to_owned(),
             Kind::Text | Kind::RawText => "a text".to_owned(),
             _ => format!("`{}`", self.spelling(self.span())),

@@ -56,8 +56,8 @@ impl Parser<'_> {
             StatementKind::Error(self.variables_declared_since(first_token))
         });
         block.push(Statement { kind, span: start.to(self.previous()) });
-        if self.is_cut_short() {
-            self.discard_cut_short(block);
+        if self.is_at_trailing_junk() {
+            self.discard_before_junk(block);
         }
     }
 
@@ -104,7 +104,7 @@ impl Parser<'_> {
         let name = self.name("a variable's name")?;
         let annotation = if self.eat(Kind::Colon) { Some(self.type_()?) } else { None };
         if !self.eat(Kind::Assign) {
-            return self.missing("`=`", Some("every `let` gives a first value"));
+            return self.expected("`=`", Some("every `let` gives a first value"));
         }
         Ok((name, annotation))
     }
@@ -113,7 +113,7 @@ impl Parser<'_> {
         let mut arms = Vec::new();
         loop {
             let start = self.span();
-            let (condition, open) = self.head(|parser| {
+            let (condition, open) = self.block_header(|parser| {
                 let condition = parser.expression()?;
                 parser.require_block()?;
                 Ok(condition)
@@ -128,7 +128,7 @@ impl Parser<'_> {
             } else if !self.eat(Kind::Else) {
                 return Ok(StatementKind::If { arms, otherwise: None });
             } else if !self.eat(Kind::If) {
-                let (_, open) = self.head(Self::require_block)?;
+                let (_, open) = self.block_header(Self::require_block)?;
                 return Ok(StatementKind::If { arms, otherwise: Some(self.block_after(open)?) });
             }
         }
@@ -145,7 +145,7 @@ impl Parser<'_> {
     fn for_head(&mut self) -> Parsed<LoopHead> {
         const FORMS: &str = "write `for i in 0 to n`, `for item in list` or `for key in map`, with one name";
         if self.kind() == Kind::OpenParen {
-            return self.missing("the loop's variable", Some(FORMS));
+            return self.expected("the loop's variable", Some(FORMS));
         }
         let name = self.name("the loop's variable")?;
         self.expect_word("in", FORMS)?;
@@ -163,7 +163,7 @@ impl Parser<'_> {
     /// What follows a loop's keyword.
     fn loop_(&mut self, head: impl FnOnce(&mut Self) -> Parsed<LoopHead>) -> Parsed<StatementKind> {
         let keyword = self.next - 1;
-        let (parsed, open) = self.head(|parser| {
+        let (parsed, open) = self.block_header(|parser| {
             let head = head(parser)?;
             let mut invariants = Vec::new();
             while parser.eat(Kind::Invariant) {
@@ -198,7 +198,7 @@ impl Parser<'_> {
         let reason = self.name("a name")?;
         let on_fail = self.arm()?;
         if self.kind() != Kind::CloseBrace && !self.lacks_closing_braces() {
-            return self.missing("`}`", None);
+            return self.expected("`}`", None);
         }
         self.close_block(open, first_token);
         Ok(StatementKind::Check { call, value, on_ok, reason, on_fail })

@@ -15,7 +15,7 @@ const SPELLINGS: &str =
 pub(super) struct TypedNames {
     pub items: Vec<(Name, Type)>,
     /// Whether one has a syntax error. The names in that one have the error type.
-    pub is_broken: bool,
+    pub has_syntax_error: bool,
     /// Whether the closing bracket was found.
     pub is_closed: bool,
 }
@@ -36,7 +36,7 @@ impl Parser<'_> {
             match self.typed_name(role) {
                 Ok(item) => list.items.push(item),
                 Err(Reported) => {
-                    list.is_broken = true;
+                    list.has_syntax_error = true;
                     let goes_on = self.skip_typed_name(first_token, close);
                     for name in self.names_before_colon(first_token) {
                         list.items.push((name, Type { kind: TypeKind::Error, span: name.span }));
@@ -74,13 +74,13 @@ impl Parser<'_> {
     fn type_kind(&mut self) -> Parsed<TypeKind> {
         if !self.is_at_declaration_line() && self.eat(Kind::Fn) {
             self.expect(Kind::OpenParen, "(")?;
-            let params = self.until(Kind::CloseParen, Self::type_)?;
+            let params = self.list_until(Kind::CloseParen, Self::type_)?;
             self.within_limit(params.len() as u32, limits::PARAMETERS as u32, "parameters")?;
             let result = if self.eat(Kind::Arrow) { Some(Box::new(self.type_()?)) } else { None };
             return Ok(TypeKind::Function(params, result));
         }
         if matches!(self.kind(), Kind::OpenBracket | Kind::OpenParen) {
-            return self.missing("a type", Some(SPELLINGS));
+            return self.expected("a type", Some(SPELLINGS));
         }
         let name = self.name("a type")?;
         let word = self.spelling(name.span);

@@ -85,7 +85,7 @@ impl Parser<'_> {
     }
 
     /// Counts a recovery. After too many it skips the rest of the file, and gives `false`.
-    fn may_recover(&mut self) -> bool {
+    fn count_recovery(&mut self) -> bool {
         self.recovery.count += 1;
         if self.recovery.count <= limits::DIAGNOSTICS {
             return true;
@@ -93,7 +93,7 @@ impl Parser<'_> {
         self.next = self.tokens.len() - 1;
         self.recovery.closes_all_blocks = Some(self.next);
         self.recovery.last_unexpected = Some(self.next);
-        self.file.lost.any_name = true;
+        self.file.unparsed.any_name = true;
         false
     }
 }

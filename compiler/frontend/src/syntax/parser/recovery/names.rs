@@ -58,7 +58,7 @@ impl Parser<'_> {
 
     /// Notes as lost the names from `index` up to the first bracket, `=` or line break, as in
     /// `def area(…)` or `from os import path`. A call, as in `print(…)`, declares nothing.
-    pub fn lose_leading_names(&mut self, index: usize) {
+    pub fn note_unparsed_names(&mut self, index: usize) {
         let is_call = match [1, 2, 3].map(|ahead| self.token_at(index + ahead).kind) {
             [Kind::OpenParen, Kind::Name, Kind::Colon] => false,
             [Kind::OpenParen, Kind::CloseParen, Kind::OpenBrace | Kind::Arrow | Kind::Uses] => false,
@@ -71,7 +71,9 @@ impl Parser<'_> {
             let token = self.tokens[at];
             match token.kind {
                 _ if token.starts_line && at > index => break,
-                Kind::Name => _ = self.file.lost.names.insert(self.symbols.intern(self.spelling(token.span))),
+                Kind::Name => {
+                    _ = self.file.unparsed.names.insert(self.symbols.intern(self.spelling(token.span)))
+                }
                 Kind::Comma | Kind::Dot | Kind::Import => {}
                 _ => break,
             }

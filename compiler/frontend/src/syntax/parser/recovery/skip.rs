@@ -1,4 +1,4 @@
-//! Skips the rest of a broken statement, head, parameter, field or declaration.
+//! Skips the rest of a broken statement, block header, parameter, field or declaration.
 //!
 //! Each function starts with the parser at the token that caused the error. `first_token` is where
 //! the broken construct began.
@@ -10,7 +10,10 @@ use crate::syntax::parser::{Kind, Parsed, Parser, Reported};
 impl Parser<'_> {
     /// Parses what comes between a keyword and its block, and then the `{`, whose span it gives. `parse`
     /// must stop at that `{`. If `parse` fails, the result is `None`, and the block is still found.
-    pub fn head<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<(Option<T>, Span)> {
+    pub fn block_header<T>(
+        &mut self,
+        parse: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Parsed<(Option<T>, Span)> {
         let (first_token, depth) = (self.next, self.depth);
         match parse(self) {
             Ok(head) => Ok((Some(head), self.advance())),
@@ -21,10 +24,10 @@ impl Parser<'_> {
         }
     }
 
-    /// Moves past the `{` that follows a broken head, and gives its span. The parser may have to go
+    /// Moves past the `{` that follows a broken block header, and gives its span. The parser may have to go
     /// back, since in `if n > { … }` it took the block for a map.
     pub fn skip_to_block(&mut self, first_token: usize) -> Parsed<Span> {
-        if !self.may_recover() {
+        if !self.count_recovery() {
             return Err(Reported);
         }
         let indent = self.tokens[first_token - 1].indent;
@@ -86,7 +89,7 @@ impl Parser<'_> {
 
     /// Whether the next token, on this line, is about to be reported because it cannot start a statement.
     /// In `let n = a ? 1 : 2` it is the `?`, and `a` is not what `n` was meant to be.
-    pub fn is_cut_short(&self) -> bool {
+    pub fn is_at_trailing_junk(&self) -> bool {
         let next = self.token(0);
         !next.starts_line
             && !next.kind.starts_statement()
@@ -95,7 +98,7 @@ impl Parser<'_> {
 
     /// Turns the statement that was cut short into an error node. So too those before it that may be
     /// part of the same mistake, as `print` is in `print name)`.
-    pub fn discard_cut_short(&self, statements: &mut [Statement]) {
+    pub fn discard_before_junk(&self, statements: &mut [Statement]) {
         let mut following: Option<Span> = None;
         for statement in statements.iter_mut().rev() {
             let runs_into = |following: Span| {
@@ -119,14 +122,14 @@ impl Parser<'_> {
 
     /// Moves to the statement after the broken one that starts at `first_token`, or to its block's `}`.
     pub fn skip_statement(&mut self, first_token: usize) {
-        if !self.may_recover() {
+        if !self.count_recovery() {
             return;
         }
         let error = self.next;
         // Commas are optional, so a call that lacks its `)` takes the next statements as arguments.
-        let ran_on = matches!(self.kind(), Kind::CloseBrace | Kind::End)
+        let consumed_later_statements = matches!(self.kind(), Kind::CloseBrace | Kind::End)
             || self.token(0).starts_line && self.kind().starts_statement();
-        let earliest = if ran_on { self.recovery.after_last_block } else { error };
+        let earliest = if consumed_later_statements { self.recovery.after_last_block } else { error };
         let mut open = OpenBrackets::default();
         let mut index = first_token;
         while self.tokens[index].kind != Kind::End {
@@ -146,7 +149,7 @@ impl Parser<'_> {
         }
         self.skip_to(index, first_token);
         if self.starts_declaration(first_token) {
-            self.lose_leading_names(first_token + 1);
+            self.note_unparsed_names(first_token + 1);
         }
     }
 
@@ -194,7 +197,7 @@ impl Parser<'_> {
 
     /// Moves past a broken parameter or field. Gives `false` if the list seems to have ended without `close`.
     pub fn skip_typed_name(&mut self, first_token: usize, close: Kind) -> bool {
-        if !self.may_recover() {
+        if !self.count_recovery() {
             return false;
         }
         let error = self.next;
@@ -232,7 +235,7 @@ impl Parser<'_> {
 
     /// Moves to the declaration after the broken one that starts at `first_token`.
     pub fn skip_declaration(&mut self, first_token: usize) {
-        if !self.may_recover() {
+        if !self.count_recovery() {
             return;
         }
         let first = self.tokens[first_token];
@@ -257,7 +260,7 @@ impl Parser<'_> {
             match token.kind {
                 Kind::OpenBrace => braces += 1,
                 Kind::CloseBrace => braces -= 1,
-                Kind::Let | Kind::Fn if braces <= 0 => self.lose_leading_names(index + 1),
+                Kind::Let | Kind::Fn if braces <= 0 => self.note_unparsed_names(index + 1),
                 _ => {}
             }
             index += 1;
@@ -271,10 +274,10 @@ impl Parser<'_> {
         for token in &self.tokens[first_token..index] {
             self.recovery.may_have_skipped_brace |= token.kind == Kind::OpenBrace;
             // Text that is never closed swallows the rest of its line, or with backticks of the file.
-            if token.kind == Kind::Broken {
+            if token.kind == Kind::Error {
                 let swallowed = self.spelling(token.span);
                 self.recovery.may_have_skipped_brace |= swallowed.contains('}');
-                self.file.lost.any_name |= swallowed.contains('\n');
+                self.file.unparsed.any_name |= swallowed.contains('\n');
             }
         }
         self.recovery.may_have_skipped_brace |= self.tokens[index].kind == Kind::End;

@@ -39,7 +39,7 @@ impl Checker<'_> {
             }
             _ => return CHANGE_ONE.into(),
         };
-        let mut fix = Suggestion::new(format!("write `{before}{}{after}`", self.abridged(span)));
+        let mut fix = Suggestion::new(format!("write `{before}{}{after}`", self.short_quote(span)));
         if before.starts_with("try") {
             if !self.can_be_made_to_fail() {
                 return fix;
@@ -75,7 +75,7 @@ impl Checker<'_> {
             (Type::Bool, _) if operator.is_ordering() => {
                 "comparisons do not chain: write `a < b and b < c`".into()
             }
-            (Type::Variable(..), _) => {
+            (Type::Param(..), _) => {
                 "a type variable supports `==` and rendering; take a function for anything else".into()
             }
             _ => "give both sides one type that the operator works on".into(),

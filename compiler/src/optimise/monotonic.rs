@@ -4,13 +4,13 @@ use crate::ir::{Exit, Loop, Op, Operand};
 
 /// Which ways a loop's parameter can move from one iteration to the next.
 #[derive(Clone, Copy, Default)]
-pub struct Trend {
+pub struct Direction {
     pub rises: bool,
     pub falls: bool,
 }
 
 /// An unchecked step is one that is known not to wrap.
-pub fn trends(loop_: &Loop) -> Vec<Trend> {
+pub fn trends(loop_: &Loop) -> Vec<Direction> {
     let params = &loop_.target.params;
     let mut steps = foldhash::HashMap::default();
     loop_.body.for_each_instr(|instr| match (instr.op, &instr.args[..]) {
@@ -22,7 +22,7 @@ pub fn trends(loop_: &Loop) -> Vec<Trend> {
         }
         _ => {}
     });
-    let mut trends = vec![Trend::default(); params.len()];
+    let mut trends = vec![Direction::default(); params.len()];
     loop_.body.for_each_block(true, &mut |block, _| {
         let Exit::Jump(label, args) = &block.exit else { return };
         for ((trend, &param), arg) in
@@ -32,7 +32,7 @@ pub fn trends(loop_: &Loop) -> Vec<Trend> {
                 Some((same, _)) if same == param => {}
                 Some((_, Some(&(from, true)))) if from == param => trend.rises = true,
                 Some((_, Some(&(from, false)))) if from == param => trend.falls = true,
-                _ => *trend = Trend { rises: true, falls: true },
+                _ => *trend = Direction { rises: true, falls: true },
             }
         }
     });
