@@ -5,6 +5,7 @@ use std::os::fd::AsFd;
 
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::Errno;
 use sabline_abi::host::Stop;
 use sabline_abi::{Code, Problem};
 
@@ -25,7 +26,11 @@ impl<F: AsFd> Read for Interruptible<F> {
         const PATIENCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
         match poll(&mut [PollFd::new(&self.0, PollFlags::IN)], Some(&PATIENCE))? {
             0 => Err(io::ErrorKind::Interrupted.into()),
-            _ => Ok(rustix::io::read(&self.0, buffer)?),
+            _ => match rustix::io::read(&self.0, buffer) {
+                // `nohup` leaves a descriptor that is open only for writing.
+                Err(Errno::BADF) => Ok(0),
+                read => Ok(read?),
+            },
         }
     }
 }

@@ -104,3 +104,8 @@ fn a_log_of_a_million_lines_is_summarised() {
         .run(&["access_log.vel", "--allow", "io,fs:read:access.log", "--timeout", "120"])
         .prints(" 25.0% /0\n  0.0% /2\n  0.0% /3\np95 949 ms\n");
 }
+
+#[test]
+fn input_that_is_open_only_for_writing_is_empty() {
+    Sandbox::new().shell("sabline -e 'print(length(read_stdin()))' 0>/dev/null").prints("0\n");
+}
