@@ -46,9 +46,10 @@ impl Deadline {
         }
     }
 
-    /// Why the run should end now, if it should.
+    /// Why the run should end now, if it should. A run that is over stays so, even if its stop flag is cleared.
     pub fn due(&self) -> Option<Problem> {
-        self.interruption().or_else(|| self.time_left().is_zero().then(|| self.cause()))
+        let stopped = self.expiry.get().cloned().or_else(|| self.interruption());
+        stopped.or_else(|| self.time_left().is_zero().then(|| self.cause()))
     }
 
     fn interruption(&self) -> Option<Problem> {
