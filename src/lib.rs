@@ -10,7 +10,7 @@
 //!
 //! let entry = Entry::Statements("exit_with(1 + 2)".to_owned());
 //! let run = Run { cache_dir: None, ..Run::new(Budget::default()) };
-//! let ending = sabline::run::run(run, entry, &SourceFiles::default(), |warning| eprintln!("{}", warning.long()));
+//! let ending = sabline::run::run(run, entry, &mut SourceFiles::default(), |warning| eprintln!("{}", warning.long()));
 //! assert!(matches!(ending, Ending::Exited(3)));
 //! ```
 //!

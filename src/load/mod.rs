@@ -39,9 +39,7 @@ pub enum Program {
     Artifact(Artifact),
 }
 
-/// Reads one program's files. It remembers them, since a confined run cannot look again, and its
-/// clones share that memory.
-#[derive(Clone)]
+/// Reads a program's files. It remembers those of the last entry that it opened, since a confined run cannot look again.
 pub struct SourceFiles {
     /// Where relative paths start.
     pub environment: Environment,
@@ -75,14 +73,38 @@ impl Default for SourceFiles {
     }
 }
 
+/// A clone remembers for itself, so each thread can have one.
+impl Clone for SourceFiles {
+    fn clone(&self) -> SourceFiles {
+        self.remembering_in(Arc::new(Mutex::new(self.files().clone())))
+    }
+}
+
 impl SourceFiles {
     /// With no root and no pinned digest.
     pub fn new(environment: Environment) -> SourceFiles {
         SourceFiles { environment, root: None, pinned: None, read: Arc::default() }
     }
 
+    /// Forgets its files, and gives a reader for another thread whose files it remembers instead.
+    pub(crate) fn delegate(&mut self) -> SourceFiles {
+        // The last such reader may have run out of time, and still be reading.
+        self.read = Arc::default();
+        self.remembering_in(self.read.clone())
+    }
+
+    fn remembering_in(&self, read: Arc<Mutex<Vec<NamedBytes>>>) -> SourceFiles {
+        SourceFiles {
+            environment: self.environment.clone(),
+            root: self.root.clone(),
+            pinned: self.pinned.clone(),
+            read,
+        }
+    }
+
     /// Reads an artifact, or reads and checks a script.
     pub fn open(&mut self, entry: &Entry) -> Result<Program, Problem> {
+        self.files().clear();
         let name = entry.name();
         let failed = |error| unreadable(Code::EntryUnreadable, name, error);
         let (identity, bytes) = match entry {

@@ -42,8 +42,13 @@ impl Ending {
 }
 
 /// Loads, builds and runs, all within the run's limits. `warn` gets each warning before the script starts.
-pub fn run(run: Run, entry: Entry, files: &SourceFiles, warn: impl FnMut(Report) + Send + 'static) -> Ending {
-    let mut loader = files.clone();
+pub fn run(
+    run: Run,
+    entry: Entry,
+    files: &mut SourceFiles,
+    warn: impl FnMut(Report) + Send + 'static,
+) -> Ending {
+    let mut loader = files.delegate();
     let load = move || match loader.open(&entry)? {
         Program::Artifact(artifact) => Ok(artifact),
         Program::Source(analysis) => {

@@ -37,7 +37,7 @@ pub fn main() -> Result<ExitCode> {
     let ledger = Ledger::default();
     let run = Run { confine: Confine::Caller, ledger: Some(ledger.clone()), ..Run::new(Budget::default()) };
     if let Ending::Stopped(problems) =
-        sabline::run::run(run, Entry::Statements(String::new()), &SourceFiles::default(), drop)
+        sabline::run::run(run, Entry::Statements(String::new()), &mut SourceFiles::default(), drop)
     {
         bail!("an empty script does not run: {}", problems.reports()[0].problem);
     }

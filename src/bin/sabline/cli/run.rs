@@ -151,7 +151,7 @@ pub fn execute(mut args: Args, grammar: Grammar) -> Result<ExitCode> {
 
     let mut files = SourceFiles::new(run.environment.clone());
     files.pinned = args.sha256;
-    let ending = sabline::run::run(run, entry, &files, move |warning| {
+    let ending = sabline::run::run(run, entry, &mut files, move |warning| {
         if !json {
             say(warning.long());
         }

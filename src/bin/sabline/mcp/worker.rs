@@ -129,7 +129,7 @@ impl Worker<'_> {
             ..run.with_memory_limit(Some(granted.memory))
         };
         let (warn, warnings) = mpsc::channel();
-        let ending = sabline::run::run(run, entry, &self.files, move |warning| drop(warn.send(warning)));
+        let ending = sabline::run::run(run, entry, &mut self.files.clone(), move |warning| drop(warn.send(warning)));
 
         let mut answer = json!({ "ok": ending.status() == 0, "status": ending.status() });
         let (stdout, stderr) = (stdout.take(), stderr.take());
