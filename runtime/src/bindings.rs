@@ -22,8 +22,11 @@ macro_rules! dispatch {
     ($state:ident, $call:ident, effects $effect:ident.$function:ident($($arg:ident),*)) => {
         linked(&mut $state.effects.$effect)?.$function($call, $($arg),*)
     };
+    ($state:ident, $call:ident, retired run.type_of($object:ident)) => {
+        format1::type_of($state.effects.ffi.as_ref(), $call, $object)
+    };
     ($state:ident, $call:ident, retired $effect:ident.$function:ident($($arg:ident),*)) => {
-        format1::$function(&mut $state.effects, $call, $($arg),*)
+        format1::$function(linked(&mut $state.effects.$effect)?, $call, $($arg),*)
     };
     ($state:ident, $call:ident, pure json.$function:ident $args:tt) => { $state.json.$function $args };
     ($state:ident, $call:ident, pure regex.$function:ident $args:tt) => { $state.regex.$function $args };

@@ -9,6 +9,7 @@ use std::{env, io};
 use sabline_abi::grant::Scope;
 use sabline_abi::grant_text::escape;
 
+use crate::paths::protected::StartupFiles;
 use crate::paths::{Resolved, resolve};
 
 /// Where a run's relative paths start, and what `env`, proxies and the search for programs go by.
@@ -70,6 +71,10 @@ impl Environment {
     pub(crate) fn scope(&self, path: &Path) -> io::Result<Scope> {
         let Resolved { path: resolved, mut aliases, .. } = resolve(self.working_dir()?, path)?;
         Ok(Scope { spelling: escape(&path.to_string_lossy()), written: aliases.swap_remove(0), resolved })
+    }
+
+    pub(crate) fn startup_files(&self) -> StartupFiles {
+        StartupFiles::for_run(&self.path(""), self.variable("PATH"))
     }
 
     /// A name with a `/` is a path from `folder`, and any other is sought on PATH.

@@ -1,12 +1,15 @@
-//! Runs format-1 artifacts on today's host. It serves the imports of `format1.wit` through today's, and nothing else
-//! in the host knows that format.
+//! Implements the imports that only format-1 artifacts use, by calling the current ones.
+//!
+//! A module's format is only its own claim, so any module may import them. They need the same grants.
 
 use sabline_abi::Import;
 use sabline_abi::host::{HostResult, misbehaved};
-use sabline_abi::types::{Conversion, Credential, Process, Response, Scalar, Scheme, Secret};
+use sabline_abi::types::{Conversion, Credential, Process, Response, Scheme, Secret};
 use sabline_pure::json;
 
-use crate::effects::{Effects, linked};
+use crate::effects::ffi::Ffi;
+use crate::effects::net::Network;
+use crate::effects::proc::Programs;
 use crate::ledger::Call;
 
 /// A JSON document was a number, and its functions had the signatures that the resource's have now.
@@ -21,19 +24,19 @@ pub fn renamed(module: &str, name: &str) -> Option<&'static Import> {
 }
 
 pub fn request(
-    effects: &mut Effects,
+    network: &mut Network,
     call: &Call,
     method: &str,
     url: &str,
     body: &str,
     headers: &str,
 ) -> HostResult<String> {
-    linked(&mut effects.net)?.send(call, method, url, body, headers).map(as_json)
+    network.send(call, method, url, body, headers).map(as_json)
 }
 
 #[expect(clippy::too_many_arguments, reason = "they are the import's")]
 pub fn request_auth(
-    effects: &mut Effects,
+    network: &mut Network,
     call: &Call,
     method: &str,
     url: &str,
@@ -45,7 +48,7 @@ pub fn request_auth(
 ) -> HostResult<String> {
     let scheme = if is_basic { Scheme::Basic(prefix) } else { Scheme::Prefix(prefix) };
     let credential = (secret != 0).then_some(Credential { secret: Secret(secret), scheme });
-    linked(&mut effects.net)?.send_auth(call, method, url, body, headers, credential).map(as_json)
+    network.send_auth(call, method, url, body, headers, credential).map(as_json)
 }
 
 fn as_json(Response { status, body, headers, url }: Response) -> String {
@@ -57,15 +60,17 @@ fn as_json(Response { status, body, headers, url }: Response) -> String {
     format!(r#"{{"status": {status}, "body": {}, "headers": {{{headers}}}{url}}}"#, json::string(&body))
 }
 
-pub fn run(effects: &mut Effects, call: &Call, name: &str, args: &str) -> HostResult<Vec<String>> {
-    let args = texts(args)?;
-    let Process { status, stdout, stderr } =
-        linked(&mut effects.proc)?.execute(call, name, args.iter().map(String::as_str).collect())?;
+pub fn run(programs: &Programs, call: &Call, name: &str, args: &str) -> HostResult<Vec<String>> {
+    let decode = || {
+        serde_json::from_str::<Vec<String>>(args)
+            .map_err(|_| misbehaved("passed arguments that are not a list of texts"))
+    };
+    let Process { status, stdout, stderr } = programs.execute_decoding(call, name, args.len(), decode)?;
     Ok(vec![status.to_string(), stdout, stderr])
 }
 
 pub fn call_plain(
-    effects: &mut Effects,
+    ffi: &mut Ffi,
     call: &Call,
     module: &str,
     function: &str,
@@ -77,25 +82,10 @@ pub fn call_plain(
         "float" => Conversion::Float,
         _ => Conversion::Text,
     };
-    let args = texts(args)?;
-    let args = args.iter().map(String::as_str).collect();
-    Ok(match linked(&mut effects.ffi)?.call_scalar(call, module, function, args, conversion)? {
-        Scalar::Text(text) => text,
-        Scalar::Int(number) => number.to_string(),
-        Scalar::Float(number) => format!("{number:?}").to_lowercase(),
-    })
+    ffi.call_scalar_encoded(call, module, function, args, conversion)
 }
 
 /// It was a pure import, so it is linked whether or not `ffi` is.
-pub fn type_of(effects: &mut Effects, call: &Call, object: i64) -> HostResult<String> {
-    effects.ffi.as_ref().map_or(Ok("object".to_owned()), |ffi| ffi.type_of(call, object))
-}
-
-fn texts(json: &str) -> HostResult<Vec<String>> {
-    // Each text takes many times the three bytes that can spell it.
-    const LONGEST: usize = 16 << 20;
-    if json.len() > LONGEST {
-        return Err(format!("the arguments may have at most {} MiB", LONGEST >> 20).into());
-    }
-    Ok(serde_json::from_str(json).map_err(|_| misbehaved("passed arguments that are not a list of texts"))?)
+pub fn type_of(ffi: Option<&Ffi>, call: &Call, object: i64) -> HostResult<String> {
+    ffi.map_or(Ok("object".to_owned()), |ffi| ffi.type_of(call, object))
 }

@@ -1,6 +1,6 @@
 //! The script's thread: it sets up the effects that the module imports, links it, and calls it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use sabline_abi::host::MemoryAccount;
 use sabline_abi::{ENTRY_EXPORT, Fix, MEMORY_EXPORT};
@@ -14,12 +14,14 @@ use crate::confine::{Confine, Confinement};
 use crate::console::Output;
 use crate::deadline::Deadline;
 use crate::effects::{Effects, Resources, tool};
+use crate::executor::TokioRuntime;
 use crate::host::{Exports, Host, State};
 use crate::judge::PathJudge;
 use crate::ledger::Recorder;
 use crate::limits::Limits;
 use crate::memory::{Limiter, prefer_huge_pages};
 use crate::outcome::{Outcome, explain};
+use crate::removals::DeferredRemovals;
 use crate::run::Run;
 use crate::runtime::Module;
 use crate::vault::Vault;
@@ -63,6 +65,8 @@ pub fn execute(
     let stored = std::mem::take(&mut run.stored_secrets);
     let vault = Arc::new(Vault::new(budget.clone(), environment.clone(), stored, limits.memory.clone()));
 
+    let removals = DeferredRemovals::default();
+
     let set_up_and_call = || {
         let resources = Resources {
             budget: budget.clone(),
@@ -71,17 +75,21 @@ pub fn execute(
             vault: vault.clone(),
             output: shared.output.clone(),
             paths: shared.paths.clone(),
+            removals: removals.clone(),
             sweeper: shared.sweeper.clone(),
             pins: run.pins.clone(),
             confines_children: run.confine != Confine::Nobody,
             executables,
             channel,
         };
-        let effects = Effects::set_up(linked, resources, || module.runtime.tokio())?;
+        // A thread that drives tokio runs every task on it, and a confined one must not run another run's.
+        let private = OnceLock::new();
+        let tokio = if run.confine == Confine::Caller { &private } else { &module.runtime.0.tokio };
+        let effects = Effects::set_up(linked, resources, || TokioRuntime::kept_in(tokio))?;
         call(run, &module, effects, &limits, &vault, &shared.output, &budget)
     };
     let ended = set_up_and_call();
-    shared.paths.finish_removals();
+    removals.finish();
 
     let outcome = match ended
         .map_or_else(|error| explain(error, &module.artifact, &budget, &remedies), |()| Outcome::Exited(0))
@@ -118,9 +126,9 @@ fn call(
             seed,
             frozen_time,
         }));
-        for_wasi = Some(wasi::executor()?);
+        for_wasi = wasi::executor();
     }
-    let _inside = for_wasi.as_ref().map(tokio::runtime::Runtime::enter);
+    let _inside = for_wasi.map(tokio::runtime::Runtime::enter);
 
     let memory = &limits.memory;
     let host = Host {

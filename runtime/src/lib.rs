@@ -25,7 +25,7 @@
 //! for customer in ["north", "south"] {
 //!     let environment = Environment::new(customer)?.with("REGION", customer);
 //!     let budget = Budget::parse_for(&environment, "io,env:REGION,fs:read:.")?;
-//!     println!("{:?}", module.run(Run { environment, ..Run::new(budget) }));
+//!     println!("{:?}", module.run(Run::in_environment(environment, budget)));
 //! }
 //! # Ok(()) }
 //! ```
@@ -57,6 +57,7 @@ mod memory;
 mod notes;
 mod outcome;
 mod paths;
+mod removals;
 mod run;
 mod runtime;
 mod source;

@@ -94,5 +94,5 @@ pub fn remedies(
     }
     grants.retain(|grant| !grant.effects().without(budget.effects()).is_empty());
     let advice = if missing.iter().count() == 1 { "grant it" } else { "grant all that it uses" };
-    [Remedy::Grant { advice: advice.to_owned(), grants }.into()].into_iter().chain(notes).collect()
+    Remedy::grants(advice, grants).map(Fix::from).into_iter().chain(notes).collect()
 }

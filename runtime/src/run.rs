@@ -43,7 +43,7 @@ pub struct Run {
     pub tools: Option<Tools>,
     /// Is told what the run does, for a receipt.
     pub ledger: Option<Ledger>,
-    /// Files that no grant reaches, such as that receipt.
+    /// Files that no grant reaches, such as that receipt. A relative path starts from the run's working directory.
     pub reserved: Vec<PathBuf>,
     /// Values that come before the environment's, for the variables that the budget names.
     pub stored_secrets: HashMap<String, String>,
@@ -67,7 +67,8 @@ pub struct Run {
     pub seed: Option<u64>,
     /// Since the Unix epoch.
     pub frozen_time: Option<Duration>,
-    /// Where machine code is kept between runs. A [`Module`](crate::Module) goes by its runtime instead.
+    /// Where machine code is kept between runs. A [`Module`](crate::Module) goes by its runtime instead. A
+    /// relative path starts from the process's folder.
     pub cache_dir: Option<PathBuf>,
     /// Gets a copy of the module's memory as the run left it: all that the script could have seen.
     #[doc(hidden)]
@@ -77,9 +78,14 @@ pub struct Run {
 impl Run {
     /// On this process's own console and environment, with no limit on time or memory.
     pub fn new(budget: Budget) -> Run {
+        Run::in_environment(Environment::of_process(), budget)
+    }
+
+    /// As [`Run::new`], with an environment of its own. It does not copy the process's.
+    pub fn in_environment(environment: Environment, budget: Budget) -> Run {
         Run {
             budget,
-            environment: Environment::of_process(),
+            environment,
             confine: Confine::default(),
             tools: None,
             ledger: None,
@@ -115,18 +121,21 @@ impl Run {
         effects.contains(Effect::Fs) && (effects.contains(Effect::Proc) || effects.contains(Effect::Ffi))
     }
 
-    /// Those of a runtime that is made for this run alone.
+    pub(crate) fn can_be_stopped(&self) -> bool {
+        self.timeout.is_some() || self.stop.is_some() || self.max_resident.is_some()
+    }
+
+    /// The runtime settings for a single run.
     pub(crate) fn own_settings(&self) -> Settings {
         // Enough for 10,000 calls under any memory limit, and for millions under none.
         let by_memory = self.max_memory.map(|limit| limit / 4);
         let by_address_space = scarce_address_space().map(|most| most / 16);
         let stack_bytes =
             by_memory.into_iter().chain(by_address_space).fold(256 << 20, usize::min).max(16 << 20);
-        let can_be_stopped = self.stop.is_some() || self.max_resident.is_some();
         Settings {
             cache_dir: self.cache_dir.clone(),
             stack_bytes,
-            is_interruptible: self.timeout.is_some() || can_be_stopped && !self.ends_process,
+            is_interruptible: self.timeout.is_some() || self.can_be_stopped() && !self.ends_process,
         }
     }
 }

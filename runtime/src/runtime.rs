@@ -1,12 +1,12 @@
 //! The long-lived runtime and its compiled modules, which many runs can share.
 
-use std::io;
-use std::path::PathBuf;
+use std::path::{self, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use sabline_abi::Problem;
 
 use crate::artifact::Artifact;
+use crate::executor::TokioRuntime;
 use crate::link::WasiLinkers;
 use crate::outcome::unstarted;
 use crate::{cache, engine};
@@ -19,17 +19,19 @@ pub(crate) struct Shared {
     engine: wasmtime::Engine,
     pub settings: Settings,
     pub wasi: WasiLinkers,
-    tokio: OnceLock<Arc<tokio::runtime::Runtime>>,
+    /// Made for the first run that can make a request or start a child.
+    pub tokio: OnceLock<Arc<TokioRuntime>>,
 }
 
-/// What the machine code of a [`Runtime`] depends on.
+/// Engine settings, shared by every run of a [`Runtime`].
 #[derive(Clone, Debug)]
 pub struct Settings {
-    /// Where machine code is kept between processes.
+    /// Where machine code is kept between processes. A relative path starts from the process's folder.
     pub cache_dir: Option<PathBuf>,
     /// For one script's calls. It does not count against [`crate::Run::max_memory`].
     pub stack_bytes: usize,
-    /// Whether a script can be stopped while it computes, which costs a little speed.
+    /// Whether a script can be stopped while it computes, which costs a little speed. If not, a run that has a
+    /// `timeout`, a `stop` or a `max_resident` is refused, unless it `ends_process`.
     pub is_interruptible: bool,
 }
 
@@ -53,8 +55,8 @@ impl Runtime {
     pub fn new(settings: Settings) -> Result<Runtime, Problem> {
         let engine = engine::engine(settings.stack_bytes, settings.is_interruptible)
             .map_err(|error| unstarted(&error))?;
-        let settings =
-            Settings { cache_dir: settings.cache_dir.filter(|dir| cache::is_usable(dir)), ..settings };
+        let cache_dir = settings.cache_dir.and_then(|dir| path::absolute(dir).ok());
+        let settings = Settings { cache_dir: cache_dir.filter(|dir| cache::is_usable(dir)), ..settings };
         Ok(Runtime(Arc::new(Shared {
             engine,
             settings,
@@ -69,15 +71,6 @@ impl Runtime {
         let code = cache::compiled(engine, artifact.bytes(), settings.cache_dir.as_deref())
             .map_err(|error| unstarted(&error))?;
         Ok(Module { runtime: self.clone(), artifact: Arc::new(artifact), code })
-    }
-
-    /// It is made for the first run that can make a request or start a child.
-    pub(crate) fn tokio(&self) -> io::Result<Arc<tokio::runtime::Runtime>> {
-        if let Some(made) = self.0.tokio.get() {
-            return Ok(made.clone());
-        }
-        let made = Arc::new(tokio::runtime::Builder::new_current_thread().enable_all().build()?);
-        Ok(self.0.tokio.get_or_init(|| made).clone())
     }
 }
 

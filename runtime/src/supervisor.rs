@@ -1,7 +1,7 @@
 //! Takes a run through its stages: preparing the module, confining the caller, executing, and tidying up.
 
 use std::convert::Infallible;
-use std::path::PathBuf;
+use std::path::{self, PathBuf};
 use std::sync::Arc;
 use std::{io, mem};
 
@@ -95,6 +95,10 @@ fn stages<E: Send + 'static>(
     channel: Option<Channel>,
     compile: impl FnOnce() -> Result<Result<Module, Problem>, E> + Send + 'static,
 ) -> LoadResult<Outcome, E> {
+    if run.can_be_stopped() && !run.ends_process && !settings.is_interruptible {
+        let message = "the run has a limit or a stop flag, and its runtime cannot interrupt a script";
+        return Err(Problem::new(Code::CannotContinue, message).fix("set `is_interruptible` for the runtime"));
+    }
     let paths = Arc::new(path_judge(&run, settings)?);
     let sweeper = Sweeper::new(paths.clone());
     let policy = (run.confine == Confine::Caller).then(|| Policy::of(&run.budget, &paths));
@@ -148,7 +152,9 @@ fn stages<E: Send + 'static>(
 fn path_judge(run: &Run, settings: &Settings) -> Result<PathJudge, Problem> {
     // The usual cache is protected by its name.
     let caches = run.cache_dir.iter().chain(&settings.cache_dir).filter(|dir| !dir.ends_with(CACHE_NAME));
-    let reserved: Vec<PathBuf> = run.reserved.iter().chain(caches).cloned().collect();
+    // A cache is opened from the process's folder, and not from the run's.
+    let caches = caches.filter_map(|dir| path::absolute(dir).ok());
+    let reserved: Vec<PathBuf> = run.reserved.iter().cloned().chain(caches).collect();
     PathJudge::open(&run.budget, &run.environment, &reserved).map_err(|error| {
         Problem::new(Code::PathDenied, format!("the working directory is unusable: {error}"))
     })

@@ -2,7 +2,7 @@
 //! or environment.
 
 use std::io::Read;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -28,9 +28,12 @@ pub struct Settings {
     pub frozen_time: Option<Duration>,
 }
 
-/// WASI's functions must be called inside one, or they start a runtime with a thread for each core. They never wait on it.
-pub fn executor() -> std::io::Result<tokio::runtime::Runtime> {
-    tokio::runtime::Builder::new_current_thread().build()
+/// WASI's functions must be called inside one, or they start a runtime with a thread for each core. They never wait on
+/// it or give it a task, so every run shares this one.
+pub fn executor() -> Option<&'static tokio::runtime::Runtime> {
+    static IDLE: LazyLock<Option<tokio::runtime::Runtime>> =
+        LazyLock::new(|| tokio::runtime::Builder::new_current_thread().build().ok());
+    IDLE.as_ref()
 }
 
 pub fn context(Settings { args, input, output, deadline, seed, frozen_time }: Settings) -> WasiP1Ctx {

@@ -158,3 +158,21 @@ fn a_try_in_a_checks_arguments_fails_to_that_check() {
         }"#;
     Sandbox::new().write("s.vel", source).run(&["s.vel"]).prints("2\nodd 3\nodd 5\nodd 1\n");
 }
+
+#[test]
+fn no_fix_suggests_a_grant_that_cannot_be_written() {
+    let sandbox = Sandbox::new();
+    for (statements, allow) in [
+        (r#"let a = env("A B", "")"#, "io"),
+        (r#"let a = env("A B", "")"#, "io,env:C"),
+        (r#"print(env_has("A=B"))"#, "io,env"),
+        (r#"try tool("a b", "{}")"#, "io"),
+        (r#"try tool("a:b=c", "{}")"#, "io"),
+    ] {
+        sandbox.script(statements, allow).stops_with("E310").hides("--allow");
+    }
+    let both = r#"let a = env("A B", "") let c = env("C", "")"#;
+    assert_eq!(suggested(&sandbox.script(both, "io")), "io,env:C");
+    sandbox.write("s.vel", format!("fn main() uses io, env {{ {both} print(1) }}"));
+    assert_eq!(suggested(&sandbox.run(&["audit", "s.vel"])), "io,env:C");
+}

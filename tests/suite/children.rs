@@ -310,3 +310,21 @@ fn a_startup_file_made_while_no_child_runs_is_left_alone() {
     Ran::from(run.wait_with_output().unwrap()).exits(0);
     assert!(sandbox.path("out/mine/.git/HEAD").exists());
 }
+
+#[test]
+fn arguments_that_only_the_call_holds_reach_the_program() {
+    let script =
+        r#"for i in 0 to 3 { print(trim((try run_process("echo", ["a" + i, upper("b" + i)])).stdout)) }"#;
+    Sandbox::new().script(script, "io,proc:echo").prints("a0 B0\na1 B1\na2 B2\n");
+}
+
+#[test]
+fn pythons_arguments_count_against_memory_as_they_are_encoded() {
+    // A control character takes six bytes in the list of arguments, and seven in the request.
+    let length = |character: &str| {
+        let script = r#"let text = args()[0] for i in 0 to 23 { text = text + text } print(try py("builtins", "len", [text]))"#;
+        Sandbox::new().run(&["-e", script, "--allow", "io,ffi", "--max-memory-mb", "200", "--", character])
+    };
+    length("a").prints("8388608\n");
+    length("\u{1}\u{1}").stops_with("E611").says("needs more than");
+}

@@ -5,14 +5,17 @@ use std::net::TcpListener;
 use std::ops::Range;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use sabline::build::build;
 use sabline::load::{Entry, SourceFiles};
+use sabline::run::Ending;
 use sabline::{
     Budget, Code, Environment, Fix, Grant, Module, Outcome, Remedy, Run, Runtime, Settings, interruptible,
 };
+use sabline_runtime::Confine;
 
 use crate::support::{Ran, Reply, Sandbox, Server, eventually};
 
@@ -42,11 +45,28 @@ fn prepared(runtime: &Runtime, statements: &str) -> Module {
 fn run_in(environment: Environment, grants: &str, args: &[&str]) -> Run {
     let budget = Budget::parse_for(&environment, grants).unwrap();
     let args = args.iter().map(|&arg| arg.to_owned()).collect();
-    Run { environment, args, stdout: Box::new(io::sink()), stderr: Box::new(io::sink()), ..Run::new(budget) }
+    Run {
+        args,
+        stdout: Box::new(io::sink()),
+        stderr: Box::new(io::sink()),
+        ..Run::in_environment(environment, budget)
+    }
 }
 
 fn code(outcome: Outcome) -> Option<Code> {
     if let Outcome::Stopped(problem) = outcome { Some(problem.code) } else { None }
+}
+
+/// Runs the calling test again, in a process and a folder of its own. In that process, it gives false.
+fn passed_in_own_process() -> bool {
+    if env::var_os("ALONE").is_some() {
+        return false;
+    }
+    let (name, sandbox) = (thread::current().name().unwrap().to_owned(), Sandbox::new());
+    let mut alone = Command::new(env::current_exe().unwrap());
+    alone.args(["--exact", &name, "--nocapture"]).env("ALONE", "").current_dir(sandbox.path(""));
+    Ran::from(alone.output().unwrap()).exits(0).says("1 passed");
+    true
 }
 
 struct Fleet {
@@ -119,12 +139,8 @@ fn usage() -> [usize; 3] {
 
 #[test]
 fn a_thousand_runs_on_8_threads_stay_apart_and_leave_nothing_behind() {
-    // It counts the threads of its process, so it needs one to itself.
-    if env::var_os("ALONE").is_none() {
-        let name = thread::current().name().unwrap().to_owned();
-        let mut alone = Command::new(env::current_exe().unwrap());
-        let ran = Ran::from(alone.args(["--exact", &name, "--nocapture"]).env("ALONE", "").output().unwrap());
-        ran.exits(0).says("1 passed");
+    // It counts the threads of its process.
+    if passed_in_own_process() {
         return;
     }
     let ([threads, ..], runtime) = (usage(), runtime());
@@ -183,5 +199,184 @@ fn a_refusal_gives_its_grant_as_data() {
     else {
         panic!("it was not refused")
     };
-    assert_eq!(problem.fixes, [Fix::Remedy(Remedy::grant("fs:read:data/a.csv".parse::<Grant>().unwrap()))]);
+    assert_eq!(
+        problem.fixes,
+        [Fix::Remedy(Remedy::grant("fs:read:data/a.csv".parse::<Grant>().unwrap()).unwrap())]
+    );
+}
+
+#[test]
+fn a_spent_count_and_a_refused_proxy_give_their_fixes_as_data() {
+    let sandbox = Sandbox::new();
+    let environment = Environment::new(sandbox.path("")).unwrap().with("http_proxy", "http://127.0.0.1:9");
+    let module = prepared(&runtime(), r#"try fetch("http://a.test/")"#);
+    for (grants, remedy) in [("net:a.test@0", Remedy::RaiseCount(0)), ("net:a.test", Remedy::BypassProxy)] {
+        let pins = vec!["a.test:80:127.0.0.1".parse().unwrap()];
+        let environment = if grants.contains('@') {
+            environment.clone().with("no_proxy", "a.test")
+        } else {
+            environment.clone()
+        };
+        let Outcome::Stopped(problem) = module.run(Run { pins, ..run_in(environment, grants, &[]) }) else {
+            panic!("it was not refused")
+        };
+        assert_eq!(problem.fixes.last(), Some(&Fix::Remedy(remedy)));
+    }
+}
+
+#[test]
+fn the_folders_on_a_runs_own_path_are_protected() {
+    let sandbox = Sandbox::new();
+    sandbox.write("real/tool", "old").link("bin", "real");
+    let environment = Environment::new(sandbox.path("")).unwrap().with("PATH", "bin:later:/usr/bin:/bin");
+    let module = prepared(&runtime(), r#"write_file(args()[0], "new")"#);
+    let write = |path, grants| module.run(run_in(environment.clone(), grants, &[path]));
+    for path in ["bin/tool", "real/tool", "bin/python3", "later/python3"] {
+        assert_eq!(code(write(path, "io,fs:write:.")), Some(Code::Credential), "{path}");
+    }
+    assert_eq!(sandbox.read("real/tool"), "old");
+    assert_eq!(write("notes", "io,fs:write:."), Outcome::Exited(0));
+    assert_eq!(write("bin/tool", "io,fs:write:bin"), Outcome::Exited(0));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_child_cannot_make_a_folder_on_the_runs_own_path() {
+    let module = prepared(&runtime(), r#"try run_process("mkdir", ["bin"])"#);
+    for (path, is_made) in [("bin:/usr/bin:/bin", false), ("/usr/bin:/bin", true)] {
+        let sandbox = Sandbox::new();
+        let environment = Environment::new(sandbox.path("")).unwrap().with("PATH", path);
+        assert_eq!(
+            module.run(run_in(environment, "proc:mkdir,fs:read:.,fs:write:.", &[])),
+            Outcome::Exited(0)
+        );
+        assert_eq!(sandbox.path("bin").exists(), is_made, "{path}");
+    }
+}
+
+#[test]
+fn a_relative_cache_is_protected_where_it_is() {
+    // The cache is made in the process's folder.
+    if passed_in_own_process() {
+        return;
+    }
+    fs::create_dir("work").unwrap();
+    let runtime = Runtime::new(Settings { cache_dir: Some("cache".into()), ..Settings::default() }).unwrap();
+    let module = prepared(&runtime, r#"write_file(args()[0], "")"#);
+    let run = |path| run_in(Environment::new("work").unwrap(), "io,fs:write:..", &[path]);
+    assert_eq!(code(module.run(run("../cache/entry"))), Some(Code::PathDenied));
+    assert_eq!(module.run(run("cache")), Outcome::Exited(0));
+    let single = Run { cache_dir: Some("other".into()), ..run("../other/entry") };
+    assert_eq!(code(single.execute(module.artifact().clone())), Some(Code::PathDenied));
+}
+
+#[test]
+fn a_runtime_that_cannot_interrupt_refuses_a_run_that_may_need_it() {
+    let settings = Settings { cache_dir: None, is_interruptible: false, ..Settings::default() };
+    let module = prepared(&Runtime::new(settings).unwrap(), "exit_with(3)");
+    let run = || run_in(Environment::of_process(), "io", &[]);
+    let timeout = Some(Duration::from_secs(600));
+    for run in [Run { timeout, ..run() }, Run { stop: Some(Arc::default()), ..run() }] {
+        assert_eq!(code(module.run(run)), Some(Code::CannotContinue));
+    }
+    for run in [run(), Run { timeout, ends_process: true, ..run() }] {
+        assert_eq!(module.run(run), Outcome::Exited(3));
+    }
+}
+
+#[test]
+fn the_last_module_can_be_dropped_in_async_code() {
+    let (sandbox, server) = (Sandbox::new(), Server::new(|_| Reply::ok("")));
+    let module = prepared(&runtime(), "try fetch(args()[0])");
+    let grants = format!("io,net:127.0.0.1:{}", server.port);
+    let run = run_in(Environment::new(sandbox.path("")).unwrap(), &grants, &[&server.url("/")]);
+    let embedder = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    let outcome = embedder.block_on(async move {
+        let outcome = module.run(run);
+        drop(module);
+        outcome
+    });
+    assert_eq!(outcome, Outcome::Exited(0));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_confined_run_does_not_do_the_requests_of_another() {
+    let (sandbox, server) = (Sandbox::new(), Server::new(|_| Reply::ok("")));
+    let module = prepared(&runtime(), &SCRIPT.replace("SUFFIX", "0"));
+    let environment = Environment::new(sandbox.path("")).unwrap().with("PATH", "/usr/bin:/bin");
+    let stop = Arc::new(AtomicUsize::new(0));
+    let confined = run_in(environment.clone(), "io,proc:sleep", &["start"]);
+    let confined = Run { confine: Confine::Caller, stop: Some(stop.clone()), ..confined };
+    let confined = thread::spawn({
+        let module = module.clone();
+        move || module.run(confined)
+    });
+    eventually(|| crate::support::processes_in(&sandbox) == ["sleep"]);
+    let grants = format!("io,net:127.0.0.1:{}", server.port);
+    let fetched = module.run(run_in(environment, &grants, &["fetch", &server.url("/")]));
+    stop.store(1, Ordering::SeqCst);
+    assert_eq!((fetched, code(confined.join().unwrap())), (Outcome::Exited(0), Some(Code::Interrupted)));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_stopped_run_does_not_wait_for_a_busy_python() {
+    let sandbox = Sandbox::new();
+    let busy = r#"try py("builtins", "exec", ["open('busy', 'w').close(); import time; time.sleep(600)"])"#;
+    let (module, stop) = (prepared(&runtime(), busy), Arc::new(AtomicUsize::new(0)));
+    let environment = Environment::new(sandbox.path("")).unwrap().with("PATH", env::var("PATH").unwrap());
+    let run = Run { stop: Some(stop.clone()), ..run_in(environment, "ffi,fs:read:.,fs:write:.", &[]) };
+    let running = thread::spawn(move || module.run(run));
+    eventually(|| sandbox.path("busy").exists());
+    let stopped = Instant::now();
+    stop.store(1, Ordering::SeqCst);
+    assert_eq!(code(running.join().unwrap()), Some(Code::Interrupted));
+    assert!(stopped.elapsed() < Duration::from_secs(2), "{:?}", stopped.elapsed());
+}
+
+#[test]
+fn a_blocked_run_ends_even_if_its_stop_flag_is_cleared_again() {
+    let (module, stop) =
+        (prepared(&runtime(), r#"print("ready") read_line()"#), Arc::new(AtomicUsize::new(0)));
+    let ((stdin, _silent), (mut printed, stdout)) = (io::pipe().unwrap(), io::pipe().unwrap());
+    let run = run_in(Environment::of_process(), "io", &[]);
+    let run = Run { stdin: Box::new(stdin), stdout: Box::new(stdout), stop: Some(stop.clone()), ..run };
+    let (finish, finished) = mpsc::channel();
+    thread::spawn(move || finish.send(module.run(run)));
+    printed.read_exact(&mut [0; 6]).unwrap();
+    stop.store(1, Ordering::SeqCst);
+    // The watchdog has seen it by then, and is still giving the script time to end.
+    thread::sleep(Duration::from_secs(1));
+    stop.store(0, Ordering::SeqCst);
+    assert_eq!(code(finished.recv_timeout(Duration::from_secs(60)).unwrap()), Some(Code::Interrupted));
+}
+
+#[test]
+fn source_files_that_are_reused_or_cloned_keep_their_runs_apart() {
+    let sandbox = Sandbox::new();
+    let environment = Environment::new(sandbox.path("")).unwrap();
+    let run_and_check = |files: &mut SourceFiles, name: &str| {
+        let script = format!("fn main() uses io {{ print(args()[0]) }} // in {name}");
+        let run = Run { cache_dir: None, ..run_in(environment.clone(), "io", &[]) };
+        let Ending::Stopped(problems) = sabline::run::run(run, Entry::Text(script.clone()), files, drop)
+        else {
+            panic!("it has no argument")
+        };
+        assert!(problems.to_string().contains(&format!("// in {name}")), "{problems}");
+        assert_eq!(files.digests(), [("<source>".to_owned(), sabline::load::sha256(script.as_bytes()))]);
+    };
+    let mut files = SourceFiles::new(environment.clone());
+    run_and_check(&mut files, "first");
+    run_and_check(&mut files, "second");
+    let before = files.digests();
+    thread::scope(|scope| {
+        for name in ["third", "fourth"] {
+            let (files, run_and_check) = (&files, &run_and_check);
+            scope.spawn(move || run_and_check(&mut files.clone(), name));
+        }
+    });
+    assert_eq!(files.digests(), before);
+    build(&Entry::Statements("print(1)".to_owned()), &mut files).unwrap();
+    assert_eq!(files.digests().len(), 1);
 }

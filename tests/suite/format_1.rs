@@ -117,3 +117,45 @@ fn a_fault_names_its_line_and_the_audit_is_read() {
     ran.stops_with("E602").says("format-1.vel, line 16");
     sandbox.run(&["audit", "old.wasm"]).exits(0).says("a region is public");
 }
+
+/// Calls a retired import with a JSON array of one text of `size` letters, and fails with the text that it gives.
+fn call_with_long_text(import: &str, size: usize, allow: &str) -> Ran {
+    let (interface, name, before, after) = match import {
+        "run" => ("proc", "run", "(i32.const 0) (i32.const 4)", ""),
+        _ => (
+            "ffi",
+            "call-plain",
+            "(i32.const 4) (i32.const 8) (i32.const 12) (i32.const 3)",
+            "(i32.const 15) (i32.const 3)",
+        ),
+    };
+    let params = "i32 ".repeat(before.matches('(').count() + after.matches('(').count() + 3);
+    let module = format!(
+        r#"(module
+            (import "sabline:effects/{interface}" "{name}" (func $call (param {params})))
+            (import "sabline:pure/run" "fail" (func $fail (param i32 i32)))
+            (memory (export "memory") 300)
+            (data (i32.const 0) "truebuiltinslenstr") (data (i32.const 1024) "[\"")
+            (func (export "cabi_realloc") (param i32 i32 i32 i32) (result i32) (i32.const 64))
+            (func (export "_start")
+                (memory.fill (i32.const 1026) (i32.const 97) (i32.const {size}))
+                (i32.store16 offset=1026 (i32.const {size}) (i32.const 0x5d22))
+                (call $call {before} (i32.const 1024) (i32.const {}) {after} (i32.const 32))
+                (call $fail (i32.load (i32.const 36)) (i32.load (i32.const 40)))))"#,
+        size + 4
+    );
+    Sandbox::new().write("m.wasm", wat::parse_str(module).unwrap()).run(&["m.wasm", "--allow", allow])
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn python_takes_arguments_of_any_length() {
+    call_with_long_text("call-plain", 17 << 20, "ffi").says("error: 17825792");
+    call_with_long_text("call-plain", 17 << 20, "ffi:math").stops_with("E311");
+}
+
+#[test]
+fn a_program_is_judged_before_its_arguments_are_read() {
+    call_with_long_text("run", 17 << 20, "proc:echo").stops_with("E312");
+    call_with_long_text("run", 17 << 20, "proc:true").says("at most 2 MiB");
+}

@@ -72,6 +72,11 @@ impl Problem {
         self
     }
 
+    pub fn maybe_fix(mut self, fix: Option<impl Into<Fix>>) -> Problem {
+        self.fixes.extend(fix.map(Into::into));
+        self
+    }
+
     /// With each remedy in an interface's own words.
     pub fn worded(self, words: impl Fn(&Remedy) -> String) -> Problem {
         Problem { fixes: self.fixes.iter().map(|fix| fix.clone().worded(&words)).collect(), ..self }

@@ -1,5 +1,4 @@
-//! Fixes that change how a program is run. Each interface words them for its own user: as a flag, a setting
-//! or an argument of a call.
+//! Fixes that change a run's settings. The CLI shows them as flags, and the MCP server as arguments.
 
 use std::fmt;
 
@@ -14,6 +13,10 @@ pub enum Remedy {
         grants: Vec<Grant>,
     },
     Raise(Limit),
+    /// Raise this `@N` of the budget.
+    RaiseCount(u64),
+    /// Reach the host without the environment's proxy.
+    BypassProxy,
     /// Give the run a manifest of tools.
     OfferTools,
     /// Let the script's children run without the kernel's confinement.
@@ -32,14 +35,20 @@ pub enum Limit {
 }
 
 impl Remedy {
+    /// Suggests those of the grants that a budget can hold, if there are any.
+    pub fn grants(advice: &str, mut grants: Vec<Grant>) -> Option<Remedy> {
+        grants.retain(Grant::can_be_written);
+        (!grants.is_empty()).then(|| Remedy::Grant { advice: advice.to_owned(), grants })
+    }
+
     /// For a grant that is plainly what the program needs.
-    pub fn grant(grant: Grant) -> Remedy {
-        Remedy::Grant { advice: "grant it".to_owned(), grants: vec![grant] }
+    pub fn grant(grant: Grant) -> Option<Remedy> {
+        Remedy::grants("grant it", vec![grant])
     }
 
     /// For a grant that deserves a second thought.
-    pub fn risky_grant(grant: Grant) -> Remedy {
-        Remedy::Grant { advice: "if that is meant".to_owned(), grants: vec![grant] }
+    pub fn risky_grant(grant: Grant) -> Option<Remedy> {
+        Remedy::grants("if that is meant", vec![grant])
     }
 }
 
@@ -54,6 +63,8 @@ impl fmt::Display for Remedy {
             Remedy::Raise(Limit::Memory) => f.write_str("raise the limit on memory"),
             Remedy::Raise(Limit::Read) => f.write_str("raise the limit on one read"),
             Remedy::Raise(Limit::ToolTime) => f.write_str("give tools longer to answer"),
+            Remedy::RaiseCount(most) => write!(f, "raise the `@{most}` in the budget"),
+            Remedy::BypassProxy => f.write_str("or go around it: add the host to NO_PROXY"),
             Remedy::OfferTools => f.write_str("start it from a host that offers tools"),
             Remedy::SkipConfinement => f.write_str("switch confinement off, to let it do whatever you can"),
         }

@@ -10,7 +10,7 @@ use sabline_abi::{Effect, Fix, Grant, Remedy, quoted};
 use super::{Budget, Claims, parse};
 use crate::environment::Environment;
 use crate::paths::credentials::holds_credential;
-use crate::paths::protected;
+use crate::paths::protected::{self, StartupFiles};
 
 /// What a program needs in order to run, going by its audit and by this machine.
 #[derive(Clone, Debug, Default)]
@@ -35,6 +35,7 @@ impl Advice {
             advice.note(Remedy::OfferTools);
         }
         advice.grants = Claims::new(audit.every_grant()).reduced();
+        advice.grants.retain(Grant::can_be_written);
         advice
             .grants
             .sort_by_cached_key(|grant| (!grant.is_whole(Effect::Io), !own.contains(&grant.to_string())));
@@ -125,14 +126,14 @@ impl Advice {
             audit.reads.named.insert(repository(environment));
         }
         for database in &audit.databases.named {
-            let folder = folder_of(database);
+            let (folder, startup) = (folder_of(database), environment.startup_files());
             if environment
                 .path(folder)
                 .read_dir()
                 .into_iter()
                 .flatten()
                 .flatten()
-                .any(|entry| is_protected(&entry.path()))
+                .any(|entry| is_protected(&entry.path(), &startup))
             {
                 self.note(format!("Python cannot write in {}, which holds protected files: give the database a folder of its own", quoted(folder)));
             }
@@ -173,8 +174,8 @@ pub(crate) fn folder_of(path: &str) -> &str {
     Path::new(path).parent().and_then(Path::to_str).filter(|folder| !folder.is_empty()).unwrap_or(".")
 }
 
-fn is_protected(path: &Path) -> bool {
-    protected::is_startup_file(path) || path.is_file() && protected::is_credential(path)
+fn is_protected(path: &Path, startup: &StartupFiles) -> bool {
+    startup.has(path) || path.is_file() && protected::is_credential(path)
 }
 
 /// The folder that git looks for its repository in, from the working directory.

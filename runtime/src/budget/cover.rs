@@ -9,7 +9,7 @@ use sabline_abi::Effect;
 use sabline_abi::grant::{Access, FileGrant, Grant, Scope, SecretName};
 
 use super::{Budget, Item, file_grant, serves_credentials};
-use crate::paths::protected;
+use crate::paths::protected::{self, StartupFiles};
 
 impl Budget {
     /// What this budget asks for that `ceiling` does not cover, each as a grant.
@@ -99,13 +99,14 @@ impl Budget {
 }
 
 fn covers_files(granted: &FileGrant, asked: &FileGrant) -> bool {
+    // No run is known here. One that has another PATH still holds each write to the ceiling.
+    let startup = StartupFiles::default();
     // A link with a protected name makes its target protected under that name.
-    let is_named = |path: &Path| {
-        protected::is_credential(path) || granted.access == Access::Write && protected::is_startup_file(path)
-    };
+    let is_named =
+        |path: &Path| protected::is_credential(path) || granted.access == Access::Write && startup.has(path);
     granted.access == asked.access
         && asked.scope.as_ref().map_or(granted.scope.is_none(), |Scope { written, resolved, .. }| {
-            file_grant::reaches(granted, resolved)
+            file_grant::reaches(granted, resolved, &startup)
                 && (written == resolved
                     || !is_named(written)
                     || file_grant::names(granted, resolved, is_named))

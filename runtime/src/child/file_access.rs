@@ -119,7 +119,7 @@ impl Walk<'_> {
             }
             return;
         }
-        let mut fixed = protected::fixed_places().chain(paths.secret_places()).chain(paths.reserved());
+        let mut fixed = paths.fixed_places();
         let is_beneath = |fixed: &&PathBuf| protected::fold(fixed).starts_with(protected::fold(&path));
         let shown = |path: &Path| quoted(&path.to_string_lossy());
         if let Some(found) = self.first_protected.as_ref().or_else(|| fixed.find(is_beneath)) {
@@ -189,7 +189,8 @@ impl Walk<'_> {
             let target = fs::metadata(path).ok().filter(|found| found.nlink() > 1 || path.is_symlink());
             self.aliased.extend(target.map(|found| found.ino()));
         }
-        let is_startup_file = || protected::is_startup_file(path) || protected::is_among_startup_files(path);
+        let startup = self.paths.startup_files();
+        let is_startup_file = || startup.has(path) || startup.has_folder(path);
         !(is_secret
             || self.aliased.contains(&inode)
             || self.paths.is_forbidden(path)

@@ -26,12 +26,14 @@ use crate::judge::PathJudge;
 use crate::limits::Limits;
 use crate::notes::Notes;
 use crate::paths::cause;
+use crate::removals::DeferredRemovals;
 
 pub struct Children {
     pub executables: Executables,
     pub is_confined: bool,
     pub environment: Arc<Environment>,
     pub paths: Arc<PathJudge>,
+    pub removals: DeferredRemovals,
     pub limits: Limits,
     pub executor: Executor,
     pub notes: Notes,
@@ -118,7 +120,7 @@ impl Children {
     pub fn end(&self, child: &mut Child) {
         let _ = self.executor.tokio.block_on(child.process.kill());
         child.sweep = None;
-        self.paths.cancel_removals_of_filled_folders();
+        self.removals.cancel_filled();
     }
 
     /// A child cannot know why the kernel said no, so the operator is told, once.

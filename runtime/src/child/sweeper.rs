@@ -12,7 +12,6 @@ use sabline_abi::{Code, Problem};
 
 use crate::budget::file_grant;
 use crate::judge::PathJudge;
-use crate::paths::protected;
 use sabline_abi::quoted;
 
 /// The run's caller shares it, to finish the job while the script's thread is still blocked.
@@ -97,9 +96,11 @@ impl State {
 
     fn is_planted(&self, path: &Path) -> bool {
         let mut grants = self.paths.grants().iter().map(|open| &open.grant);
+        let startup = self.paths.startup_files();
         self.paths.is_forbidden(path)
-            || protected::is_startup_file(path)
-                && !grants.any(|grant| grant.access == Access::Write && file_grant::reaches(grant, path))
+            || startup.has(path)
+                && !grants
+                    .any(|grant| grant.access == Access::Write && file_grant::reaches(grant, path, startup))
     }
 }
 

@@ -22,10 +22,11 @@ use crate::budget::Budget;
 use crate::child::{Children, Executables, Sweeper};
 use crate::console::Output;
 use crate::environment::Environment;
-use crate::executor::Executor;
+use crate::executor::{Executor, TokioRuntime};
 use crate::judge::{PathJudge, RequestJudge};
 use crate::limits::Limits;
 use crate::notes::Notes;
+use crate::removals::DeferredRemovals;
 use crate::vault::Vault;
 
 /// The state of each effect that a module imports and its run grants.
@@ -50,6 +51,7 @@ pub struct Resources {
     pub vault: Arc<Vault>,
     pub output: Output,
     pub paths: Arc<PathJudge>,
+    pub removals: DeferredRemovals,
     pub sweeper: Sweeper,
     pub pins: Vec<net::Pin>,
     pub confines_children: bool,
@@ -62,9 +64,9 @@ impl Effects {
     pub fn set_up(
         linked: sabline_abi::Effects,
         resources: Resources,
-        tokio: impl Fn() -> std::io::Result<Arc<tokio::runtime::Runtime>>,
+        tokio: impl Fn() -> std::io::Result<Arc<TokioRuntime>>,
     ) -> std::io::Result<Effects> {
-        let Resources { budget, environment, limits, vault, output, paths, .. } = resources;
+        let Resources { budget, environment, limits, vault, output, paths, removals, .. } = resources;
         let has = |effect| linked.contains(effect);
         let notes = Notes { output: output.clone(), vault: vault.clone() };
         let executor = || tokio().map(|tokio| Executor { tokio, deadline: limits.deadline.clone() });
@@ -74,8 +76,9 @@ impl Effects {
             env: has(Effect::Env).then(|| env::Variables { budget: budget.clone(), vault: vault.clone() }),
             declassify: has(Effect::Declassify)
                 .then(|| declassify::Declassifier { budget: budget.clone(), vault: vault.clone() }),
-            fs: has(Effect::Fs)
-                .then(|| fs::Files::new(paths.clone(), limits.clone(), vault.clone(), notes.clone())),
+            fs: has(Effect::Fs).then(|| {
+                fs::Files::new(paths.clone(), removals.clone(), limits.clone(), vault.clone(), notes.clone())
+            }),
             tool: has(Effect::Tool).then(|| tool::ToolCalls {
                 channel: resources.channel,
                 budget: budget.clone(),
@@ -100,6 +103,7 @@ impl Effects {
                 is_confined: resources.confines_children,
                 environment: environment.clone(),
                 paths: paths.clone(),
+                removals,
                 limits: limits.clone(),
                 executor: executor()?,
                 notes,

@@ -1,5 +1,6 @@
 //! Runs one granted program to its end.
 
+use std::ffi::OsStr;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 use std::sync::Arc;
@@ -24,10 +25,23 @@ pub struct Programs {
 
 impl Programs {
     pub fn execute(&self, call: &Call, name: &str, args: Vec<&str>) -> HostResult<Process> {
+        let size = args.iter().fold(0, |size: usize, arg| size.saturating_add(arg.len() + 1));
+        self.execute_decoding(call, name, size, || Ok(args))
+    }
+
+    /// `decode` gives the arguments, and is called only if the program and their `size` are allowed.
+    pub fn execute_decoding<A: AsRef<OsStr>>(
+        &self,
+        call: &Call,
+        name: &str,
+        size: usize,
+        decode: impl FnOnce() -> Result<Vec<A>, Problem>,
+    ) -> HostResult<Process> {
         call.used(self.judge(name)?);
-        if args.iter().map(|arg| arg.len() + 1).sum::<usize>() > LONGEST_ARGS {
+        if size > LONGEST_ARGS {
             return Err(format!("a program's arguments may have at most {} MiB", LONGEST_ARGS >> 20).into());
         }
+        let args = decode()?;
         let Children { executables, environment, executor, limits, .. } = &*self.children;
         let executable = executables.program(name, environment);
         let executable = executable.ok_or_else(|| format!("there is no program {} on PATH", quoted(name)))?;
@@ -71,7 +85,7 @@ impl Programs {
             if name.contains(' ') && !name.contains('/') {
                 problem.fix(r#"there is no shell, so arguments go in the list: run_process("git", ["log"])"#)
             } else {
-                problem.fix(Remedy::grant(Grant::program(name)))
+                problem.maybe_fix(Remedy::grant(Grant::program(name)))
             }
         })
     }

@@ -64,10 +64,11 @@ pub fn sending<'b>(
         "no grant lets the secret {} go to `{destination}` (this run allows {budget})",
         quoted(&name)
     );
-    Err(Problem::new(Code::HostDenied, message).fix(Remedy::risky_grant(Grant::binding(&name, &destination))))
+    Err(Problem::new(Code::HostDenied, message)
+        .maybe_fix(Remedy::risky_grant(Grant::binding(&name, &destination))))
 }
 
 fn ungranted(budget: &Budget, what: &str, grant: Grant) -> Problem {
     let message = format!("this run does not grant {what} (it allows {budget})");
-    Problem::new(Code::UngrantedEffect, message).fix(Remedy::grant(grant))
+    Problem::new(Code::UngrantedEffect, message).maybe_fix(Remedy::grant(grant))
 }

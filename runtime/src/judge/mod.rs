@@ -9,7 +9,7 @@ mod requests;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use sabline_abi::{Code, Effect, Problem};
+use sabline_abi::{Code, Effect, Problem, Remedy};
 
 pub use self::path_refusal::{both_names, ways_to_read_credential};
 pub use self::paths::{Intent, OpenGrant, PathJudge, nearest_folder};
@@ -34,7 +34,7 @@ impl Counter {
             Some(most) if self.spent.fetch_add(1, Ordering::Relaxed) >= most => {
                 let message =
                     format!("this run allows {most} `{}` operation(s), and they are spent", self.effect);
-                Err(Problem::new(Code::CountSpent, message).fix(format!("raise the `@{most}` in the budget")))
+                Err(Problem::new(Code::CountSpent, message).fix(Remedy::RaiseCount(most)))
             }
             _ => Ok(()),
         }

@@ -47,14 +47,14 @@ impl RefusedPath<'_> {
 
     pub fn unnamed(&self, why: &str, intent: Intent) -> Problem {
         Problem::new(Code::Credential, format!("{} {why}, so it needs a grant that names it", self.both()))
-            .fix(Remedy::risky_grant(self.grant(intent)))
+            .maybe_fix(Remedy::risky_grant(self.grant(intent)))
     }
 
     pub fn outside(&self, intent: Intent) -> Problem {
         let action = if intent.writes() { "write" } else { "read" };
         let message =
             format!("{} is outside what this run may {action} (it allows {})", self.both(), self.budget);
-        let problem = Problem::new(Code::PathDenied, message).fix(Remedy::grant(self.grant(intent)));
+        let problem = Problem::new(Code::PathDenied, message).maybe_fix(Remedy::grant(self.grant(intent)));
         let mut scopes = self.budget.grants().flat_map(|grant| grant.files()).filter_map(|files| files.scope);
         match scopes.any(|scope| {
             scope.written.iter().any(|name| name == "~" || name.as_encoded_bytes().contains(&b'*'))
@@ -72,7 +72,7 @@ pub fn ways_to_read_credential(path: &str) -> Vec<Fix> {
         quoted(path)
     );
     let grants = vec![Grant::file(Access::Secret, path), Grant::reveal(&grant_text::secret_file(path))];
-    let mut ways = vec![Remedy::Grant { advice, grants }.into()];
+    let mut ways = Vec::from_iter(Remedy::grants(&advice, grants).map(Fix::from));
     if path.contains(".env") {
         ways.push("or, after `sabline env import`, read one variable with `env_required(\"NAME\")`, under `env:NAME`".into());
     }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{fs, io, iter};
+use std::{io, iter};
 
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
@@ -15,8 +15,9 @@ use super::path_refusal::RefusedPath;
 use super::place::Place;
 use crate::budget::{Budget, Item, file_grant};
 use crate::environment::Environment;
+use crate::paths::Resolved;
 use crate::paths::credentials::{found_in, may_hold_credential};
-use crate::paths::{Resolved, protected};
+use crate::paths::protected::{self, StartupFiles};
 
 /// What an operation will do with a path.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,8 +51,7 @@ pub struct PathJudge {
     layers: Vec<Vec<OpenGrant>>,
     /// Files of this run's own, such as its receipt.
     reserved: Vec<PathBuf>,
-    /// Granted folders that the script has removed. They stay on disk, empty, until the run ends.
-    removed: Mutex<Vec<PathBuf>>,
+    startup_files: StartupFiles,
     operations: Counter,
 }
 
@@ -101,12 +101,15 @@ impl PathJudge {
         let working_dir =
             if layers[0].is_empty() { environment.path("") } else { environment.working_dir()?.to_owned() };
         let reserved = reserved.iter().map(|path| Ok(protected::fold(&environment.scope(path)?.resolved)));
+        // Only a write is ever refused for them, and finding them takes system calls.
+        let can_write = layers[0].iter().any(|open| open.grant.access == Access::Write);
+        let startup_files = if can_write { environment.startup_files() } else { StartupFiles::default() };
         Ok(PathJudge {
             budget: budget.clone(),
             working_dir,
             layers,
             reserved: reserved.collect::<io::Result<_>>()?,
-            removed: Mutex::default(),
+            startup_files,
             operations: Counter::new(budget, Effect::Fs),
         })
     }
@@ -134,8 +137,14 @@ impl PathJudge {
         &self.layers
     }
 
-    pub fn reserved(&self) -> &[PathBuf] {
-        &self.reserved
+    pub fn startup_files(&self) -> &StartupFiles {
+        &self.startup_files
+    }
+
+    /// Places that are protected for where they are, and so even while nothing is there.
+    pub fn fixed_places(&self) -> impl Iterator<Item = &PathBuf> {
+        let trees = protected::forbidden_trees().chain(self.startup_files.path_folders());
+        trees.chain(self.secret_places()).chain(&self.reserved)
     }
 
     pub fn can_write(&self) -> bool {
@@ -177,7 +186,7 @@ impl PathJudge {
         if resolved.names().any(|name| self.is_forbidden(name)) {
             return Err(refused.forbidden());
         }
-        let is_startup_file = intent.writes() && resolved.names().any(protected::is_startup_file);
+        let is_startup_file = intent.writes() && resolved.names().any(|name| self.startup_files.has(name));
         let permitting = |is_secret: bool| {
             let permits = |open: &OpenGrant| {
                 let FileGrant { access, scope } = &open.grant;
@@ -196,7 +205,8 @@ impl PathJudge {
                 suits
                     && scope.as_ref().is_none_or(|scope| path.starts_with(&scope.resolved))
                     && (!is_secret || is_named_secret())
-                    && (!is_startup_file || file_grant::names_startup_file(&open.grant, path))
+                    && (!is_startup_file
+                        || file_grant::names_startup_file(&open.grant, path, &self.startup_files))
             };
             let first = |grants: &[OpenGrant]| {
                 let mut grants = grants.iter().enumerate().filter(|(_, open)| permits(open));
@@ -230,9 +240,6 @@ impl PathJudge {
     /// Why the system would not get there. A detour outside the grants is not looked at, or this would tell which
     /// folders exist there.
     pub fn obstacle(&self, resolved: &Resolved) -> Option<Errno> {
-        if self.is_removed(&resolved.path) {
-            return Some(Errno::NOENT);
-        }
         resolved.detours.iter().find_map(|detour| {
             let (place, _) = self.judge("", Resolved::of(detour.clone()), Intent::Kind).ok()?;
             match place.metadata() {
@@ -253,35 +260,5 @@ impl PathJudge {
             *lock(&open.root) = above.clone();
         }
         true
-    }
-
-    /// Treats an empty folder as gone from now on, and removes it when the run ends.
-    pub fn remove_later(&self, folder: &Path) {
-        lock(&self.removed).push(folder.to_owned());
-    }
-
-    pub fn is_removed(&self, path: &Path) -> bool {
-        lock(&self.removed).iter().any(|folder| path.starts_with(folder))
-    }
-
-    /// For a folder that the script makes again.
-    pub fn cancel_removals_above(&self, path: &Path) {
-        lock(&self.removed).retain(|folder| !path.starts_with(folder));
-    }
-
-    /// A child may have filled a folder that the script took for removed.
-    pub fn cancel_removals_of_filled_folders(&self) {
-        let mut removed = lock(&self.removed);
-        for folder in std::mem::take(&mut *removed) {
-            let mut entries = fs::read_dir(&folder).into_iter().flatten().flatten();
-            if entries.all(|entry| removed.iter().any(|inner| entry.path().starts_with(inner))) {
-                removed.push(folder);
-            }
-        }
-    }
-
-    /// For the end of the run. A folder that cannot go, such as a mount point, is at least empty.
-    pub fn finish_removals(&self) {
-        lock(&self.removed).drain(..).for_each(|folder| drop(fs::remove_dir(folder)));
     }
 }

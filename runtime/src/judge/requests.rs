@@ -36,7 +36,7 @@ impl RequestJudge {
     pub fn proxy(&self, proxy: &Url) -> Result<(), Problem> {
         match self.reachable(proxy, Code::ProxyDenied, "the environment's proxy") {
             Ok(_) => Ok(()),
-            Err(problem) => Err(problem.fix("or go around it: add the host to NO_PROXY")),
+            Err(problem) => Err(problem.fix(Remedy::BypassProxy)),
         }
     }
 
@@ -50,7 +50,7 @@ impl RequestJudge {
         let destination = grant_text::destination(url).unwrap_or_default();
         let message =
             format!("{what} `{destination}` is outside this run's grants (it allows {})", self.budget);
-        Err(Problem::new(code, message).fix(Remedy::grant(Grant::host(&destination))))
+        Err(Problem::new(code, message).maybe_fix(Remedy::grant(Grant::host(&destination))))
     }
 
     /// Whatever name led to them, some addresses need a grant of their own.
@@ -66,7 +66,7 @@ impl RequestJudge {
         let message = format!(
             "`{host}` is at {address}, where clouds serve credentials, so it needs a grant that names the address"
         );
-        Err(Problem::new(Code::HostDenied, message).fix(Remedy::risky_grant(Grant::host(&address))))
+        Err(Problem::new(Code::HostDenied, message).maybe_fix(Remedy::risky_grant(Grant::host(&address))))
     }
 }
 

@@ -153,6 +153,13 @@ impl Grant {
         Grant::Program(name.to_owned(), Scope::of(name))
     }
 
+    /// Whether a budget can hold it. A script may ask for a name that none can, such as the variable `A B`.
+    pub fn can_be_written(&self) -> bool {
+        let text = self.to_string();
+        // A budget trims its grants, and a `:` in a tool's name would start a pattern.
+        text.trim() == text && text.parse::<Grant>().is_ok_and(|read| read.tool() == self.tool())
+    }
+
     /// The file or folder that it names, if any.
     pub fn scope_mut(&mut self) -> Option<&mut Scope> {
         match self {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use sabline_abi::{Code, Effect, Grant, Problem, Remedy};
 
-use self::python::{Python, Verdict};
+use self::python::{Python, Verdict, json_line};
 use crate::budget::{Budget, Item};
 use crate::child::Children;
 use crate::console::{Output, Stream};
@@ -42,15 +42,31 @@ impl Ffi {
         conversion: Conversion,
     ) -> HostResult<Scalar> {
         call.used(self.judge(module)?);
-        let mut ask =
-            |wanted| self.ask(["plain", module, function, &serde_json::json!(args).to_string(), wanted]);
+        let memory = self.children.limits.memory.clone();
+        let args = json_line(&args, &memory)?;
+        memory.charge(args.len())?;
+        let answer = self.ask(["plain", module, function, &args, python_type(conversion)]);
+        memory.release(args.len());
         Ok(match conversion {
-            Conversion::Text => Scalar::Text(ask("str")?),
-            Conversion::Int => Scalar::Int(sabline_pure::number::parse_int(&ask("int")?)?),
+            Conversion::Text => Scalar::Text(answer?),
+            Conversion::Int => Scalar::Int(sabline_pure::number::parse_int(&answer?)?),
             Conversion::Float => {
-                Scalar::Float(ask("float")?.parse().map_err(|_| "Python gave no number".to_owned())?)
+                Scalar::Float(answer?.parse().map_err(|_| "Python gave no number".to_owned())?)
             }
         })
+    }
+
+    /// As [`Ffi::call_scalar`], where the arguments are a JSON array already and the answer stays text.
+    pub fn call_scalar_encoded(
+        &mut self,
+        call: &Call,
+        module: &str,
+        function: &str,
+        args: &str,
+        conversion: Conversion,
+    ) -> HostResult<String> {
+        call.used(self.judge(module)?);
+        self.ask(["plain", module, function, args, python_type(conversion)])
     }
 
     pub fn call(&mut self, call: &Call, module: &str, function: &str, args: &str) -> HostResult<String> {
@@ -94,7 +110,7 @@ impl Ffi {
             self.python.take().map_or_else(|| Python::start(&self.children, &self.budget), Ok)?;
         let reply = python.ask(request)?;
         let python = self.python.insert(python);
-        self.children.paths.cancel_removals_of_filled_folders();
+        self.children.removals.cancel_filled();
         if let Some(output) = &self.output {
             for (stream, text) in [(Stream::Out, &reply.stdout), (Stream::Error, &reply.stderr)] {
                 if !text.is_empty() {
@@ -120,6 +136,14 @@ impl Ffi {
     }
 }
 
+fn python_type(conversion: Conversion) -> &'static str {
+    match conversion {
+        Conversion::Text => "str",
+        Conversion::Int => "int",
+        Conversion::Float => "float",
+    }
+}
+
 fn permitting<'b>(budget: &'b Budget, module: &str) -> Option<&'b Item> {
     budget.permitting(|grant| {
         grant.is_whole(Effect::Ffi) || matches!(grant, Grant::Module(name) if name == module)
@@ -129,9 +153,5 @@ fn permitting<'b>(budget: &'b Budget, module: &str) -> Option<&'b Item> {
 fn refusal(budget: &Budget, module: &str) -> Problem {
     let message =
         format!("the call reaches the Python module {}, and this run allows {budget}", quoted(module));
-    let problem = Problem::new(Code::ModuleDenied, message);
-    match sabline_abi::grant_text::is_name(module) {
-        true => problem.fix(Remedy::grant(Grant::Module(module.to_owned()))),
-        false => problem,
-    }
+    Problem::new(Code::ModuleDenied, message).maybe_fix(Remedy::grant(Grant::Module(module.to_owned())))
 }

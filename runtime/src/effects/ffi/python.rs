@@ -1,5 +1,6 @@
 //! The run's one Python process. It is a confined child like any other, and its replies are not trusted.
 
+use std::io::{self, Write};
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,7 +13,7 @@ use tokio::time::timeout;
 
 use crate::budget::Budget;
 use crate::child::{Child, Children};
-use sabline_abi::host::{HostError, HostResult};
+use sabline_abi::host::{HostError, HostResult, MemoryAccount};
 use sabline_abi::quoted;
 
 const SERVER: &str = include_str!("server.py");
@@ -66,8 +67,8 @@ impl Python {
     }
 
     pub fn ask(&mut self, request: [&str; 5]) -> HostResult<Reply> {
-        let request = format!("{}\n", serde_json::json!(request));
         let (Children { executor, limits, .. }, mut line) = (&*self.children, Vec::new());
+        let request = json_line(&request, &limits.memory)?;
         // A pipe that breaks leaves the reply short, which is explained below.
         let _ = executor.wait(async {
             if let Some(requests) = &mut self.child.process.stdin {
@@ -92,6 +93,26 @@ impl Python {
     }
 }
 
+/// It is measured first, since escapes and repeats of one text make it much larger than what the script holds.
+pub fn json_line(texts: &[&str], memory: &MemoryAccount) -> Result<String, Problem> {
+    struct Room(usize);
+
+    impl Write for Room {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0 = self.0.checked_sub(bytes.len()).ok_or(io::ErrorKind::OutOfMemory)?;
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    let encoded =
+        serde_json::to_writer(Room(memory.room()), texts).and_then(|()| serde_json::to_string(texts));
+    Ok(encoded.map_err(|_| memory.exceeded())? + "\n")
+}
+
 /// Empty if every module is granted.
 fn granted_modules(budget: &Budget) -> Vec<String> {
     let modules = budget.layers().filter(|layer| !layer.is_whole(Effect::Ffi)).flat_map(Budget::grants);
@@ -102,7 +123,10 @@ fn granted_modules(budget: &Budget) -> Vec<String> {
 impl Drop for Python {
     fn drop(&mut self) {
         let Children { executor, limits, .. } = &*self.children;
-        let patience = limits.deadline.time_left().min(TIME_TO_EXIT);
+        let patience = match limits.deadline.check() {
+            Ok(()) => limits.deadline.time_left().min(TIME_TO_EXIT),
+            Err(_) => Duration::ZERO,
+        };
         // Waiting closes its input, on which it ends by itself.
         let _ = executor.tokio.block_on(async { timeout(patience, self.child.process.wait()).await });
         self.children.end(&mut self.child);

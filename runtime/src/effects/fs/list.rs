@@ -36,7 +36,7 @@ impl Files {
         let mut listing = Listing::new(&self.limits.memory);
         for entry in place.folder().and_then(|folder| folder.entries()).map_err(failure("list", path))? {
             match entry.map_err(failure("list", path))?.file_name().into_string() {
-                Ok(name) if self.judge.is_removed(&place.resolved.path.join(&name)) => {}
+                Ok(name) if self.removals.is_removed(&place.resolved.path.join(&name)) => {}
                 Ok(name) => listing.add(name)?,
                 Err(name) => listing.pass_over(Path::new(path).join(name), NOT_TEXT)?,
             }

@@ -22,11 +22,13 @@ use crate::judge::PathJudge;
 use crate::limits::Limits;
 use crate::notes::Notes;
 use crate::paths::cause;
+use crate::removals::DeferredRemovals;
 use crate::text::Style;
 use crate::vault::Vault;
 
 pub struct Files {
     judge: Arc<PathJudge>,
+    removals: DeferredRemovals,
     limits: Limits,
     vault: Arc<Vault>,
     notes: Notes,
@@ -38,9 +40,16 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn new(judge: Arc<PathJudge>, limits: Limits, vault: Arc<Vault>, notes: Notes) -> Files {
+    pub fn new(
+        judge: Arc<PathJudge>,
+        removals: DeferredRemovals,
+        limits: Limits,
+        vault: Arc<Vault>,
+        notes: Notes,
+    ) -> Files {
         Files {
             judge,
+            removals,
             limits,
             vault,
             notes,

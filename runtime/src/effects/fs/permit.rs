@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use cap_std::fs::Dir;
+use rustix::io::Errno;
 use sabline_abi::host::{HostError, HostResult};
 
 use super::{Files, failure};
@@ -65,9 +66,11 @@ impl Files {
         let is_plain_read = intent == Intent::Read && resolved.aliases.len() == 1;
         let (mut place, grant) = self.judge.judge(written, resolved, intent)?;
         if intent == Intent::MakeFolder {
-            self.judge.cancel_removals_above(&place.resolved.path);
+            self.removals.cancel_above(&place.resolved.path);
         }
-        (place.names_folder, place.obstacle) = (names_folder(path), self.judge.obstacle(&place.resolved));
+        place.names_folder = names_folder(path);
+        let removed = self.removals.is_removed(&place.resolved.path).then_some(Errno::NOENT);
+        place.obstacle = removed.or_else(|| self.judge.obstacle(&place.resolved));
 
         let Some(name) =
             path.file_name().filter(|&name| is_plain_read && place.relative.file_name() == Some(name))

@@ -9,7 +9,7 @@ use cap_std::fs::Dir;
 use rustix::io::Errno;
 
 use super::{Files, failure};
-use crate::judge::{Intent, PathJudge, Place};
+use crate::judge::{Intent, Place};
 use crate::ledger::Call;
 use crate::paths::{LONGEST_PATH, Resolved, names_folder};
 use sabline_abi::host::HostResult;
@@ -18,7 +18,7 @@ use sabline_abi::quoted;
 impl Files {
     pub fn remove(&mut self, call: &Call, path: &str) -> HostResult<()> {
         let (place, is_folder) = self.removable(call, path)?;
-        remove(&self.judge, &place, is_folder.then(Vec::new)).map_err(failure("remove", path))
+        remove(self, &place, is_folder.then(Vec::new)).map_err(failure("remove", path))
     }
 
     /// Every entry is judged before the first is removed.
@@ -27,7 +27,7 @@ impl Files {
         let mut scan = TreeScan { files: self, bytes: 0 };
         let entries =
             is_folder.then(|| scan.folder(place.folder(), &place.resolved, Path::new(path))).transpose()?;
-        remove(&self.judge, &place, entries).map_err(failure("remove", path))
+        remove(self, &place, entries).map_err(failure("remove", path))
     }
 
     /// The place, and whether it is a folder.
@@ -79,13 +79,13 @@ impl TreeScan<'_> {
     }
 }
 
-fn remove(judge: &PathJudge, place: &Place, entries: Option<Entries>) -> io::Result<()> {
+fn remove(files: &Files, place: &Place, entries: Option<Entries>) -> io::Result<()> {
     let (folder, name) = place.entry()?;
-    remove_entry(judge, &folder, name, &place.resolved.path, entries)
+    remove_entry(files, &folder, name, &place.resolved.path, entries)
 }
 
 fn remove_entry(
-    judge: &PathJudge,
+    files: &Files,
     parent: &Dir,
     name: &OsStr,
     path: &Path,
@@ -95,17 +95,17 @@ fn remove_entry(
     if !entries.is_empty() {
         let folder = parent.open_dir_nofollow(name)?;
         for Entry(name, inner) in entries {
-            remove_entry(judge, &folder, &name, &path.join(&name), inner)?;
+            remove_entry(files, &folder, &name, &path.join(&name), inner)?;
         }
     }
-    if judge.move_grants_out_of(path) {
+    if files.judge.move_grants_out_of(path) {
         return parent.remove_dir(name);
     }
     for entry in parent.open_dir_nofollow(name)?.entries()? {
-        if !judge.is_removed(&path.join(entry?.file_name())) {
+        if !files.removals.is_removed(&path.join(entry?.file_name())) {
             return Err(Errno::NOTEMPTY.into());
         }
     }
-    judge.remove_later(path);
+    files.removals.defer(path);
     Ok(())
 }

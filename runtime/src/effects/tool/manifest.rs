@@ -17,7 +17,8 @@ use crate::budget::Budget;
 /// input and output.
 #[derive(Clone)]
 pub struct Tools {
-    /// How long the host may take to answer one call.
+    /// How long the host may take to answer one call. A read that blocks is not cut short, so pass
+    /// [`Run::stdin`](crate::Run::stdin) through [`interruptible`](crate::interruptible).
     pub patience: Duration,
     pub(super) offered: Arc<BTreeMap<String, Tool>>,
     /// The host's own grants, which a call must pass too.

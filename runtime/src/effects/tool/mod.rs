@@ -65,7 +65,7 @@ impl ToolCalls {
         let mut held_to = Vec::new();
         for (index, budget) in budgets.iter().enumerate() {
             let refusal = |problem: Problem| match index {
-                0 => problem.fix(Remedy::grant(Grant::Tool(name.to_owned(), None))),
+                0 => problem.maybe_fix(Remedy::grant(Grant::Tool(name.to_owned(), None))),
                 _ => problem.fix(format!("the host allows only {budget}")),
             };
             held_to.extend(judge(budget, name, &arguments).map_err(refusal)?);

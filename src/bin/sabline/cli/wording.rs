@@ -20,6 +20,7 @@ impl Wording {
     pub fn of(&self, remedy: &Remedy) -> String {
         let fixed = match remedy {
             Remedy::Grant { advice, grants } => return format!("{advice}: {}", self.how_to_add(grants)),
+            Remedy::RaiseCount(_) | Remedy::BypassProxy => return remedy.to_string(),
             Remedy::Raise(Limit::Time) => "raise `--timeout`, or look for a loop that never ends",
             Remedy::Raise(Limit::Memory) => "raise `--max-memory-mb`",
             Remedy::Raise(Limit::Read) => "raise the ceiling with `--max-read MB`",

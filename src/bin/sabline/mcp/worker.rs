@@ -129,7 +129,8 @@ impl Worker<'_> {
             ..run.with_memory_limit(Some(granted.memory))
         };
         let (warn, warnings) = mpsc::channel();
-        let ending = sabline::run::run(run, entry, &mut self.files.clone(), move |warning| drop(warn.send(warning)));
+        let ending =
+            sabline::run::run(run, entry, &mut self.files.clone(), move |warning| drop(warn.send(warning)));
 
         let mut answer = json!({ "ok": ending.status() == 0, "status": ending.status() });
         let (stdout, stderr) = (stdout.take(), stderr.take());
@@ -163,6 +164,8 @@ fn words(remedy: &Remedy, ceiling: &Ceiling) -> String {
         Remedy::Raise(Limit::ToolTime) | Remedy::OfferTools => {
             "this server offers a script no tools".to_owned()
         }
+        Remedy::RaiseCount(most) => format!("raise the `@{most}` in `allow`; {ceiling}"),
+        Remedy::BypassProxy => "or ask the user to start the server with the host in NO_PROXY".to_owned(),
         Remedy::SkipConfinement => {
             "ask the user to start the server with `--no-confine`, if children may do whatever they can"
                 .to_owned()
