@@ -17,7 +17,7 @@ fn script(sandbox: &Sandbox, flags: &[&str]) -> Ran {
 }
 
 #[test]
-fn it_runs_from_the_home_folder_only_when_a_run_needs_the_name() {
+fn the_command_runs_in_the_home_folder_and_only_when_needed() {
     let sandbox = with_vault(&format!("echo \"$2\" >> calls; echo {VALUE}"));
     sandbox.import(".env", sandbox.read(".env") + "PORT=1\n");
     assert!(sandbox.read(".env").contains("sequestered TOKEN") && !sandbox.read(".env").contains("vault"));
@@ -32,14 +32,14 @@ fn it_runs_from_the_home_folder_only_when_a_run_needs_the_name() {
 }
 
 #[test]
-fn what_it_prints_is_masked_however_ordinary() {
+fn a_commands_value_is_always_masked() {
     let sandbox = with_vault("echo shop");
     sandbox.env_run("echo $TOKEN").prints("[redacted:TOKEN]\n");
     sandbox.run(&["env", "mark", "TOKEN", "setting"]).exits(1);
 }
 
 #[test]
-fn nothing_in_the_project_can_be_what_runs() {
+fn a_program_inside_the_project_is_refused() {
     let sandbox = with_vault(&format!("echo {VALUE}"));
     sandbox.write("bin/vault", "#!/bin/sh\necho planted-0123").shell("chmod +x bin/vault").exits(0);
     sandbox.link("~/linked", sandbox.path("bin/vault").to_str().unwrap());
@@ -57,7 +57,7 @@ fn nothing_in_the_project_can_be_what_runs() {
 }
 
 #[test]
-fn if_it_fails_nothing_starts_and_the_message_says_which_and_why() {
+fn a_failing_command_stops_the_run_and_is_named() {
     let locked = format!("echo {VALUE}; echo \"locked: {VALUE}\" >&2; exit 3");
     for (body, cause) in
         [(locked.as_str(), "3: locked: [redacted"), ("true", "printed nothing"), ("yes", "more than 120 KiB")]
@@ -70,4 +70,38 @@ fn if_it_fails_nothing_starts_and_the_message_says_which_and_why() {
     let flags = ["--allow", "io,env:TOKEN,declassify", "--timeout", "0.3"];
     script(&with_vault("exec sleep 60"), &flags).exits(1).says("TOKEN").says("took longer");
     Sandbox::new().run(&["env", "add", "TOKEN", "--from", "no-such-vault"]).exits(1).says("not on PATH");
+}
+
+#[test]
+fn an_argument_that_names_a_path_inside_the_project_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.sh", "echo planted").write("a b/k.sh", "").link("~/shop", "../project");
+    let project = sandbox.path("").display().to_string();
+    for command in [
+        "timeout 5 P/k.sh",
+        "nice P/not/yet.sh",
+        "sh -c 'P/k.sh|cat'",
+        "sh -c 'cd P && ./k.sh'",
+        "sh -c 'cd shop; ./k.sh'",
+        "sh -c '\"$HOME/shop/k.sh\"'",
+        "sh -c 'cd .. && project/k.sh'",
+        "awk --file=P/k.sh",
+        "nice 'P/a b/k.sh'",
+    ] {
+        let command = command.replace("P/", &project).replace(" P ", &format!(" {project} "));
+        sandbox.run(&["env", "add", "K", "--from", &command]).exits(1).says("inside the project");
+    }
+    sandbox.run(&["env", "add", "K", "--from", "echo --project shop shop/key op://shop/key"]).exits(0);
+    sandbox
+        .run(&["env", "add", "K", "--from", "VAULT_TOKEN=wren vault env"])
+        .exits(1)
+        .says("assigning VAULT_TOKEN")
+        .hides("wren");
+}
+
+#[test]
+fn get_and_scan_say_that_a_value_comes_from_a_command() {
+    let sandbox = with_vault("echo x");
+    sandbox.run(&["env", "get", "TOKEN"]).prints("[redacted:TOKEN]\n").says("comes from a command");
+    sandbox.run(&["env", "scan"]).exits(0).says("not looked for").says(": TOKEN");
 }

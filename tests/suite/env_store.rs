@@ -57,7 +57,7 @@ fn import_leaves_a_silhouette_and_a_private_encrypted_store() {
 
 #[test]
 fn restoring_gives_back_the_lines_as_written() {
-    let dotenv = "HOST=h.test # near\r\nH=$2b$12$wrenQ\r\nP=\"ab$cd9-teal\"\r\nQ='x${H}y'\r\nURL=${HOST}/v1\r\n# OLD_TOKEN=heron-5520\r\nH=$2b$13$wrenQ\r\n";
+    let dotenv = "HOST=h.test # near\r\nH=$2b$12$wrenQ\r\nP=\"ab$cd9-teal\"\r\nQ=\"x\\${H}y\"\r\nURL=${HOST}/v1\r\n# OLD_TOKEN=heron-5520\r\nH=$2b$13$wrenQ\r\n";
     let sandbox = imported(dotenv);
     assert!(!sandbox.read(".env").contains("heron"));
     assert_eq!(
@@ -73,11 +73,11 @@ fn restoring_gives_back_the_lines_as_written() {
 
 #[test]
 fn a_file_gives_the_same_values_however_it_was_saved() {
-    let messy = "\u{feff}A=old\r\nexport A = two words # note\r\n  B=\"line 1\r\nline 2\" # note\r\nC='a#b'\rD=\r\nE=é#x";
+    let messy = "\u{feff}A=old\r\nexport A = two words # note\r\n  B=\"line 1\r\nline 2\" # note\r\nC='a#b'\rD=\r\nE='é#x'";
     for saved in [
         messy.as_bytes().to_vec(),
         messy.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        b"A=two words\nB=\"line 1\\nline 2\"\nC=a#b\nD=\nE=\xc3\xa9#x\n".to_vec(),
+        b"A=two words\nB=\"line 1\\nline 2\"\nC=`a#b`\nD=\nE='\xc3\xa9#x'\n".to_vec(),
     ] {
         let sandbox = imported(saved);
         assert_eq!(
@@ -104,7 +104,7 @@ fn a_broken_file_is_refused_by_line_and_left_alone() {
 #[test]
 fn keys_are_added_moved_and_removed_one_at_a_time() {
     let sandbox = Sandbox::new();
-    sandbox.write(".env", "A=first-1\nB=second-2\n").run(&["env", "mv", "A"]).prints(".env: sequestered A\n");
+    sandbox.write(".env", "A=first-1\nB=second-2\n").run(&["env", "mv", "A"]).prints(".env: imported A\n");
     assert!(sandbox.read(".env").ends_with("#sabline:sequestered A\nB=second-2\n"));
     sandbox.write(".env", sandbox.read(".env") + "A=third-3\n");
     for collision in [&["env", "mv", "A"][..], &["env", "import"], &["env", "mv", "A", "--restore"]] {
@@ -144,7 +144,7 @@ fn several_files_may_give_one_name_different_values() {
 }
 
 #[test]
-fn worktrees_share_a_store_and_no_other_checkout_can_claim_it() {
+fn worktrees_share_a_store_and_clones_do_not() {
     let mut sandbox = Sandbox::new();
     sandbox
         .write(".env", DOTENV)
@@ -160,9 +160,9 @@ fn worktrees_share_a_store_and_no_other_checkout_can_claim_it() {
         .enter("clone")
         .run(&["env", "run", "--", "echo", "ran"])
         .exits(1)
-        .says("HOST, TOK, URL")
+        .says("environment: TOK")
         .hides("ran");
-    sandbox.run(&["env", "relink", "../project"]).exits(1);
+    sandbox.run(&["env", "relink", "../project"]).exits(1).says("still exists");
     sandbox
         .enter("forged")
         .write(".git", "gitdir: ../project/.git/worktrees/tree\n")
@@ -249,10 +249,12 @@ fn a_restore_that_cannot_write_keeps_the_value_in_the_store() {
 
 #[test]
 fn a_restored_value_with_a_cr_is_not_expanded_when_it_is_imported_again() {
-    let sandbox = imported("PART='${HOME}'\nTOK=\"wren\\r${PART}-7731\"\n");
-    // The line as written now means something else, so the value has to be spelled out.
-    sandbox.shell("echo another-part | sabline env add PART --stdin").exits(0);
-    sandbox.shell("sabline env mv TOK --restore && sabline env mv TOK").exits(0);
+    let sandbox = imported("PART=\"\\${HOME}\"\nTOK=\"wren\\r${PART}-7731\"\n");
+    // The line as written will no longer give the value, so the value has to be spelled out.
+    sandbox
+        .shell("sabline env rm PART && sabline env mv TOK --restore && sabline env mv TOK")
+        .exits(0)
+        .says("spelled out");
     assert_eq!(value(&sandbox, "TOK"), "wren\r${HOME}-7731");
 }
 
@@ -357,14 +359,19 @@ fn the_stores_and_silhouettes_of_earlier_releases_open_whole() {
         sandbox.env_run("echo $TOKEN finch-0001-old").prints("[redacted:TOKEN] [redacted:ADDED]\n");
         sandbox.run(&["env", "log"]).says("purpose=\"fixture\"");
 
-        sandbox
-            .shell("sabline env mv TOKEN --restore && sabline env mv PRICE --restore && sabline env mv PRICE")
-            .exits(0);
+        sandbox.shell("sabline env mv TOKEN --restore && sabline env mv PRICE --restore").exits(0);
         assert!(
             sandbox
                 .read(".env")
                 .contains("TOKEN=plum-Otter-7731-quartz # rotate yearly\n# TOKEN=plum-Otter-1102-basalt\n")
         );
-        assert_eq!(value(&sandbox, "PRICE"), "`5` $HOST");
+        assert!(sandbox.read(".env").contains("\nPRICE='`5` $HOST'\n"));
     }
+}
+
+#[test]
+fn scan_passes_over_the_silhouettes_own_text() {
+    let sandbox = imported("JWT_SECRET=secret\nPASSWORD=sabline\n");
+    sandbox.run(&["env", "scan"]).exits(0);
+    sandbox.write("notes", "#sabline| secret\n").run(&["env", "scan"]).exits(1).says("notes:1: JWT_SECRET");
 }

@@ -1,4 +1,4 @@
-//! `sabline env run` on a terminal, where nothing may feel different.
+//! `sabline env run` and `sabline env add` on a terminal.
 
 use crate::support::{GIT, Sandbox, Terminal, eventually};
 
@@ -10,7 +10,7 @@ fn project() -> Sandbox {
     sandbox
 }
 
-/// Holds one conversation twice at a shell's prompt: with the command alone, and with it under `env run`.
+/// Runs the same steps twice at a shell's prompt: with the command alone, and with it under `env run`.
 fn converse(sandbox: &Sandbox, command: &str, conversation: impl Fn(&mut Terminal)) {
     for prefix in ["", "sabline env run -- "] {
         let mut shell = sandbox.command("sh", &["-i"]);
@@ -36,7 +36,7 @@ fn a_terminal_stays_a_terminal_and_is_masked() {
 }
 
 #[test]
-fn a_secrets_first_letter_appears_at_once_and_the_rest_never_does() {
+fn a_prompt_ending_in_a_secrets_first_letter_is_shown() {
     let sandbox = project();
     let script =
         r#"printf "step p"; read _; printf "%s" "${TOK%${TOK#??}}"; sleep 0.3; echo "${TOK#??} done""#;
@@ -102,27 +102,34 @@ fn ctrl_z_stops_the_command_and_fg_resumes_it() {
 }
 
 #[test]
-fn an_interactive_shell_has_job_control() {
-    converse(&project(), "sh -i", |terminal| {
-        terminal
-            .wait_for(PROMPT)
-            .type_in("sh -c 'echo $((1 + 1))nd; exec sleep 60'\n")
-            .wait_for("2nd")
-            .type_in("\x1a");
-        terminal
-            .wait_for("Stopped")
-            .wait_for(PROMPT)
-            .type_in("fg\n")
-            .wait_for("sleep 60")
-            .type_in("\x03")
-            .wait_for(PROMPT)
-            .type_in("exit 0\n");
-    });
+fn an_interactive_shell_has_job_control_however_it_is_started() {
+    let sandbox = project();
+    sandbox.write("~/.bashrc", format!("PS1='{PROMPT}'"));
+    for command in ["sh -i", "env bash", "sh -c 'cd . && exec bash'", "nice bash --rcfile ~/.bashrc"] {
+        converse(&sandbox, command, |terminal| {
+            terminal
+                .wait_for(PROMPT)
+                .type_in("sh -c 'echo $((1 + 1))nd; read x; echo got $x; exec sleep 60'\n")
+                .wait_for("2nd")
+                .type_in("\x1a");
+            terminal
+                .wait_for("Stopped")
+                .wait_for(PROMPT)
+                .type_in("fg\n")
+                .wait_for("sleep 60")
+                .type_in("back\n")
+                .wait_for("got back")
+                .type_in("\x03")
+                .wait_for(PROMPT)
+                .type_in("exit 0\n");
+            assert!(!terminal.screen.contains("no job control"));
+        });
+    }
 }
 
 #[test]
 #[ignore = "needs less"]
-fn a_pager_takes_its_keys() {
+fn less_takes_keys() {
     let sandbox = project();
     sandbox
         .shell(&format!(
@@ -138,7 +145,7 @@ fn a_pager_takes_its_keys() {
 
 #[test]
 #[ignore = "needs vim"]
-fn an_editor_edits() {
+fn vim_takes_keys_and_saves() {
     let sandbox = project();
     converse(sandbox.write("note", "first\n"), "vim -u NONE -N note", |terminal| {
         terminal.wait_for("first");
@@ -146,4 +153,77 @@ fn an_editor_edits() {
         terminal.type_in("Ap").wait_for("p").type_in("\x1b:wq\r");
     });
     assert_eq!(sandbox.read("note"), "firstpp\n");
+}
+
+#[test]
+#[ignore = "needs less"]
+fn less_runs_a_command_that_reads_and_leaves_later_keys_to_the_shell() {
+    let sandbox = project();
+    converse(sandbox.write("rows", "row 1.\n"), "less rows", |terminal| {
+        terminal.wait_for("row 1.").type_in("!echo $((1 + 1))nd; read x; echo got $x\r").wait_for("2nd");
+        terminal.type_in("abc\r").wait_for("got abc").wait_for("RETURN").type_in("\r").wait_for("row 1.");
+        terminal.type_in("qecho $((6 * 7))nd\n").wait_for("42nd");
+    });
+}
+
+#[test]
+#[ignore = "needs less"]
+fn the_starting_modes_are_restored_after_a_shell_and_a_pager() {
+    let sandbox = project();
+    sandbox.write("rows", "row 1.\n").write("start", "PS1='inner> ' bash --norc");
+    for command in ["env PS1='inner> ' bash --norc", "sh start"].repeat(4) {
+        converse(&sandbox, command, |terminal| {
+            terminal
+                .wait_for("\n")
+                .wait_for("inner> ")
+                .type_in("less rows\n")
+                .wait_for("row 1.")
+                .type_in("q");
+            terminal.wait_for("inner> ").type_in("exit\n");
+        });
+    }
+}
+
+#[test]
+fn a_line_can_be_read_from_standard_error_and_is_echoed_once() {
+    converse(&project(), "sh -c 'echo $((1 + 1))nd; read x <&2; echo got ${#x}; cat <&2'", |terminal| {
+        terminal.wait_for("2nd").type_in("wxyz\n").wait_for("got 4").type_in("\x04");
+        assert_eq!(terminal.screen.matches("wxyz").count(), 1, "{}", terminal.screen);
+    });
+}
+
+#[test]
+fn typing_a_secret_is_never_held_back() {
+    let sandbox = Sandbox::new();
+    sandbox.import(".env", "DB_PASSWORD=postgres\n");
+    for (command, prompt) in [("env PS1=in: bash --norc", "in:"), ("python3 -q", ">>> ")] {
+        converse(&sandbox, command, |terminal| {
+            terminal.wait_for("\n").wait_for(prompt);
+            for key in "postgres".split_inclusive(|_| true) {
+                std::thread::sleep(std::time::Duration::from_millis(50));
+                terminal.type_in(key).wait_for(key);
+            }
+            assert!(!terminal.screen.contains("redacted"));
+            terminal.type_in("\x15\x04");
+        });
+    }
+}
+
+#[test]
+fn add_takes_a_whole_paste_unseen_and_leaves_none_of_it_to_the_shell() {
+    let sandbox = project();
+    for (option, typed, value) in [
+        ("", "wren-1\rtouch ran\rwren-3\r", "wren-1\ntouch ran\nwren-3\n"),
+        ("--stdin", "x\x15wren-é\x7f4\r", "wren-4\n"),
+        ("", "wren-5\x03", "wren-4\n"),
+    ] {
+        let mut shell = sandbox.command("sh", &["-i"]);
+        shell.env("PS1", PROMPT);
+        let mut terminal = Terminal::spawn(shell);
+        terminal.wait_for(PROMPT).type_in(&format!("sabline env add KEY {option}\n")).wait_for("KEY: ");
+        terminal.type_in(typed).wait_for(PROMPT).type_in("echo $((1 + 1))nd\n").wait_for("2nd");
+        assert!(terminal.is_cooked() && !terminal.screen.contains("wren") && !sandbox.path("ran").exists());
+        sandbox.run(&["env", "get", "KEY", "--reveal"]).prints(value);
+        terminal.child.kill().and_then(|()| terminal.child.wait()).unwrap();
+    }
 }

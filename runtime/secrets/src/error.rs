@@ -45,7 +45,7 @@ pub enum Error {
     NotProvided { name: String, program: PathBuf, cause: String },
     #[error("there is nothing to give the command: {}", nothing_to_inject(missing, others))]
     NothingToInject { missing: Vec<String>, others: Vec<String> },
-    #[error("nothing is stored or sequestered for `{0}`")]
+    #[error("`{0}` does not exist, and nothing is stored for it")]
     UnknownFile(String),
     #[error(
         "missing from the store and from the environment: {0}. Add each with `sabline env add NAME`; if this checkout has moved, run `sabline env relink`"

@@ -25,6 +25,14 @@ pub fn relink(project: &Project, from: Option<&Path>) -> Result<PathBuf> {
         None => stores.left_behind(project),
     };
     let Some(mut contents) = found else {
+        let in_use = from.and_then(|from| project.working_dir.join(from).canonicalize().ok());
+        if let Some(other) = in_use.filter(|other| stores.path(other, "age").exists()) {
+            return Err(Error::Relink(format!(
+                "`{}` still exists and keeps its store: `relink` follows a checkout that has moved. Add the keys here with \
+                `sabline env add NAME`, or use `git worktree add`, since worktrees share a store",
+                other.display()
+            )));
+        }
         let places: Vec<_> = orphans.iter().map(|orphan| format!("`{}`", orphan.root.display())).collect();
         return Err(Error::Relink(match places.is_empty() {
             true => {

@@ -9,20 +9,22 @@ use walkdir::WalkDir;
 
 use crate::error::{Result, failed};
 use crate::redact::Redactor;
+use crate::silhouette::fixed_text_length;
 
 const CHUNK_BYTES: u64 = 4 << 20;
 /// Read twice, so that a secret across the end of a chunk is seen.
 const OVERLAP_BYTES: usize = 64 << 10;
+const LONGEST_HEADER_LINE: usize = 200;
 
-pub struct Sighting {
+pub struct Finding {
     /// From the top of the tree.
     pub file: PathBuf,
     pub line: usize,
     pub name: String,
 }
 
-/// Each sighting, and each file that could not be read. Ignored and hidden files count; `.git` does not.
-pub fn scan<'a>(tree: &'a Path, redactor: &'a Redactor) -> impl Iterator<Item = Result<Sighting>> + 'a {
+/// Each finding, and each file that could not be read. Ignored and hidden files count; `.git` does not.
+pub fn scan<'a>(tree: &'a Path, redactor: &'a Redactor) -> impl Iterator<Item = Result<Finding>> + 'a {
     let entries =
         WalkDir::new(tree).sort_by_file_name().into_iter().filter_entry(|entry| entry.file_name() != ".git");
     entries.flat_map(move |entry| {
@@ -35,7 +37,7 @@ pub fn scan<'a>(tree: &'a Path, redactor: &'a Redactor) -> impl Iterator<Item = 
         match found {
             Ok(found) => found
                 .into_iter()
-                .map(|(line, name)| Ok(Sighting { file: file.to_owned(), line, name }))
+                .map(|(line, name)| Ok(Finding { file: file.to_owned(), line, name }))
                 .collect(),
             Err(error) => vec![Err(failed("read", file)(error))],
         }
@@ -50,7 +52,13 @@ fn in_file(path: &Path, redactor: &Redactor) -> io::Result<BTreeSet<(usize, Stri
         let (mut line, mut counted) = (first_line, 0);
         for (at, name) in redactor.find(&window) {
             line += lines_in(&window[std::mem::replace(&mut counted, at)..at]);
-            found.insert((line, name.to_owned()));
+            // A password such as `secret` is also a word of the silhouette's header.
+            let near = at.saturating_sub(LONGEST_HEADER_LINE);
+            let start = memchr::memrchr(b'\n', &window[near..at]).map_or(near, |end| near + end + 1);
+            if !window[start..].starts_with(b"#sabline") || at - start >= fixed_text_length(&window[start..])
+            {
+                found.insert((line, name.to_owned()));
+            }
         }
         first_line += lines_in(window.drain(..window.len().saturating_sub(OVERLAP_BYTES)).as_slice());
     }

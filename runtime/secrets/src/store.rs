@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::classify::is_secret;
+use crate::dotenv::{self, Assignment};
 use crate::durable::replace_private_file;
 use crate::error::{Error, Result, failed, read_if_there};
 use crate::private;
@@ -17,6 +18,13 @@ use crate::project::Project;
 use crate::provider::Provider;
 
 const FORMAT: u64 = 1;
+/// Starts the name of a file that a worktree keeps to itself. The worktree's label follows, and then the file.
+pub const WORKTREES: &str = ".git/worktrees/";
+
+/// The env file that a name in the store stands for.
+pub fn file_of(key: &str) -> &str {
+    key.strip_prefix(WORKTREES).and_then(|rest| rest.split_once('/')).map_or(key, |(_, file)| file)
+}
 
 /// What one store holds, as JSON inside the encryption.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -57,6 +65,11 @@ impl Contents {
         }
     }
 
+    /// Whether any file has a value for the name.
+    pub fn has(&self, name: &str) -> bool {
+        self.files.values().any(|entries| entries.get(name).is_some_and(Entry::is_set))
+    }
+
     /// Every secret that any name has or last had, in any file.
     pub fn secrets(&self) -> impl Iterator<Item = (&str, &str)> {
         self.files.values().flatten().flat_map(|(name, entry)| {
@@ -73,6 +86,22 @@ impl Contents {
 }
 
 impl Entry {
+    /// The line that gave it its value.
+    pub fn assignment(&self) -> Option<Assignment> {
+        dotenv::assignment(self.lines.last().filter(|_| self.value.is_some())?).ok()
+    }
+
+    /// Keeps the old value, so that it is still masked.
+    pub fn set(&mut self, value: Option<&str>) {
+        if self.value.as_deref() != value {
+            self.previous =
+                std::mem::replace(&mut self.value, value.map(str::to_owned)).or(self.previous.take());
+            // That the old value was harmless says nothing of the new one.
+            self.secret.take_if(|is_secret| !*is_secret);
+        }
+        self.from = None;
+    }
+
     pub fn is_set(&self) -> bool {
         self.value.is_some() || self.from.is_some()
     }
@@ -184,6 +213,16 @@ impl Stores {
             .map_err(Into::into)
             .and_then(|plain| age::encrypt(&identity.to_public(), &plain).map_err(std::io::Error::other));
         encrypted.and_then(|bytes| replace_private_file(&path, &bytes)).map_err(failed("write", &path))
+    }
+
+    /// Tells whether a value is the same later, and gives nothing away to someone without the identity.
+    pub fn digester(&self) -> impl Fn(&str, &[u8]) -> String + use<> {
+        let key = read_if_there(&self.folder.join("identity.txt")).ok().flatten().unwrap_or_default();
+        move |name, value| {
+            let digest =
+                Sha256::new().chain_update(&key).chain_update(name).chain_update("=").chain_update(value);
+            hex::encode(&digest.finalize()[..6])
+        }
     }
 
     fn identity(&self) -> Result<Identity> {

@@ -1,6 +1,7 @@
 //! `sabline env`.
 
 mod edit;
+mod prompt;
 mod run;
 mod show;
 
@@ -9,9 +10,10 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::{Arg, ArgAction, ArgMatches, FromArgMatches, Subcommand};
-use sabline_secrets::{Addition, Editor, Project, Provider, Secrets};
+use sabline_abi::printable;
+use sabline_secrets::{Addition, Editor, Note, Project, Provider, Secrets};
 
-use crate::report::Misuse;
+use crate::report::{Misuse, say};
 
 /// Keep a project's secrets out of its files, its logs and any command's output
 #[derive(clap::Args)]
@@ -73,7 +75,7 @@ enum Command {
     /// Store a value, from a hidden prompt
     Add {
         name: String,
-        /// Read the value from standard input instead
+        /// Read the value from standard input instead, unless that is a terminal
         #[arg(long)]
         stdin: bool,
         /// Store this command instead, which prints the value whenever a run needs it
@@ -94,7 +96,7 @@ enum Command {
     },
     /// Print the names and which of them are settings, and never a value
     List,
-    /// Print a value, redacted
+    /// Print a setting, or a secret's mask
     Get {
         name: String,
         /// Print the value itself
@@ -131,11 +133,11 @@ pub fn main(Args { files: Files(files), command }: Args) -> Result<ExitCode> {
         Command::Import { path, force } => {
             let files: Vec<_> = files.iter().chain(&path).map(|file| Some(file.as_path())).collect();
             files.iter().chain(files.is_empty().then_some(&None)).try_for_each(|&file| {
-                edit::imported(Editor::open(project.clone(), file, None)?.sequester(None, force)?)
+                edit::imported(Editor::open(project.clone(), file, None)?.import(None, force)?)
             })
         }
         Command::Mv { name, restore: false, force } => {
-            edit::imported(editor(&name)?.sequester(Some(&name), force)?)
+            edit::imported(editor(&name)?.import(Some(&name), force)?)
         }
         Command::Mv { name, restore: true, force } => edit::restored(editor(&name)?.restore(&name, force)?),
         Command::Add { name, stdin, from, value } => {
@@ -146,7 +148,7 @@ pub fn main(Args { files: Files(files), command }: Args) -> Result<ExitCode> {
             editor(&name)?.check_addable(&name)?;
             let addition = match from {
                 Some(line) => Addition::From(Provider::parse(&line, &project)?),
-                None => Addition::Value(edit::read_value(&name, stdin)?),
+                None => Addition::Value(prompt::read_value(&name, stdin)?),
             };
             edit::changed("stored", editor(&name)?.add(&name, addition)?)
         }
@@ -165,6 +167,10 @@ pub fn main(Args { files: Files(files), command }: Args) -> Result<ExitCode> {
         Command::Run(args) => return run::main(&secrets()?, args),
     }
     .map(|()| ExitCode::SUCCESS)
+}
+
+fn say_notes(notes: impl IntoIterator<Item = Note>) {
+    notes.into_iter().for_each(|note| say(format_args!("note: {}", printable(&note.to_string()))));
 }
 
 fn only(files: &[PathBuf]) -> Result<Option<&Path>> {

@@ -7,8 +7,9 @@ use std::process::{Command, ExitCode};
 
 use anyhow::Result;
 use sabline_abi::printable;
-use sabline_secrets::{Access, Ended, Injection, Secrets, die_by, run_masked};
+use sabline_secrets::{Access, Altered, Ended, Injection, Secrets, die_by, run_masked};
 
+use super::say_notes;
 use crate::report::say;
 
 /// Run a command with the secrets in its environment, and masked in its output
@@ -54,26 +55,23 @@ pub fn main(
         reveal,
         ..Access::now("run", names)
     };
-    let Injection { values, overridden, missing, redactor } = secrets.for_command(access)?;
-    if !overridden.is_empty() {
-        say(format_args!("note: the environment's {} wins over the stored value", overridden.join(", ")));
-    }
-    if !missing.is_empty() {
-        say(format_args!(
-            "note: running without {}, which the silhouette names and the store lacks",
-            missing.join(", ")
-        ));
-    }
+    let Injection { values, notes, redactor } = secrets.for_command(access)?;
+    say_notes(notes);
 
     child.args(&command[1..]).envs(values);
     match if reveal { Err(child.exec()) } else { run_masked(child, &redactor) } {
-        Ok(Ended { status, has_changed_data }) => {
-            if has_changed_data {
-                say(
+        Ok(Ended { status, altered }) => {
+            match altered {
+                Altered::Nothing => {}
+                Altered::Text => say(
                     "note: a secret in the output was masked, so that is not what the command wrote; `--reveal` passes it through",
-                );
+                ),
+                Altered::Binary => say(
+                    "error: a secret in binary output was masked, so that output is corrupt; `--reveal` passes it through",
+                ),
             }
-            Ok(ExitCode::from(status.signal().map_or(status.code().unwrap_or(1), die_by) as u8))
+            let code = status.signal().map_or(status.code().unwrap_or(1), die_by);
+            Ok(ExitCode::from(if code == 0 && altered == Altered::Binary { 1 } else { code as u8 }))
         }
         Err(error) => {
             say(format_args!("error: cannot run `{}`: {error}", printable(&redactor.text(&program))));

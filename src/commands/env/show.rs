@@ -7,8 +7,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use sabline_abi::printable;
-use sabline_secrets::{Access, Project, Secrets, Sighting, Source, Variable, replace_file};
+use sabline_secrets::{Access, Finding, Note, Project, Secrets, Source, Variable, replace_file};
 
+use super::say_notes;
 use crate::commands::{print, status};
 use crate::report::say;
 
@@ -22,7 +23,7 @@ pub fn list(secrets: &Secrets) -> Result<()> {
         }
     };
     let width = present.iter().map(|(name, _)| name.len()).max().unwrap_or_default();
-    for (name, Variable { file, source, is_secret }) in &present {
+    for (name, Variable { file, source, is_secret, .. }) in &present {
         let origin = match source {
             Source::Command(provider) => format!(", from {}", provider.program.display()),
             Source::Plain(_) | Source::Unreadable(..) => ", in plain text".to_owned(),
@@ -39,11 +40,18 @@ pub fn list(secrets: &Secrets) -> Result<()> {
         missing.iter().map(|(name, _)| name.as_str()).collect(),
     );
     note("these files are stored too, for `--file` or their own folders", secrets.other_files());
+    note(
+        "comments are stored under these names, for `mv NAME --restore`",
+        Vec::from_iter(secrets.comment_names()),
+    );
+    say_notes(secrets.notes()?);
     Ok(())
 }
 
 pub fn get(secrets: &Secrets, name: String, reveal: bool) -> Result<()> {
-    print(secrets.get(&name, Access { reveal, ..Access::now("get", vec![name.clone()]) })?)
+    let (shown, notes) = secrets.get(&name, Access { reveal, ..Access::now("get", vec![name.clone()]) })?;
+    say_notes(notes);
+    print(shown)
 }
 
 pub fn log(project: &Project, json: bool) -> Result<()> {
@@ -75,18 +83,20 @@ pub fn scan(secrets: &Secrets) -> Result<ExitCode> {
         .context("cannot write `.env.list`")?;
     print(format_args!(".env.list: {} names", names.len()))?;
 
-    let mut sightings = 0;
+    let mut findings = 0;
     for found in sabline_secrets::scan(tree, &redactor) {
         match found {
-            Ok(Sighting { file, line, name }) => {
-                sightings += 1;
+            Ok(Finding { file, line, name }) => {
+                findings += 1;
                 print(format_args!("{}:{line}: {name}", printable(&redactor.text(&file.to_string_lossy()))))?;
             }
             Err(error) => say(format_args!("warning: {}", printable(&redactor.text(&error.to_string())))),
         }
     }
-    if sightings == 0 {
+    if findings == 0 {
         print("no stored secret is in the working tree")?;
     }
-    Ok(status(sightings == 0))
+    let unseen = Vec::from_iter(secrets.names_from_commands());
+    say_notes((!unseen.is_empty()).then_some(Note::NotScanned(unseen)));
+    Ok(status(findings == 0))
 }

@@ -4,16 +4,17 @@
 //! job control and Ctrl-C reach it by themselves. Only an interactive shell gets a terminal of its own.
 
 mod channel;
+mod shell;
 mod signals;
 mod terminal;
 
 use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::thread;
 
+pub use self::channel::Altered;
 use self::channel::{Channel, is_same_file};
 use self::signals::Relay;
 pub use self::signals::{die_by, is_ignored};
@@ -22,16 +23,16 @@ use crate::redact::LazyRedactor;
 /// How a command ended.
 pub struct Ended {
     pub status: ExitStatus,
-    /// Whether a mask went into output that is being kept, such as a file.
-    pub has_changed_data: bool,
+    pub altered: Altered,
 }
 
-/// Returns when the command does, whatever it has left running in the background.
+/// Returns when the command does. If it leaves something running that can still write, a copy of this process stays
+/// behind to mask that, so the caller must have no other thread at work.
 pub fn run_masked(mut command: Command, redactor: &LazyRedactor) -> io::Result<Ended> {
     let (stdout, stderr) = (io::stdout(), io::stderr());
     let is_one_terminal = stdout.is_terminal()
         && [io::stdin().as_fd(), stderr.as_fd()].iter().all(|&fd| is_same_file(fd, stdout.as_fd()));
-    let is_exclusive = is_one_terminal && is_interactive_shell(&command);
+    let is_exclusive = is_one_terminal && shell::is_interactive(&command);
     let (out, out_end) = Channel::to(stdout.as_fd(), is_exclusive)?;
     if is_exclusive {
         lead_session(command.stdin(out_end.try_clone()?));
@@ -51,24 +52,31 @@ pub fn run_masked(mut command: Command, redactor: &LazyRedactor) -> io::Result<E
     let (ended, end) = io::pipe()?;
     let mut child = command.stdout(out_end).spawn()?;
     drop(command);
-    thread::scope(|scope| {
+    let (status, pumped) = thread::scope(|scope| {
         let pumps: Vec<_> = channels
             .into_iter()
             .map(|channel| scope.spawn(|| channel.pump(redactor, ended.as_fd())))
             .collect();
         let status = relay.wait(&mut child, || resize.iter().for_each(|resize| resize()));
         drop(end);
-        let changes =
-            pumps.into_iter().map(|pump| pump.join().unwrap_or(Ok(false))).collect::<io::Result<Vec<_>>>()?;
-        Ok(Ended { status: status?, has_changed_data: changes[0] })
-    })
+        (status, pumps.into_iter().filter_map(|pump| pump.join().ok()).collect::<io::Result<Vec<_>>>())
+    });
+    drop((relay, resize));
+    let (altered, open): (Vec<_>, Vec<_>) = pumped?.into_iter().unzip();
+    open.into_iter().flatten().for_each(|channel| in_background(|| channel.pump_to_end(redactor)));
+    Ok(Ended { status: status?, altered: altered.into_iter().max().unwrap_or(Altered::Nothing) })
 }
 
-fn is_interactive_shell(command: &Command) -> bool {
-    const SHELLS: [&str; 9] = ["sh", "bash", "dash", "zsh", "fish", "ksh", "csh", "tcsh", "nu"];
-    let is_option = |arg: &str| arg.starts_with("--") || arg.starts_with('-') && !arg.contains('c');
-    SHELLS.iter().any(|shell| Path::new(command.get_program()).ends_with(shell))
-        && command.get_args().all(|arg| arg.to_str().is_some_and(is_option))
+#[expect(unsafe_code)]
+fn in_background(work: impl FnOnce()) {
+    // SAFETY: our other threads have been joined, so the copy inherits no lock that is held. It ends without
+    // returning, and so runs none of the caller's code.
+    unsafe {
+        if libc::fork() == 0 {
+            work();
+            libc::_exit(0);
+        }
+    }
 }
 
 /// Makes its standard input the command's controlling terminal.

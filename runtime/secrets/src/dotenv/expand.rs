@@ -7,7 +7,7 @@ const ESCAPES: [(char, char); 7] =
     [('n', '\n'), ('r', '\r'), ('t', '\t'), ('a', '\x07'), ('b', '\x08'), ('f', '\x0c'), ('v', '\x0b')];
 
 const UNSET: &str = "it refers to a variable that is not set above it, which a loader would silently drop; \
-    put the value in single quotes, or write `${NAME:-}`";
+    write `\\$` for a plain `$`, or `${NAME:-}`";
 
 /// How a value names another.
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ pub enum Reference<'a> {
     Braced(&'a str),
 }
 
-type LookUp<'f> = &'f dyn Fn(Reference) -> Result<Option<String>, &'static str>;
+pub type LookUp<'f> = &'f dyn Fn(Reference) -> Result<Option<String>, &'static str>;
 
 pub fn expand(text: &str, quote: Option<char>, look_up: LookUp) -> Result<String, &'static str> {
     // Only the shell leaves a reference alone in single quotes, and it reads no escape there.
@@ -110,16 +110,14 @@ impl Expansion<'_> {
             (Some(("?", _)), None) => return Err("a variable that it requires with `?` is not set"),
             _ if super::is_name(inside) => return Err(UNSET),
             _ => {
-                return Err(
-                    "it has a form of `${…}` on which loaders disagree; put the value in single quotes",
-                );
+                return Err("it has a form of `${…}` on which loaders disagree; write `\\$` for a plain `$`");
             }
         };
         Ok((value, after))
     }
 }
 
-fn split_name(text: &str) -> (&str, &str) {
+pub fn split_name(text: &str) -> (&str, &str) {
     let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len());
     text.split_at(if text.starts_with(|c: char| c.is_ascii_digit()) { 0 } else { end })
 }

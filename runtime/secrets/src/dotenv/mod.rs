@@ -1,13 +1,15 @@
 //! The `.env` format, keeping each entry's text as it was written.
 //!
 //! Loaders differ. Quotes and escapes are python-dotenv's, backticks and bare names Node's, and references the
-//! shell's. What they would read differently and silently is refused.
+//! shell's. [`Assignment::doubt`] tells where another loader would give another value.
 
+mod doubt;
 mod expand;
 mod names;
 
+pub use self::doubt::Doubt;
 pub use self::expand::Reference;
-pub use self::names::{is_name, looks_like_key};
+pub use self::names::{is_conventional, is_name, looks_like_key};
 
 /// One entry of a file, which a quoted value can stretch over several lines.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +17,12 @@ pub enum Line {
     /// A comment, a name with no value, or nothing.
     Other(String),
     Assignment(Assignment),
+    /// Only [`parse_leniently`] gives these.
+    Unreadable {
+        written: String,
+        line: usize,
+        cause: &'static str,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,27 +41,39 @@ pub struct Assignment {
 /// The line, from 1, and what is wrong there.
 pub type SyntaxError = (usize, &'static str);
 
-const WRAPPED: &str =
-    "it looks like part of a key, and not like a name; put a value that has several lines in quotes";
+const WRAPPED: &str = "it looks like part of a key, and not like a name; put a value that has several lines in quotes, \
+    or write `export` before a real name";
 
 /// `text` has LF line ends.
 pub fn parse(text: &str) -> Result<Vec<Line>, SyntaxError> {
-    let (mut lines, mut rest, mut number) = (Vec::<Line>::new(), text, 1);
-    while let Some(first) = rest.split('\n').next().filter(|_| !rest.is_empty()) {
-        let above = match lines.last() {
-            Some(Line::Assignment(above)) if above.quote.is_none() => above.text.as_str(),
-            _ => "",
+    let checked = entries(text).map(|line| match line {
+        Line::Unreadable { line, cause, .. } => Err((line, cause)),
+        line => Ok(line),
+    });
+    checked.collect()
+}
+
+/// Goes on past a line that cannot be read.
+pub fn parse_leniently(text: &str) -> Vec<Line> {
+    entries(text).collect()
+}
+
+fn entries(mut rest: &str) -> impl Iterator<Item = Line> {
+    let (mut number, mut above) = (1, String::new());
+    std::iter::from_fn(move || {
+        let first = rest.split('\n').next().filter(|_| !rest.is_empty())?;
+        let line = match entry(first, rest, &std::mem::take(&mut above)) {
+            Ok(Line::Assignment(found)) => {
+                above.extend(found.quote.is_none().then_some(found.text.as_str()));
+                Line::Assignment(Assignment { line: number, ..found })
+            }
+            Ok(other) => other,
+            Err(cause) => Line::Unreadable { written: first.to_owned(), line: number, cause },
         };
-        let line = entry(first, rest, above).map_err(|cause| (number, cause))?;
         rest = rest.get(line.written().len() + 1..).unwrap_or_default();
-        let next = number + 1 + line.written().matches('\n').count();
-        lines.push(match line {
-            Line::Assignment(assignment) => Line::Assignment(Assignment { line: number, ..assignment }),
-            other => other,
-        });
-        number = next;
-    }
-    Ok(lines)
+        number += line.height();
+        Some(line)
+    })
 }
 
 /// `above` is the unquoted value on the line before, of which this could be the rest.
@@ -62,9 +82,11 @@ fn entry(first: &str, source: &str, above: &str) -> Result<Line, &'static str> {
     if code.trim().is_empty() {
         return Ok(Line::Other(first.to_owned()));
     }
+    let is_declared = code.trim_start().starts_with("export ");
+    let is_tail = |name| !is_declared && (looks_like_key(name) || names::continues(above, name));
     if !code.contains('=') {
-        return match name_in(code).filter(|name| names::is_usual(name)) {
-            Some(name) if looks_like_key(name) || names::continues(above, name) => Err(WRAPPED),
+        return match name_in(code).filter(|name| names::is_identifier(name)) {
+            Some(name) if is_tail(name) => Err(WRAPPED),
             Some(_) => Ok(Line::Other(first.to_owned())),
             None => {
                 Err("it is neither NAME=value nor a comment; put a value that has several lines in quotes")
@@ -72,11 +94,12 @@ fn entry(first: &str, source: &str, above: &str) -> Result<Line, &'static str> {
         };
     }
     let found = assignment(source)?;
-    if found.is_valueless() && names::continues(above, &found.name) {
-        Err(WRAPPED)
-    } else {
-        Ok(Line::Assignment(found))
-    }
+    // The end of a key in base64 reads as `NAME=` or `NAME==`.
+    let is_key = match found.is_valueless() {
+        true => is_tail(&found.name) || !is_declared && code.contains(&format!("{}==", found.name)),
+        false => !is_declared && found.name.len() >= 20 && looks_like_key(&found.name),
+    };
+    if is_key { Err(WRAPPED) } else { Ok(Line::Assignment(found)) }
 }
 
 fn name_in(key: &str) -> Option<&str> {
@@ -121,14 +144,7 @@ pub fn assignment(source: &str) -> Result<Assignment, &'static str> {
         return Err("a variable cannot hold a NUL");
     }
     let written = source[..source.len() - rest.len() + first_line(rest)].to_owned();
-    let found = Assignment { written, name, comment: tail_of(rest), line: 1, text: text.to_owned(), quote };
-    // The end of a key in base64 reads as `NAME=` or `NAME==`.
-    let is_padded = found.is_valueless()
-        && !found.text.is_empty()
-        && !key.ends_with([' ', '\t'])
-        && after.starts_with('=');
-    let is_suspect = found.is_valueless() || found.name.len() >= 16;
-    if is_padded || is_suspect && looks_like_key(&found.name) { Err(WRAPPED) } else { Ok(found) }
+    Ok(Assignment { written, name, comment: tail_of(rest), line: 1, text: text.to_owned(), quote })
 }
 
 /// The text up to the closing quote, and what follows that.
@@ -146,7 +162,23 @@ fn quoted(source: &str, quote: char) -> Option<(&str, &str)> {
 impl Line {
     pub fn written(&self) -> &str {
         match self {
-            Line::Other(written) | Line::Assignment(Assignment { written, .. }) => written,
+            Line::Other(written)
+            | Line::Assignment(Assignment { written, .. })
+            | Line::Unreadable { written, .. } => written,
+        }
+    }
+
+    /// How many lines of the file it takes.
+    pub fn height(&self) -> usize {
+        1 + self.written().matches('\n').count()
+    }
+
+    /// The name that some loader could set by it. Node's reads `NAME: value` too.
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Line::Assignment(found) => Some(&found.name),
+            Line::Unreadable { written, .. } => name_in(written.split_once(['=', ':'])?.0),
+            Line::Other(_) => None,
         }
     }
 }
@@ -166,15 +198,61 @@ impl Assignment {
             false if is_plain && !value.trim_matches('=').is_empty() => (None, value.to_owned()),
             false => (Some('\''), escaped(&['\''])),
         };
+        Assignment::quoting(name, quote, text)
+    }
+
+    /// The ways to write a value that can be read back, the most widely understood first. What they then give can
+    /// depend on the other names that are set.
+    pub fn spellings(name: &str, value: &str) -> impl Iterator<Item = Assignment> + use<> {
+        let escaped = value.replace('$', r"\$");
+        let spellings = [
+            Assignment::of(name, value),
+            Assignment::quoting(name, Some('\''), value.to_owned()),
+            Assignment::quoting(name, Some('"'), escaped.replace('\r', r"\r")),
+            Assignment::quoting(name, Some('`'), escaped),
+        ];
+        spellings
+            .into_iter()
+            .filter(|line| !line.written.contains('\r') && assignment(&line.written).as_ref() == Ok(line))
+    }
+
+    /// As [`Assignment::of`], and one that an import accepts if there is any.
+    pub fn importable(name: &str, value: &str) -> Assignment {
+        let is_accepted = |line: &Assignment| {
+            line.value(|_| Ok(None)).as_deref() == Ok(value)
+                && !matches!(line.doubt(|_| Ok(Some(String::new()))), Some(Doubt::Refused(_)))
+        };
+        Assignment::spellings(name, value).find(is_accepted).unwrap_or_else(|| Assignment::of(name, value))
+    }
+
+    fn quoting(name: &str, quote: Option<char>, text: String) -> Assignment {
         let mark = quote.map(String::from).unwrap_or_default();
-        Assignment {
-            written: format!("{name}={mark}{text}{mark}"),
-            name: name.to_owned(),
-            comment: None,
-            line: 1,
-            text,
-            quote,
-        }
+        let written = format!("{name}={mark}{text}{mark}");
+        Assignment { written, name: name.to_owned(), comment: None, line: 1, text, quote }
+    }
+
+    /// With the comment that another line had after its value.
+    pub fn with_comment_of(mut self, other: &Assignment) -> Assignment {
+        self.written.extend(other.comment.iter().flat_map(|comment| [" ", comment]));
+        Assignment { comment: other.comment.clone(), ..self }
+    }
+
+    /// Why another loader could give it another value.
+    pub fn doubt(
+        &self,
+        look_up: impl Fn(Reference) -> Result<Option<String>, &'static str>,
+    ) -> Option<Doubt> {
+        doubt::find(self, &look_up)
+    }
+
+    /// The names that it may refer to.
+    pub fn references(&self) -> impl Iterator<Item = &str> {
+        let signs = self
+            .text
+            .match_indices('$')
+            .filter(|&(at, _)| self.quote != Some('\'') && !self.text[..at].ends_with('\\'));
+        let names = signs.map(|(at, _)| expand::split_name(self.text[at + 1..].trim_start_matches('{')).0);
+        names.filter(|&name| !name.is_empty() && name != self.name)
     }
 
     fn is_valueless(&self) -> bool {

@@ -4,11 +4,15 @@ use base64::Engine;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use super::colours;
+
 /// A shorter encoding would match by chance.
 const SHORTEST_ENCODED: usize = 6;
 /// Encoders wrap their lines, so a long encoding is matched by overlapping pieces of this length.
 const PIECE: usize = 16;
 const PIECE_STEP: usize = 4;
+/// In bytes of the secret.
+const SPACED_PIECE: usize = 8;
 
 const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 /// What JavaScript's `encodeURIComponent` escapes, and what Python's `quote` does.
@@ -16,7 +20,7 @@ const COMPONENT: &AsciiSet = &UNRESERVED.remove(b'!').remove(b'*').remove(b'\'')
 const PATH: &AsciiSet = &UNRESERVED.remove(b'/');
 
 pub fn whole(secret: &str) -> Vec<Vec<u8>> {
-    spellings(secret).chain(encodings(secret)).collect()
+    spellings(secret).chain(encodings(secret)).chain(spaced_hex(secret.as_bytes())).collect()
 }
 
 pub fn with_pieces(secret: &str) -> Vec<Vec<u8>> {
@@ -34,7 +38,17 @@ pub fn with_pieces(secret: &str) -> Vec<Vec<u8>> {
             last.get(PIECE_STEP - 1..).filter(|rest| rest.len() >= SHORTEST_ENCODED).map(<[u8]>::to_vec),
         );
     }
+    // Node cuts a long Buffer short, and `od` wraps its lines.
+    let (bytes, width) = (secret.as_bytes(), secret.len().clamp(1, SPACED_PIECE));
+    let pieces = bytes.windows(width).step_by(2).chain(bytes.windows(width).last());
+    forms.extend(pieces.filter_map(spaced_hex));
     forms
+}
+
+/// As Node prints a Buffer.
+fn spaced_hex(bytes: &[u8]) -> Option<Vec<u8>> {
+    let pairs: Vec<_> = bytes.iter().map(|&byte| hex::encode([byte])).collect();
+    (bytes.len() >= 4).then(|| pairs.join(" ").into_bytes())
 }
 
 fn spellings(secret: &str) -> impl Iterator<Item = Vec<u8>> {
@@ -44,7 +58,8 @@ fn spellings(secret: &str) -> impl Iterator<Item = Vec<u8>> {
             .extend([secret.replace('\n', "\r\n"), secret.split_whitespace().collect::<Vec<_>>().join(" ")]);
         spellings.extend(escaped(secret));
     }
-    spellings.into_iter().map(String::into_bytes)
+    let uncoloured = colours::has_code(secret.as_bytes()).then(|| colours::without_codes(secret));
+    spellings.into_iter().map(String::into_bytes).chain(uncoloured)
 }
 
 fn encodings(secret: &str) -> impl Iterator<Item = Vec<u8>> {
@@ -62,7 +77,7 @@ fn encodings(secret: &str) -> impl Iterator<Item = Vec<u8>> {
     encodings.into_iter().filter(|encoding| encoding.len() >= SHORTEST_ENCODED).map(String::into_bytes)
 }
 
-/// In URLs, JSON, HTML and a shell's trace.
+/// In URLs, JSON, HTML and the quotes of shells and of Python.
 fn escaped(secret: &str) -> Vec<String> {
     let mut urls: Vec<_> =
         [UNRESERVED, COMPONENT, PATH].map(|set| utf8_percent_encode(secret, set).to_string()).into();
@@ -97,6 +112,9 @@ fn escaped(secret: &str) -> Vec<String> {
         json.chars().map(spell).collect::<String>()
     };
     let html = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
+    let backslashed = |signs: &str| -> String {
+        secret.chars().flat_map(|c| signs.contains(c).then_some('\\').into_iter().chain([c])).collect()
+    };
     let others = [
         json.to_owned(),
         json.replace('/', "\\/"),
@@ -104,6 +122,11 @@ fn escaped(secret: &str) -> Vec<String> {
         escaping(|c| "<>&".contains(c)),
         html,
         secret.replace('\'', r"'\''"),
+        secret.replace('\'', r#"'"'"'"#),
+        backslashed("\\\"$`"),
+        backslashed("\\'").replace('\n', r"\n"),
+        backslashed("\\").replace('\n', r"\n"),
+        backslashed(" !\"$&'()*,;<>?[\\]^`{|}"),
     ];
     urls.into_iter().chain(others).collect()
 }

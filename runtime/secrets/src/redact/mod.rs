@@ -5,12 +5,17 @@
 //! the start of a secret, so nothing else is ever held back. An automaton would answer both too,
 //! but building one for thousands of patterns takes longer than most commands run.
 
+mod colours;
 mod forms;
 mod parts;
 mod pieces;
+mod stream;
 
 pub(crate) use self::pieces::Pieces;
+pub(crate) use self::stream::LONGEST_ECHO;
+pub use self::stream::Redacting;
 use crate::classify::is_secret;
+use crate::classify::words::entropy;
 
 /// Bits in the table of how patterns start.
 const TABLE_BITS: u32 = 20;
@@ -59,15 +64,17 @@ impl Redactor {
         })
     }
 
-    /// For what a script prints: the values, and secrets inside them, that are too long to guess. A mask on
-    /// any other would let the script find it by printing guesses.
+    /// For what a script prints: the values, and secrets inside them, that are too hard to guess, and any value
+    /// that holds a secret among other text. A mask on any other would let the script find it by printing guesses.
     pub fn of_unguessable<'a>(secrets: impl IntoIterator<Item = (&'a str, &'a str)>) -> Redactor {
-        const SHORTEST: usize = 16;
+        /// An answer has room for a few thousand guesses, so this takes about a million calls.
+        const FEWEST_BITS: f32 = 32.0;
         Redactor::new(secrets, |value| {
-            let mut cores = parts::cores_of(value);
-            cores.retain(|core| core.len() >= SHORTEST);
-            cores.extend((!cores.is_empty()).then(|| value.to_owned()));
-            cores.iter().flat_map(|core| forms::whole(core)).collect()
+            let mut parts = parts::cores_of(value);
+            let holds_secret = parts.iter().any(|part| part != value.trim());
+            parts.retain(|part| entropy(part) >= FEWEST_BITS);
+            parts.extend((holds_secret || !parts.is_empty()).then(|| value.to_owned()));
+            parts.iter().flat_map(|part| forms::whole(part)).collect()
         })
     }
 
@@ -125,7 +132,7 @@ impl Redactor {
     }
 
     pub fn stream(&self) -> Redacting<'_> {
-        Redacting { redactor: self, held: Vec::new(), covered: 0, shown: 0, has_masked: false }
+        Redacting::new(self)
     }
 
     /// The offset of each secret in some bytes, and its name.
@@ -176,95 +183,5 @@ impl Redactor {
     fn unfinished(&self, bytes: &[u8]) -> Option<&(Vec<u8>, usize)> {
         let next = self.patterns.get(self.patterns.partition_point(|(pattern, _)| **pattern <= *bytes));
         next.filter(|(pattern, _)| pattern.starts_with(bytes))
-    }
-}
-
-/// One stream that is being masked. The result does not depend on how the input is cut up.
-pub struct Redacting<'r> {
-    redactor: &'r Redactor,
-    /// Input that may be the start of a secret.
-    held: Vec<u8>,
-    /// How much of `held` the last marker already stands for.
-    covered: usize,
-    /// How much of `held` has been shown all the same.
-    shown: usize,
-    has_masked: bool,
-}
-
-impl Redacting<'_> {
-    /// Adds to `masked` all that can be shown so far.
-    pub fn feed(&mut self, chunk: &[u8], masked: &mut Vec<u8>) {
-        if self.held.is_empty() {
-            return self.scan(chunk, false, masked);
-        }
-        let mut joined = std::mem::take(&mut self.held);
-        joined.extend_from_slice(chunk);
-        self.scan(&joined, false, masked);
-    }
-
-    /// For a terminal that has gone quiet, where a prompt or a typed letter must appear. It shows what is held
-    /// if that is only a few more bytes, and gives little away. The rest of a secret would still be masked.
-    pub fn show_start(&mut self, masked: &mut Vec<u8>) {
-        const MOST_AT_ONCE: usize = 4;
-        const MOST: usize = 7;
-        let Some((pattern, _)) = self.redactor.unfinished(&self.held).filter(|_| self.covered == 0) else {
-            return;
-        };
-        let scheme = memchr::memmem::find(pattern, b"://").filter(|&at| at < 16).map_or(0, |at| at + 3);
-        let is_little = self.held.len() - self.shown <= MOST_AT_ONCE
-            && self.held.len() <= scheme + MOST.min((pattern.len() - scheme) / 2);
-        if (is_little || self.held.len() <= scheme) && self.redactor.find(&self.held).next().is_none() {
-            masked.extend_from_slice(&self.held[self.shown..]);
-            self.shown = self.held.len();
-        }
-    }
-
-    /// A stream that stops well inside a secret was cut short, so that part is masked too. It tells whether
-    /// anything in the stream was masked.
-    pub fn finish(mut self, masked: &mut Vec<u8>) -> bool {
-        const SHORTEST_CUT: usize = 8;
-        match self
-            .redactor
-            .unfinished(&self.held)
-            .filter(|_| self.held.len() >= SHORTEST_CUT && self.held.len() > self.shown)
-        {
-            Some(_) if self.covered > 0 => {}
-            Some(&(_, secret)) => self.mark(secret, masked),
-            None => return self.finish_whole(masked),
-        }
-        true
-    }
-
-    /// As [`Redacting::finish`], for a script, which could learn a secret from how its starts are masked.
-    pub fn finish_whole(mut self, masked: &mut Vec<u8>) -> bool {
-        let held = std::mem::take(&mut self.held);
-        self.scan(&held, true, masked);
-        self.has_masked
-    }
-
-    fn mark(&mut self, secret: usize, masked: &mut Vec<u8>) {
-        masked.extend_from_slice(mask(&self.redactor.names[secret]).as_bytes());
-        self.has_masked = true;
-    }
-
-    fn scan(&mut self, bytes: &[u8], is_last: bool, masked: &mut Vec<u8>) {
-        let redactor = self.redactor;
-        // Everything before `done` has been masked, or shown. Secrets that overlap share a marker.
-        let (mut done, shown) = (self.covered, self.shown);
-        let mut at = redactor.next_candidate(bytes, 0);
-        while at < bytes.len() && (is_last || redactor.unfinished(&bytes[at..]).is_none()) {
-            if let Some((pattern, secret)) = redactor.longest_at(&bytes[at..]) {
-                if at >= done {
-                    masked.extend_from_slice(&bytes[done.max(shown).min(at)..at]);
-                    self.mark(*secret, masked);
-                }
-                done = done.max(at + pattern.len());
-            }
-            at = redactor.next_candidate(bytes, at + 1);
-        }
-        let at = at.min(bytes.len());
-        masked.extend_from_slice(&bytes[done.max(shown).min(at)..at]);
-        self.held = bytes[at..].to_vec();
-        (self.covered, self.shown) = (done.saturating_sub(at), shown.saturating_sub(at));
     }
 }

@@ -3,7 +3,8 @@
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use crate::classify::{has_random_part, is_secret, is_secret_name, login};
+use crate::classify::words::{has_random_part, is_among};
+use crate::classify::{is_secret, is_secret_name, login};
 
 /// The value, and each part of it that would be a leak if it were printed alone.
 pub fn secrets_in(value: &str) -> Vec<String> {
@@ -30,9 +31,10 @@ fn collect(value: &str, parts: &mut Vec<String>) {
         );
     }
     if let Some(login) = login(value) {
-        // With no password, a long user is a token, as in a DSN.
+        // With no password, a user that is no word is a token, as in a DSN.
         let password = login
             .split_once(':')
+            .or(login.split_once('/').filter(|_| !value.contains("://")))
             .map(|(_, password)| password)
             .or(Some(login).filter(|user| looks_random(user)));
         if let Some(password) = password.filter(|password| password.len() >= 3) {
@@ -40,10 +42,16 @@ fn collect(value: &str, parts: &mut Vec<String>) {
                 .extend([password.to_owned(), percent_decode_str(password).decode_utf8_lossy().into_owned()]);
         }
     }
+    // `user:password`, `host:port:user:password` and `Bearer word`.
+    let last = match value.split_once(' ') {
+        Some((scheme, rest)) => Some(rest).filter(|_| is_among("bearer basic token", scheme)),
+        None => value.rsplit_once(':').map(|(_, last)| last).filter(|_| !value.contains(['/', '@', '\n'])),
+    };
+    parts.extend(last.filter(|last| last.len() >= 6).map(str::to_owned));
     // Connection strings, queries, lists of keys, and `Bearer …`.
     for field in value.split([';', '&', '?', ',', ' ', '\n']).filter(|field| field.len() < value.len()) {
         match field.split_once('=').filter(|(_, inner)| !inner.trim_matches('=').is_empty()) {
-            Some((name, inner)) if is_secret(name, inner) => parts.push(inner.to_owned()),
+            Some((name, inner)) if is_secret_part(name, inner) => parts.push(inner.to_owned()),
             None if looks_random(field) => parts.push(field.to_owned()),
             _ => {}
         }
@@ -52,7 +60,7 @@ fn collect(value: &str, parts: &mut Vec<String>) {
 
 fn collect_json(name: &str, json: &Value, parts: &mut Vec<String>) {
     match json {
-        Value::String(inner) if is_secret(name, inner) => collect(inner, parts),
+        Value::String(inner) if is_secret_part(name, inner) => collect(inner, parts),
         Value::Number(number) if is_secret_name(name) && is_secret(name, &number.to_string()) => {
             parts.push(number.to_string())
         }
@@ -60,6 +68,12 @@ fn collect_json(name: &str, json: &Value, parts: &mut Vec<String>) {
         Value::Object(members) => members.iter().for_each(|(name, member)| collect_json(name, member, parts)),
         _ => {}
     }
+}
+
+/// A few plain words in a field, such as a server's name, are not worth a mask of their own.
+fn is_secret_part(name: &str, value: &str) -> bool {
+    let is_words = value.len() < 20 && value.chars().all(|c| c.is_alphabetic() || " _-.".contains(c));
+    is_secret(name, value) && (is_secret_name(name) || !is_words || has_random_part(value))
 }
 
 /// Of those, the ones that are secret throughout. An address has a public start, and JSON its keys.

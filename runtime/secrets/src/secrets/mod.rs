@@ -1,23 +1,26 @@
 //! Reading a project's secrets. Every value that leaves here is logged first.
 
-use std::collections::HashMap;
-use std::collections::{BTreeMap, BTreeSet};
-use std::env;
+mod injection;
+mod nesting;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use indexmap::IndexSet;
 
+pub use self::injection::Injection;
 use crate::classify::is_secret;
 use crate::dotenv;
 use crate::error::{Error, Result};
 use crate::layers::{Layers, Source, Variable};
 use crate::log::Access;
+use crate::note::Note;
 use crate::project::Project;
 use crate::provider::{Failure, TIME_LIMIT};
 use crate::redact::{LazyRedactor, Pieces, Redactor, mask};
-use crate::store::{Contents, Stores};
+use crate::store::{Contents, Stores, WORKTREES, file_of};
 
 pub struct Secrets {
     project: Project,
@@ -25,17 +28,8 @@ pub struct Secrets {
     contents: Contents,
     /// The env files that count, the later winning.
     files: Vec<String>,
-}
-
-/// What a command is to be given.
-pub struct Injection {
-    pub values: Vec<(String, String)>,
-    /// The names for which the environment has another value, and wins.
-    pub overridden: Vec<String>,
-    /// Settings that the silhouette names, and that nothing gives.
-    pub missing: Vec<String>,
-    /// Masks the secrets among them, and all others that the store holds.
-    pub redactor: LazyRedactor,
+    /// Whether they were named, and are not the usual ones.
+    is_chosen: bool,
 }
 
 type Named = Vec<(String, String)>;
@@ -55,12 +49,13 @@ impl Secrets {
                 Err(Error::UnknownFile(name))
             }
         };
+        let is_chosen = !files.is_empty();
         let files = if files.is_empty() {
             project.usual_files(&project.working_dir)
         } else {
             files.iter().map(known).collect::<Result<_>>()?
         };
-        Ok(Secrets { project, stores, contents, files })
+        Ok(Secrets { project, stores, contents, files, is_chosen })
     }
 
     pub fn project(&self) -> &Project {
@@ -78,105 +73,67 @@ impl Secrets {
             .collect()
     }
 
+    /// Those that a command gives, in any file.
+    pub fn names_from_commands(&self) -> BTreeSet<String> {
+        let entries = self.contents.files.values().flatten();
+        entries.filter(|(_, entry)| entry.from.is_some()).map(|(name, _)| name.clone()).collect()
+    }
+
+    /// The names under which comments of the files that count here are stored.
+    pub fn comment_names(&self) -> BTreeSet<&str> {
+        let counts = |key: &str| self.files.iter().any(|file| self.project.link_target(file) == file_of(key));
+        let entries =
+            self.contents.files.iter().filter(|(key, _)| counts(key)).flat_map(|(_, entries)| entries);
+        entries.filter(|(_, entry)| !entry.comments.is_empty()).map(|(name, _)| name.as_str()).collect()
+    }
+
     /// The stored files that do not count here.
     pub fn other_files(&self) -> Vec<&str> {
-        let others = self
-            .contents
-            .files
-            .keys()
-            .filter(|file| !self.files.contains(file) && !file.starts_with(".git/"));
-        others.map(String::as_str).collect()
+        let counted: Vec<_> = self.files.iter().map(|file| self.project.link_target(file)).collect();
+        let is_other = |file: &&String| {
+            !file.starts_with(WORKTREES) && !counted.contains(&self.project.link_target(file))
+        };
+        self.contents.files.keys().filter(is_other).map(String::as_str).collect()
     }
 
     pub fn variables(&self) -> Result<BTreeMap<String, Variable>> {
-        self.layered(true)
+        Ok(self.layered(true)?.variables)
+    }
+
+    /// What was passed over in reading the files.
+    pub fn notes(&self) -> Result<Vec<Note>> {
+        Ok(self.layered(true)?.notes)
     }
 
     /// Plain text counts only where it overrides a stored name. The rest is left to the app's own loader, so that
     /// a repository cannot hand a command `LD_PRELOAD`.
-    fn layered(&self, expands_secrets: bool) -> Result<BTreeMap<String, Variable>> {
-        let (mut variables, stored) = (
-            Layers::read(&self.project, &self.contents, &self.files, expands_secrets)?.variables,
-            self.all_names(),
-        );
-        variables.retain(|name, found| {
-            stored.contains(name) || !matches!(found.source, Source::Plain(_) | Source::Unreadable(..))
-        });
-        Ok(variables)
+    fn layered(&self, expands_secrets: bool) -> Result<Layers<'_>> {
+        let mut layers = Layers::read(&self.project, &self.contents, &self.files, expands_secrets)?;
+        let counts = |(name, found): &(String, Variable)| {
+            self.contents.has(name) || !matches!(found.source, Source::Plain(_) | Source::Unreadable(..))
+        };
+        let counted = std::mem::take(&mut layers.variables).into_iter().filter(counts);
+        layers.variables = counted.map(|(name, found)| (name, found.strict(&self.project))).collect();
+        Ok(layers)
     }
 
-    /// The value, or its mask unless the access reveals it.
-    pub fn get(&self, name: &str, access: Access) -> Result<String> {
-        let found = self.variables()?.remove(name).filter(|found| !matches!(found.source, Source::Missing));
+    /// The value as `run` would show it, unless the access reveals it.
+    pub fn get(&self, name: &str, access: Access) -> Result<(String, Vec<Note>)> {
+        let Layers { mut variables, mut notes, .. } = self.layered(true)?;
+        let found = variables.remove(name).filter(|found| !matches!(found.source, Source::Missing));
         let found = found.ok_or_else(|| not_stored(&self.contents, &self.files, name))?;
         let reveal = access.reveal;
         self.log(access, &Vec::new())?;
-        Ok(reveal
-            .then(|| self.value(name, &found, TIME_LIMIT))
-            .transpose()?
-            .flatten()
-            .unwrap_or_else(|| mask(name)))
-    }
-
-    /// For a command: the access's names, or all if it has none. The environment wins, as it does with a loader.
-    pub fn for_command(&self, mut access: Access) -> Result<Injection> {
-        let variables = self.variables()?;
-        if access.names.iter().any(|name| {
-            !dotenv::is_name(name) || !variables.contains_key(name) && dotenv::looks_like_key(name)
-        }) {
-            return Err(Error::BadName);
-        }
-        let is_narrowed = !access.names.is_empty();
-        if !is_narrowed {
-            access.names.extend(variables.keys().cloned());
-        }
-        let is_absent = |name: &&String| {
-            env::var_os(name).is_none()
-                && variables.get(*name).is_none_or(|found| matches!(found.source, Source::Missing))
-        };
-        let missing: Vec<_> = access.names.iter().filter(is_absent).cloned().collect();
-        if missing.iter().any(|name| is_narrowed || variables[name].is_secret) {
-            let needed: Vec<_> =
-                missing.iter().filter(|&name| is_narrowed || variables[name].is_secret).cloned().collect();
-            return Err(Error::Missing(
-                if missing.len() == access.names.len() { missing } else { needed }.join(", "),
-            ));
-        }
-        access.names.retain(|name| !missing.contains(name));
-        if access.names.is_empty() {
-            return Err(Error::NothingToInject {
-                missing,
-                others: self.other_files().into_iter().map(str::to_owned).collect(),
-            });
-        }
-
-        let (mut values, mut overridden, mut secrets) = (Vec::new(), Vec::new(), Vec::new());
-        for name in &access.names {
-            let found = variables.get(name);
-            let is_known_secret = found.is_some_and(|found| found.is_secret);
-            if let Some(live) = env::var_os(name) {
-                let own = found.filter(|found| !matches!(found.source, Source::Missing));
-                let is_same =
-                    own.is_some_and(|own| own.source.value().ok().flatten().is_some_and(|own| live == own));
-                overridden.extend((own.is_some() && !is_same).then(|| name.clone()));
-                let live = live
-                    .into_string()
-                    .ok()
-                    .filter(|live| !is_same && (is_known_secret && live.len() >= 3 || is_secret(name, live)));
-                secrets.extend(live.map(|live| (name.clone(), live)));
-                secrets.extend(
-                    own.filter(|own| own.is_secret)
-                        .and_then(|own| Some((name.clone(), own.source.value().ok()??.to_owned()))),
-                );
-            } else if let Some(value) =
-                found.map(|found| self.value(name, found, TIME_LIMIT)).transpose()?.flatten()
-            {
-                secrets.extend(is_known_secret.then(|| (name.clone(), value.clone())));
-                values.push((name.clone(), value));
+        let shown = match found.source.value()? {
+            _ if reveal => self.value(name, &found, TIME_LIMIT)?.unwrap_or_default(),
+            Some(value) if !found.is_secret => self.lazy_redactor(Vec::new()).text(value),
+            Some(_) => mask(name),
+            None => {
+                notes.push(Note::FromCommand(name.to_owned()));
+                mask(name)
             }
-        }
-        self.log(access, &secrets)?;
-        Ok(Injection { values, overridden, missing, redactor: self.lazy_redactor(secrets) })
+        };
+        Ok((shown, notes))
     }
 
     /// For a script: those of the access's names that these files give. `limit` is for all their commands together.
@@ -191,7 +148,8 @@ impl Secrets {
             return Ok(Vec::new());
         }
         let (mut values, started) = (Vec::new(), Instant::now());
-        for (name, found) in self.layered(false)?.into_iter().filter(|(name, _)| access.names.contains(name))
+        for (name, found) in
+            self.layered(false)?.variables.into_iter().filter(|(name, _)| access.names.contains(name))
         {
             let left =
                 limit.map_or(TIME_LIMIT, |limit| limit.saturating_sub(started.elapsed()).min(TIME_LIMIT));
@@ -213,19 +171,14 @@ impl Secrets {
 
     /// For what a script prints. `granted` are the values that it was given.
     pub fn redactor_for_script(&self, granted: &HashMap<String, String>) -> Redactor {
-        let is_from_command = |name: &str| {
-            self.contents
-                .files
-                .values()
-                .any(|entries| entries.get(name).is_some_and(|entry| entry.from.is_some()))
-        };
+        let from_commands = self.names_from_commands();
         let is_stored = |value: &str| {
             self.contents.files.values().flatten().any(|(_, entry)| entry.value.as_deref() == Some(value))
         };
-        let granted = granted
-            .iter()
-            .map(|(name, value)| (name.as_str(), value.as_str()))
-            .filter(|(name, value)| is_from_command(name) || !is_stored(value) && is_secret(name, value));
+        let granted =
+            granted.iter().map(|(name, value)| (name.as_str(), value.as_str())).filter(|(name, value)| {
+                from_commands.contains(*name) || !is_stored(value) && is_secret(name, value)
+            });
         Redactor::of_unguessable(self.contents.secrets().chain(granted))
     }
 
@@ -290,7 +243,7 @@ impl Secrets {
 /// `files` are those that were looked in.
 pub fn not_stored(contents: &Contents, files: &[String], name: &str) -> Error {
     let mut holders = contents.files.iter().filter(|(file, entries)| {
-        !files.contains(file) && !file.starts_with(".git/") && entries.contains_key(name)
+        !files.contains(file) && !file.starts_with(WORKTREES) && entries.contains_key(name)
     });
     match holders.next() {
         _ if !dotenv::is_name(name) || dotenv::looks_like_key(name) => Error::BadName,

@@ -1,11 +1,12 @@
 //! A command that prints a value which lives elsewhere, as in a password manager.
 
+mod paths;
+
 use std::env;
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
@@ -13,6 +14,8 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde::{Deserialize, Serialize};
 
+use self::paths::{path_inside, path_outside};
+use crate::dotenv;
 use crate::error::{Error, Result};
 use crate::project::Project;
 
@@ -20,9 +23,6 @@ use crate::project::Project;
 pub const TIME_LIMIT: Duration = Duration::from_secs(30);
 /// Linux gives a program no longer variable.
 pub const LONGEST_VALUE: usize = 120 << 10;
-/// What these are given is code.
-const INTERPRETERS: [&str; 13] =
-    ["sh", "bash", "dash", "zsh", "fish", "env", "python", "node", "deno", "bun", "ruby", "perl", "sabline"];
 
 /// It is kept in the store alone, so that nothing in a repository can make it run.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -49,6 +49,12 @@ impl Provider {
         if args.iter().any(|word| ["|", "&&", "||", ";", ">", "<"].contains(&word.as_str())) {
             return Err(refuse("no shell runs it; for a pipeline, write `sh -c '…'`"));
         }
+        if let Some((name, _)) = args[0].split_once('=').filter(|(name, _)| dotenv::is_name(name)) {
+            let name = if dotenv::looks_like_key(name) { "NAME" } else { name };
+            return Err(refuse(&format!(
+                "it starts by assigning {name}, and no shell runs it; write `env {name}=… PROGRAM`"
+            )));
+        }
         let home = env::home_dir().unwrap_or_default();
         for word in args.iter_mut().filter(|word| word.starts_with("~/")) {
             *word = home.join(&word[2..]).to_string_lossy().into_owned();
@@ -63,13 +69,8 @@ impl Provider {
 
     /// Whoever can change the project must not be able to change what runs.
     fn check_outside(&self, project: &Project) -> std::result::Result<(), String> {
-        let name = self.program.file_name().unwrap_or_default().to_string_lossy();
-        let interprets =
-            INTERPRETERS.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'));
-        let home = env::home_dir().unwrap_or_default();
-        let words = self.args.iter().filter(|_| interprets).flat_map(|arg| arg.split_whitespace());
-        let scripts = words.map(|word| home.join(word)).filter(|path| path.is_file());
-        match scripts.chain([self.program.clone()]).find(|path| project.holds(path)) {
+        let program = project.holds(&self.program).then(|| self.program.clone());
+        match program.or_else(|| path_inside(project, &self.args)) {
             Some(path) => Err(format!("`{}` is inside the project, and must lie outside it", path.display())),
             None => Ok(()),
         }
@@ -110,7 +111,7 @@ impl Provider {
         let ((stdout, stdout_end), (stderr, stderr_end)) = (io::pipe()?, io::pipe()?);
         let mut command = Command::new(&self.program);
         command.args(&self.args).current_dir(&home).env("PWD", &home).env("PATH", path_outside(project));
-        command.stdin(Stdio::null()).stdout(stdout_end).stderr(stderr_end);
+        command.env_remove("OLDPWD").stdin(Stdio::null()).stdout(stdout_end).stderr(stderr_end);
         // In a group of its own, all of it can be killed. But only ours may ask on the terminal.
         if File::open("/dev/tty").is_err() {
             command.process_group(0);
@@ -166,11 +167,4 @@ fn kill(child: &mut Child) -> io::Result<()> {
         child.kill()?;
     }
     child.wait().map(drop)
-}
-
-/// The program may start others by name, and `npm run` and the like put the project's own first.
-fn path_outside(project: &Project) -> OsString {
-    let path = env::var_os("PATH").unwrap_or_default();
-    let is_outside = |folder: &PathBuf| Path::is_absolute(folder) && !project.holds(folder);
-    env::join_paths(env::split_paths(&path).filter(is_outside)).unwrap_or_default()
 }

@@ -1,13 +1,16 @@
 //! Which project a folder belongs to. Only its place decides, and nothing that a repository holds.
 
+mod git;
+mod worktree;
+
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::time::UNIX_EPOCH;
 
+use self::worktree::{Worktree, main_checkout, worktree_entry};
 use crate::error::{Error, Result, failed};
-use crate::store::Stores;
+use crate::store::{Stores, WORKTREES};
 
 #[derive(Clone, Debug)]
 pub struct Project {
@@ -16,8 +19,8 @@ pub struct Project {
     /// The top of the checkout that we are in.
     pub checkout: PathBuf,
     pub working_dir: PathBuf,
-    /// Git's name for the checkout, if it is a linked worktree or lies in one.
-    worktree: Option<String>,
+    /// If the checkout is a linked worktree or lies in one.
+    worktree: Option<Worktree>,
 }
 
 impl Project {
@@ -33,7 +36,7 @@ impl Project {
             .unwrap_or(&working_dir)
             .to_owned();
         let (root, worktree) =
-            main_checkout(&checkout).map_or((checkout.clone(), None), |(root, name)| (root, Some(name)));
+            main_checkout(&checkout).map_or((checkout.clone(), None), |(root, found)| (root, Some(found)));
         // A store that was made for a submodule's worktree alone stays its store.
         let alone = worktree_entry(&checkout)
             .and_then(|entry| Some(entry.parent()?.to_owned()))
@@ -49,7 +52,26 @@ impl Project {
 
     /// The name in the store of a file that this worktree keeps to itself.
     pub(crate) fn own_name(&self, file: &str) -> Option<String> {
-        Some(format!(".git/worktrees/{}/{file}", self.worktree.as_ref()?))
+        let is_mains = self
+            .checkout
+            .join(file)
+            .canonicalize()
+            .is_ok_and(|path| path.starts_with(&self.root) && !path.starts_with(&self.checkout));
+        Some(format!("{WORKTREES}{}/{file}", self.worktree.as_ref().filter(|_| !is_mains)?.label()))
+    }
+
+    /// Before a worktree first stores a value of its own.
+    pub(crate) fn identify_worktree(&mut self) -> Result<()> {
+        self.worktree.as_mut().map_or(Ok(()), Worktree::ensure_id)
+    }
+
+    /// The file that a link leads to, if that is in the project. Otherwise the file itself.
+    pub(crate) fn link_target(&self, file: &str) -> String {
+        let target =
+            self.checkout.join(file).canonicalize().ok().and_then(|path| {
+                Some(path.strip_prefix(&self.checkout).ok()?.to_string_lossy().into_owned())
+            });
+        target.filter(|target| !target.starts_with(WORKTREES)).unwrap_or_else(|| file.to_owned())
     }
 
     /// A bare repository has only worktrees.
@@ -59,7 +81,7 @@ impl Project {
 
     /// Whether the path is in this checkout or the main one, by its name or by where it leads.
     pub(crate) fn holds(&self, path: &Path) -> bool {
-        let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+        let folder = path.ancestors().skip(1).find_map(|folder| folder.canonicalize().ok());
         [folder, path.canonicalize().ok()]
             .iter()
             .flatten()
@@ -99,6 +121,23 @@ impl Project {
         Ok(name.to_string_lossy().into_owned())
     }
 
+    /// How to name one of the checkout's files from the working directory.
+    pub(crate) fn path_from_here(&self, file: &str) -> String {
+        let path = self.checkout.join(file);
+        let mut ways = self.working_dir.ancestors().enumerate();
+        ways.find_map(|(ups, folder)| {
+            Some("../".repeat(ups) + &path.strip_prefix(folder).ok()?.to_string_lossy())
+        })
+        .unwrap_or_else(|| file.to_owned())
+    }
+
+    /// The usual files that lie beneath one, and that its references can reach.
+    pub(crate) fn files_beneath(&self, file: &str) -> Vec<String> {
+        let mut files = self.usual_files(self.checkout.join(file).parent().unwrap_or(&self.checkout));
+        files.truncate(files.iter().position(|usual| usual == file).unwrap_or(files.len().saturating_sub(1)));
+        files
+    }
+
     /// The first `.env` from the working directory upwards that exists or is stored, or else the top one.
     pub(crate) fn nearest_file(&self, is_stored: impl Fn(&str) -> bool) -> String {
         let folders =
@@ -108,74 +147,4 @@ impl Project {
             .find(|file| is_stored(file) || self.checkout.join(file).is_file())
             .unwrap_or_else(|| ".env".to_owned())
     }
-
-    /// Whether git holds, or ever held, a version of the file that sets a value.
-    pub(crate) fn has_tracked_plaintext(&self, file: &str) -> bool {
-        const ASSIGNMENT: &str = "^[^#]*=";
-        self.git_finds(
-            &["log", "--all", "--reflog", "-1", "--format=%h", "--text", "--no-textconv", "-G", ASSIGNMENT],
-            file,
-        ) || self.git_finds(&["grep", "--cached", "-l", ASSIGNMENT], file)
-    }
-
-    /// Whether `git add` would take the file.
-    pub(crate) fn would_commit(&self, file: &str) -> bool {
-        self.git_finds(&["ls-files", "--cached", "--others", "--exclude-standard"], file)
-    }
-
-    fn git_finds(&self, args: &[&str], file: &str) -> bool {
-        let mut git = Command::new("git");
-        git.args(["--literal-pathspecs", "-c", "core.fsmonitor=false"])
-            .args(args)
-            .args(["--", file])
-            .current_dir(&self.checkout)
-            .stdin(Stdio::null());
-        self.checkout.join(".git").exists() && git.output().is_ok_and(|output| !output.stdout.is_empty())
-    }
-}
-
-/// The folder that a file names, after a prefix.
-fn follow(file: &Path, prefix: &str) -> Option<PathBuf> {
-    fs::canonicalize(file.parent()?.join(fs::read_to_string(file).ok()?.strip_prefix(prefix)?.trim_end()))
-        .ok()
-}
-
-/// A worktree's `.git` is a file that names a folder inside the main repository. That is believed
-/// only if the folder names the worktree in return.
-fn worktree_entry(checkout: &Path) -> Option<PathBuf> {
-    let pointer = checkout.join(".git");
-    let entry = follow(&pointer, "gitdir: ")?;
-    (entry.parent()?.ends_with("worktrees") && follow(&entry.join("gitdir"), "") == Some(pointer))
-        .then_some(entry)
-}
-
-/// The checkout of a submodule's repository, believed on the same terms.
-fn submodule_checkout(repository: &Path) -> Option<PathBuf> {
-    let settings = fs::read_to_string(repository.join("config")).ok()?;
-    let path = settings.lines().find_map(|line| line.trim().strip_prefix("worktree = "))?;
-    let checkout = fs::canonicalize(repository.join(path.trim_matches('"'))).ok()?;
-    (follow(&checkout.join(".git"), "gitdir: ")? == repository).then_some(checkout)
-}
-
-/// For a linked worktree, or a submodule inside one: the checkout that it is a copy of, and the worktree's name.
-fn main_checkout(checkout: &Path) -> Option<(PathBuf, String)> {
-    if let Some(entry) = worktree_entry(checkout) {
-        let (worktrees, name) = (entry.parent()?, entry.file_name()?.to_string_lossy().into_owned());
-        let repository = worktrees.parent()?;
-        // A bare repository has no checkout, and its folder could be some project's own.
-        let main = if repository.ends_with(".git") {
-            repository.parent().map(Path::to_owned)
-        } else {
-            submodule_checkout(repository)
-        };
-        return Some((main.unwrap_or_else(|| worktrees.to_owned()), name));
-    }
-    let repository = follow(&checkout.join(".git"), "gitdir: ")
-        .filter(|found| submodule_checkout(found).as_deref() == Some(checkout))?;
-    let is_outer = |outer: &&Path| {
-        worktree_entry(outer).is_some_and(|entry| repository.starts_with(entry.join("modules")))
-    };
-    let outer = checkout.ancestors().skip(1).find(is_outer)?;
-    let (main, name) = main_checkout(outer)?;
-    Some((main.join(checkout.strip_prefix(outer).ok()?), name))
 }
