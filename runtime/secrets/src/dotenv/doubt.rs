@@ -46,6 +46,8 @@ pub fn find(assignment: &Assignment, look_up: LookUp) -> Option<Doubt> {
     while let Some((at, sign)) = characters.next() {
         let after = &text[at + sign.len_utf8()..];
         doubts.push(match (sign, quote) {
+            // Either backslash could be the one that escapes.
+            ('\\', _) if after.starts_with("\\$") => Some(ESCAPE),
             ('\\', _) => {
                 let doubt = escape(after.chars().next(), quote, is_shell);
                 doubt.inspect(|_| _ = characters.next())

@@ -95,8 +95,9 @@ fn entry(first: &str, source: &str, above: &str) -> Result<Line, &'static str> {
     }
     let found = assignment(source)?;
     // The end of a key in base64 reads as `NAME=` or `NAME==`.
+    let is_padded = !is_conventional(&found.name) && code.contains(&format!("{}==", found.name));
     let is_key = match found.is_valueless() {
-        true => is_tail(&found.name) || !is_declared && code.contains(&format!("{}==", found.name)),
+        true => is_tail(&found.name) || !is_declared && is_padded,
         false => !is_declared && found.name.len() >= 20 && looks_like_key(&found.name),
     };
     if is_key { Err(WRAPPED) } else { Ok(Line::Assignment(found)) }
