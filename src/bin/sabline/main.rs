@@ -8,15 +8,6 @@ mod output;
 mod signals;
 mod units;
 
-// TEMPORARY
-mod commands {
-    pub(crate) use crate::cli::status;
-    pub use crate::output::print;
-}
-mod report {
-    pub use crate::output::{Misuse, say};
-}
-
 use std::env;
 use std::process::ExitCode;
 

@@ -7,7 +7,6 @@ mod check;
 mod completions;
 mod demo;
 mod doctor;
-#[path = "../../../commands/env/mod.rs"]
 mod env;
 mod explain;
 mod fmt;
@@ -95,6 +94,6 @@ fn note_missing_prover(prover: &Prover) {
     }
 }
 
-pub(crate) fn status(is_ok: bool) -> ExitCode {
+fn status(is_ok: bool) -> ExitCode {
     if is_ok { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -9,7 +9,7 @@ use rustix::termios::{self, InputModes, LocalModes, OptionalActions, SpecialCode
 use sabline_secrets::{LONGEST_VALUE, die_by};
 use signal_hook::consts::SIGINT;
 
-use crate::report::{Misuse, say};
+use crate::output::{Misuse, say};
 
 /// More input within this time of a line end belongs to the same paste.
 const PASTE_GAP: Timespec = Timespec { tv_sec: 0, tv_nsec: 250_000_000 };

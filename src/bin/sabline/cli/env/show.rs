@@ -10,8 +10,8 @@ use sabline_abi::printable;
 use sabline_secrets::{Access, Finding, Note, Project, Secrets, Source, Variable, replace_file};
 
 use super::say_notes;
-use crate::commands::{print, status};
-use crate::report::say;
+use crate::cli::status;
+use crate::output::{print, say};
 
 /// A program that reads the list gets bare names.
 pub fn list(secrets: &Secrets) -> Result<()> {

@@ -13,7 +13,7 @@ use clap::{Arg, ArgAction, ArgMatches, FromArgMatches, Subcommand};
 use sabline_abi::printable;
 use sabline_secrets::{Addition, Editor, Note, Project, Provider, Secrets};
 
-use crate::report::{Misuse, say};
+use crate::output::{Misuse, say};
 
 /// Keep a project's secrets out of its files, its logs and any command's output
 #[derive(clap::Args)]

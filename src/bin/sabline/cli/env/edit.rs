@@ -7,8 +7,7 @@ use sabline_abi::printable;
 use sabline_secrets::{Change, Note};
 
 use super::say_notes;
-use crate::commands::print;
-use crate::report::say;
+use crate::output::{print, say};
 
 pub fn imported(change: Change) -> Result<()> {
     let file = printable(&change.file).into_owned();

@@ -10,7 +10,7 @@ use sabline_abi::printable;
 use sabline_secrets::{Access, Altered, Ended, Injection, Secrets, die_by, run_masked};
 
 use super::say_notes;
-use crate::report::say;
+use crate::output::say;
 
 /// Run a command with the secrets in its environment, and masked in its output
 #[derive(clap::Args)]
