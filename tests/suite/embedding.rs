@@ -210,13 +210,11 @@ fn a_spent_count_and_a_refused_proxy_give_their_fixes_as_data() {
     let sandbox = Sandbox::new();
     let environment = Environment::new(sandbox.path("")).unwrap().with("http_proxy", "http://127.0.0.1:9");
     let module = prepared(&runtime(), r#"try fetch("http://a.test/")"#);
-    for (grants, remedy) in [("net:a.test@0", Remedy::RaiseCount(0)), ("net:a.test", Remedy::BypassProxy)] {
+    for (grants, no_proxy, remedy) in
+        [("net:a.test@0", "a.test", Remedy::RaiseCount(0)), ("net:a.test", "", Remedy::BypassProxy)]
+    {
         let pins = vec!["a.test:80:127.0.0.1".parse().unwrap()];
-        let environment = if grants.contains('@') {
-            environment.clone().with("no_proxy", "a.test")
-        } else {
-            environment.clone()
-        };
+        let environment = environment.clone().with("no_proxy", no_proxy);
         let Outcome::Stopped(problem) = module.run(Run { pins, ..run_in(environment, grants, &[]) }) else {
             panic!("it was not refused")
         };
@@ -301,22 +299,22 @@ fn the_last_module_can_be_dropped_in_async_code() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_confined_run_does_not_do_the_requests_of_another() {
-    let (sandbox, server) = (Sandbox::new(), Server::new(|_| Reply::ok("")));
-    let module = prepared(&runtime(), &SCRIPT.replace("SUFFIX", "0"));
-    let environment = Environment::new(sandbox.path("")).unwrap().with("PATH", "/usr/bin:/bin");
-    let stop = Arc::new(AtomicUsize::new(0));
-    let confined = run_in(environment.clone(), "io,proc:sleep", &["start"]);
-    let confined = Run { confine: Confine::Caller, stop: Some(stop.clone()), ..confined };
-    let confined = thread::spawn({
-        let module = module.clone();
-        move || module.run(confined)
-    });
-    eventually(|| crate::support::processes_in(&sandbox) == ["sleep"]);
-    let grants = format!("io,net:127.0.0.1:{}", server.port);
-    let fetched = module.run(run_in(environment, &grants, &["fetch", &server.url("/")]));
-    stop.store(1, Ordering::SeqCst);
-    assert_eq!((fetched, code(confined.join().unwrap())), (Outcome::Exited(0), Some(Code::Interrupted)));
+fn a_confined_run_leaves_no_event_loop_for_other_runs_to_share() {
+    // It counts the open files of its process.
+    if passed_in_own_process() {
+        return;
+    }
+    let event_loops = || {
+        let files =
+            fs::read_dir("/proc/self/fd").unwrap().flatten().flat_map(|entry| fs::read_link(entry.path()));
+        files.filter(|file| file.as_os_str() == "anon_inode:[eventpoll]").count()
+    };
+    let module = prepared(&runtime(), r#"try run_process("true", [])"#);
+    for (confine, is_kept) in [(Confine::Caller, false), (Confine::Children, true)] {
+        let run = Run { confine, ..run_in(Environment::of_process(), "proc:true", &[]) };
+        let outcome = thread::scope(|scope| scope.spawn(|| module.run(run)).join().unwrap());
+        assert_eq!((outcome, event_loops() > 0), (Outcome::Exited(0), is_kept), "{confine:?}");
+    }
 }
 
 #[test]
