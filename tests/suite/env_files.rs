@@ -173,7 +173,12 @@ fn an_unreadable_line_is_skipped_unless_it_sets_a_stored_name() {
         .says("`.env`, line 11:")
         .hides("venv");
     sandbox.run(&["env", "get", "A"]).prints("one\n");
-    sandbox.script(r#"print(declassify(env("A", ""), "a test"))"#, "io,env:A,declassify").prints("one\n");
+    sandbox
+        .script(r#"print(declassify(env("A", ""), "a test"))"#, "io,env:A,declassify")
+        .prints("one\n")
+        .says("`.env.local`, lines 1, 2:")
+        .hides("venv");
+    sandbox.script(r#"print(env_has("C"))"#, "io,env:C").prints("false\n").hides("note");
     sandbox.run(&["env", "rm", "B"]).exits(0);
     assert!(sandbox.read(".env").ends_with("not a line\n"));
     sandbox.run(&["env", "import"]).exits(1).says("line 10");

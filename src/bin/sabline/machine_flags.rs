@@ -10,7 +10,7 @@ use sabline_abi::Effect;
 use sabline_runtime::{Budget, Confine, Pin, Run};
 use sabline_secrets::{Access, Error, Project, Secrets};
 
-use crate::output::say;
+use crate::output::{say, say_notes};
 
 #[derive(Args, Clone)]
 pub struct MachineFlags {
@@ -62,6 +62,11 @@ impl MachineFlags {
         };
         let names = budget.named_variables().map(str::to_owned).collect();
         let access = Access { program: Some(program.to_owned()), ..Access::now("script", names) };
-        Ok(secrets.for_script(access, |name| budget.may_reveal(name), timeout)?.into_iter().collect())
+        let values = secrets.for_script(access, |name| budget.may_reveal(name), timeout)?;
+        // A run that takes nothing from the store does not depend on the env files.
+        if !values.is_empty() {
+            say_notes(secrets.notes().unwrap_or_default());
+        }
+        Ok(values.into_iter().collect())
     }
 }

@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use anyhow::{Context, Result};
+use sabline_abi::printable;
+use sabline_secrets::Note;
 
 /// A mistake on the command line, whose exit status is 2.
 #[derive(Debug, thiserror::Error)]
@@ -13,6 +15,11 @@ pub struct Misuse(pub String);
 /// A line on standard error. If that is closed, there is nowhere left to complain.
 pub fn say(line: impl Display) {
     let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+/// On standard error.
+pub fn say_notes(notes: impl IntoIterator<Item = Note>) {
+    notes.into_iter().for_each(|note| say(format_args!("note: {}", printable(&note.to_string()))));
 }
 
 /// A line on standard output. Unlike `println!`, it does not panic when that is closed.

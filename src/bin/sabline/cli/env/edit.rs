@@ -6,8 +6,7 @@ use anyhow::Result;
 use sabline_abi::printable;
 use sabline_secrets::{Change, Note};
 
-use super::say_notes;
-use crate::output::{print, say};
+use crate::output::{print, say, say_notes};
 
 pub fn imported(change: Change) -> Result<()> {
     let file = printable(&change.file).into_owned();

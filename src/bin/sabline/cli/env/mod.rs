@@ -10,10 +10,9 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::{Arg, ArgAction, ArgMatches, FromArgMatches, Subcommand};
-use sabline_abi::printable;
-use sabline_secrets::{Addition, Editor, Note, Project, Provider, Secrets};
+use sabline_secrets::{Addition, Editor, Project, Provider, Secrets};
 
-use crate::output::{Misuse, say};
+use crate::output::Misuse;
 
 /// Keep a project's secrets out of its files, its logs and any command's output
 #[derive(clap::Args)]
@@ -167,10 +166,6 @@ pub fn main(Args { files: Files(files), command }: Args) -> Result<ExitCode> {
         Command::Run(args) => return run::main(&secrets()?, args),
     }
     .map(|()| ExitCode::SUCCESS)
-}
-
-fn say_notes(notes: impl IntoIterator<Item = Note>) {
-    notes.into_iter().for_each(|note| say(format_args!("note: {}", printable(&note.to_string()))));
 }
 
 fn only(files: &[PathBuf]) -> Result<Option<&Path>> {

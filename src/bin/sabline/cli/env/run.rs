@@ -9,8 +9,7 @@ use anyhow::Result;
 use sabline_abi::printable;
 use sabline_secrets::{Access, Altered, Ended, Injection, Secrets, die_by, run_masked};
 
-use super::say_notes;
-use crate::output::say;
+use crate::output::{say, say_notes};
 
 /// Run a command with the secrets in its environment, and masked in its output
 #[derive(clap::Args)]

@@ -9,9 +9,8 @@ use anyhow::{Context, Result};
 use sabline_abi::printable;
 use sabline_secrets::{Access, Finding, Note, Project, Secrets, Source, Variable, replace_file};
 
-use super::say_notes;
 use crate::cli::status;
-use crate::output::{print, say};
+use crate::output::{print, say, say_notes};
 
 /// A program that reads the list gets bare names.
 pub fn list(secrets: &Secrets) -> Result<()> {
