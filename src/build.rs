@@ -10,19 +10,19 @@ use crate::report::{Problems, Report};
 /// The artifact of a script, or the one that the entry already is.
 pub fn build(entry: &Entry, files: &mut SourceFiles) -> Result<Artifact, Problems> {
     match files.open(entry)? {
-        Program::Source(analysis) => main(&analysis),
+        Program::Source(analysis) => build_main(&analysis),
         Program::Artifact(artifact) => Ok(artifact),
     }
 }
 
 /// The artifact that runs a program's `main`.
-pub fn main(analysis: &Analysis) -> Result<Artifact, Problems> {
+pub fn build_main(analysis: &Analysis) -> Result<Artifact, Problems> {
     let wasm = analysis.build(Options::default());
     artifact(analysis, wasm)
 }
 
 /// The artifact that runs one of a program's tests.
-pub fn test(analysis: &Analysis, name: &str) -> Result<Artifact, Problems> {
+pub fn build_test(analysis: &Analysis, name: &str) -> Result<Artifact, Problems> {
     let wasm = analysis.build_test(name, Options::default());
     artifact(analysis, wasm)
 }

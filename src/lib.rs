@@ -5,13 +5,13 @@
 //!
 //! ```
 //! use sabline::load::{Entry, SourceFiles};
-//! use sabline::run::Ending;
+//! use sabline::run::ScriptOutcome;
 //! use sabline::{Budget, Run};
 //!
 //! let entry = Entry::Statements("exit_with(1 + 2)".to_owned());
 //! let run = Run { cache_dir: None, ..Run::new(Budget::default()) };
 //! let ending = sabline::run::run(run, entry, &mut SourceFiles::default(), |warning| eprintln!("{}", warning.long()));
-//! assert!(matches!(ending, Ending::Exited(3)));
+//! assert!(matches!(ending, ScriptOutcome::Exited(3)));
 //! ```
 //!
 //! To make many runs, [`build`](build::build) each script, and prepare it in one [`Runtime`].
@@ -29,7 +29,7 @@ pub mod run;
 
 pub use sabline_abi::{Code, Fix, Grant, Problem, Remedy};
 pub use sabline_runtime::{
-    Artifact, Budget, Environment, Module, Outcome, Run, Runtime, Settings, interruptible,
+    Artifact, Budget, Environment, Module, Outcome, Run, Runtime, RuntimeSettings, interruptible,
 };
 
 /// Compiles the manual's example.

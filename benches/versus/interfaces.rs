@@ -6,7 +6,7 @@ use std::time::Instant;
 use std::{env, fs};
 
 use sabline_compiler::{Analysis, NoFiles, Options, Source};
-use sabline_runtime::{Artifact, Budget, Outcome, Run, Runtime, Settings};
+use sabline_runtime::{Artifact, Budget, Outcome, Run, Runtime, RuntimeSettings};
 use serde_json::json;
 
 use crate::measure::{best_of, measure};
@@ -132,7 +132,7 @@ fn library(bench: &Bench) {
     row("building and running a hello never seen", &|salt| run().execute(build(salt)));
     let artifact = build(0);
     row("running its artifact again", &|_| run().execute(artifact.clone()));
-    let runtime = Runtime::new(Settings { cache_dir: None, ..Settings::default() }).unwrap();
+    let runtime = Runtime::new(RuntimeSettings { cache_dir: None, ..RuntimeSettings::default() }).unwrap();
     let module = runtime.prepare(artifact).unwrap();
     row("running it from a prepared module", &|_| module.run(run()));
 }

@@ -38,7 +38,7 @@ impl Artifact {
                     for import in section.into_imports() {
                         let import = import.map_err(unusable)?;
                         match Import::find(import.module, import.name)
-                            .or_else(|| format1::renamed(import.module, import.name))
+                            .or_else(|| format1::current_import(import.module, import.name))
                             .filter(|_| matches!(import.ty, TypeRef::Func(_)))
                         {
                             Some(known) => imports.push(known),

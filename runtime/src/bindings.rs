@@ -3,15 +3,15 @@
 use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
-use sabline_abi::host::{HostError, HostResult, Stop, misbehaved};
+use sabline_abi::host::{HostError, HostResult, Stop, abi_violation};
 use sabline_abi::{Code, Import, LARGEST_RESULT_BYTES, MEMORY_EXPORT, Problem, REALLOC_EXPORT};
 use wasmtime::{Caller, Extern, Memory, ValRaw};
 
-use crate::canonical::{Args, Guest, Lift, Lower, bad_tag, store_pair, wild_pointer};
+use crate::canonical::{Args, Guest, Lift, Lower, bad_tag, out_of_bounds, store_pair};
 use crate::effects::fs::FileText;
-use crate::effects::linked;
+use crate::effects::require_linked;
 use crate::format1;
-use crate::host::{Host, State};
+use crate::host::{Host, InterfaceStates};
 use crate::ledger::Call;
 
 /// Takes an import's core arguments, and gives its core result if it has one.
@@ -20,13 +20,13 @@ pub type Handler = fn(&mut Caller<Host>, &Import, &[ValRaw]) -> wasmtime::Result
 /// Calls the Rust function that has the WIT function's name, and hands it its own interface's state and no other.
 macro_rules! dispatch {
     ($state:ident, $call:ident, effects $effect:ident.$function:ident($($arg:ident),*)) => {
-        linked(&mut $state.effects.$effect)?.$function($call, $($arg),*)
+        require_linked(&mut $state.effects.$effect)?.$function($call, $($arg),*)
     };
     ($state:ident, $call:ident, retired run.type_of($object:ident)) => {
         format1::type_of($state.effects.ffi.as_ref(), $call, $object)
     };
     ($state:ident, $call:ident, retired $effect:ident.$function:ident($($arg:ident),*)) => {
-        format1::$function(linked(&mut $state.effects.$effect)?, $call, $($arg),*)
+        format1::$function(require_linked(&mut $state.effects.$effect)?, $call, $($arg),*)
     };
     ($state:ident, $call:ident, pure json.$function:ident $args:tt) => { $state.json.$function $args };
     ($state:ident, $call:ident, pure regex.$function:ident $args:tt) => { $state.regex.$function $args };
@@ -43,20 +43,20 @@ fn serve<Wit, T: Lower<Wit = Wit>>(
     caller: &mut Caller<Host>,
     import: &Import,
     raw: &[ValRaw],
-    function: impl FnOnce(&mut State, &Call, &mut Args) -> HostResult<T>,
+    function: impl FnOnce(&mut InterfaceStates, &Call, &mut Args) -> HostResult<T>,
 ) -> wasmtime::Result<Option<ValRaw>> {
-    let (memory, line) = begin(caller, import)?;
+    let (memory, line) = enter_host_call(caller, import)?;
     let (bytes, host) = memory.data_and_store_mut(&mut *caller);
     let call = Call::begin(host.recorder.as_deref(), import.effect, line);
     let mut args = Args { raw, memory: bytes, account: &host.limits.memory };
     let result = match function(&mut host.state, &call, &mut args) {
-        Ok(value) if !import.returns_in_memory => return Ok(value.direct()),
+        Ok(value) if !import.returns_in_memory => return Ok(value.as_core_value()),
         Ok(value) => Ok(value),
         Err(error) => Err(host.vault.mask(catchable(error, import, &call)?)),
     };
 
     let mut area = [0; LARGEST_RESULT_BYTES];
-    let (guest, offset) = (&mut Module { caller, memory }, import.payload_offset.unwrap_or(0) as usize);
+    let (guest, offset) = (&mut CallingGuest { caller, memory }, import.payload_offset.unwrap_or(0) as usize);
     let size = match result {
         Ok(value) => value.store(guest, &mut area[offset..]).map(|()| T::SIZE)?,
         Err(reason) => {
@@ -71,10 +71,10 @@ fn serve<Wit, T: Lower<Wit = Wit>>(
 }
 
 /// Gives the module's memory, and the line that it calls from if a ledger wants that.
-fn begin(caller: &mut Caller<Host>, import: &Import) -> Result<(Memory, u32), Stop> {
+fn enter_host_call(caller: &mut Caller<Host>, import: &Import) -> Result<(Memory, u32), Stop> {
     // The canonical ABI forbids this, and each level would hold one more result. A fault returns none.
     if caller.data().exports.is_allocating && import.returns_in_memory {
-        return Err(Stop::Problem(misbehaved("called the host from its allocator")));
+        return Err(Stop::Problem(abi_violation("called the host from its allocator")));
     }
     let mut line = 0;
     if import.effect.is_some() {
@@ -84,7 +84,7 @@ fn begin(caller: &mut Caller<Host>, import: &Import) -> Result<(Memory, u32), St
     if caller.data().exports.memory.is_none() {
         caller.data_mut().exports.memory = caller.get_export(MEMORY_EXPORT).and_then(Extern::into_memory);
     }
-    let missing = || Stop::Problem(misbehaved(format!("exports no `{MEMORY_EXPORT}`")));
+    let missing = || Stop::Problem(abi_violation(format!("exports no `{MEMORY_EXPORT}`")));
     Ok((caller.data().exports.memory.ok_or_else(missing)?, line))
 }
 
@@ -103,19 +103,19 @@ fn catchable(error: HostError, import: &Import, call: &Call) -> Result<String, S
 }
 
 /// The module that made a call.
-struct Module<'a, 'c> {
+struct CallingGuest<'a, 'c> {
     caller: &'a mut Caller<'c, Host>,
     memory: Memory,
 }
 
-impl Module<'_, '_> {
+impl CallingGuest<'_, '_> {
     fn bytes_at(&mut self, address: u32, size: usize) -> Result<&mut [u8], Stop> {
         let rest = self.memory.data_mut(&mut *self.caller).get_mut(address as usize..);
-        rest.and_then(|rest| rest.get_mut(..size)).ok_or_else(|| Stop::Problem(wild_pointer()))
+        rest.and_then(|rest| rest.get_mut(..size)).ok_or_else(|| Stop::Problem(out_of_bounds()))
     }
 }
 
-impl Guest for Module<'_, '_> {
+impl Guest for CallingGuest<'_, '_> {
     fn allocate(&mut self, size: usize, align: usize) -> wasmtime::Result<(u32, &mut [u8])> {
         let Ok(core_size) = u32::try_from(size) else {
             return Err(Stop::Problem(self.caller.data().limits.memory.exceeded()).into());
@@ -126,7 +126,7 @@ impl Guest for Module<'_, '_> {
             self.caller.data_mut().exports.realloc = typed.map(Arc::new);
         }
         let missing =
-            || Stop::Problem(misbehaved(format!("exports no `{REALLOC_EXPORT}` to receive a result")));
+            || Stop::Problem(abi_violation(format!("exports no `{REALLOC_EXPORT}` to receive a result")));
         let realloc = self.caller.data().exports.realloc.clone().ok_or_else(missing)?;
 
         self.caller.data_mut().exports.is_allocating = true;

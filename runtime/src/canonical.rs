@@ -2,7 +2,7 @@
 //! results into it.
 
 use sabline_abi::Problem;
-use sabline_abi::host::{HostError, HostResult, MemoryAccount, misbehaved};
+use sabline_abi::host::{HostError, HostResult, MemoryAccount, abi_violation};
 use wasmtime::ValRaw;
 
 /// An import's core arguments, read from first to last, and the memory that they point into.
@@ -31,7 +31,7 @@ pub trait Lower: Sized {
     fn store(self, guest: &mut dyn Guest, slot: &mut [u8]) -> wasmtime::Result<()>;
 
     /// Itself as one core value, if it is that.
-    fn direct(&self) -> Option<ValRaw> {
+    fn as_core_value(&self) -> Option<ValRaw> {
         None
     }
 
@@ -51,12 +51,12 @@ pub trait Guest {
     fn allocate(&mut self, size: usize, align: usize) -> wasmtime::Result<(u32, &mut [u8])>;
 }
 
-pub fn wild_pointer() -> Problem {
-    misbehaved("passed a pointer outside its memory")
+pub fn out_of_bounds() -> Problem {
+    abi_violation("passed a pointer outside its memory")
 }
 
 pub fn bad_tag() -> HostError {
-    misbehaved("passed a case that its type does not have").into()
+    abi_violation("passed a case that its type does not have").into()
 }
 
 /// Writes the address and the length that stand for a string or a list.
@@ -76,16 +76,16 @@ impl<'a> Args<'a> {
     }
 
     fn bytes_at(&self, start: u32, length: usize) -> Result<&'a [u8], Problem> {
-        self.memory.get(start as usize..).and_then(|rest| rest.get(..length)).ok_or_else(wild_pointer)
+        self.memory.get(start as usize..).and_then(|rest| rest.get(..length)).ok_or_else(out_of_bounds)
     }
 }
 
 fn utf8(bytes: &[u8]) -> Result<&str, Problem> {
-    simdutf8::basic::from_utf8(bytes).map_err(|_| misbehaved("passed a string that is not UTF-8"))
+    simdutf8::basic::from_utf8(bytes).map_err(|_| abi_violation("passed a string that is not UTF-8"))
 }
 
 macro_rules! scalars {
-    ($($rust:ty: |$raw:ident| $lift:expr, |$value:ident| $direct:expr, $bytes:expr;)*) => {$(
+    ($($rust:ty: |$raw:ident| $lift:expr, |$value:ident| $core:expr, $bytes:expr;)*) => {$(
         impl Lift<'_> for $rust {
             const FLAT: usize = 1;
 
@@ -106,9 +106,9 @@ macro_rules! scalars {
                 Ok(())
             }
 
-            fn direct(&self) -> Option<ValRaw> {
+            fn as_core_value(&self) -> Option<ValRaw> {
                 let $value = *self;
-                Some($direct)
+                Some($core)
             }
         }
     )*};

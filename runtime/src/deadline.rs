@@ -15,7 +15,7 @@ pub struct Deadline {
     started: Instant,
     stop: Option<Arc<AtomicUsize>>,
     /// Why the run is over, once it is.
-    expiry: OnceLock<Problem>,
+    stop_reason: OnceLock<Problem>,
     sleepers: (Mutex<()>, Condvar),
     tasks: Notify,
     engine: OnceLock<Engine>,
@@ -27,7 +27,7 @@ impl Deadline {
             timeout,
             started: Instant::now(),
             stop,
-            expiry: OnceLock::new(),
+            stop_reason: OnceLock::new(),
             sleepers: Default::default(),
             tasks: Notify::new(),
             engine: OnceLock::new(),
@@ -40,15 +40,15 @@ impl Deadline {
 
     /// Fails once the run is over.
     pub fn check(&self) -> Result<(), Stop> {
-        match self.expiry.get().cloned().or_else(|| self.interruption()) {
+        match self.stop_reason.get().cloned().or_else(|| self.interruption()) {
             Some(problem) => Err(Stop::Problem(problem)),
             None => Ok(()),
         }
     }
 
     /// Why the run should end now, if it should. A run that is over stays so, even if its stop flag is cleared.
-    pub fn due(&self) -> Option<Problem> {
-        let stopped = self.expiry.get().cloned().or_else(|| self.interruption());
+    pub fn reason_to_stop(&self) -> Option<Problem> {
+        let stopped = self.stop_reason.get().cloned().or_else(|| self.interruption());
         stopped.or_else(|| self.time_left().is_zero().then(|| self.cause()))
     }
 
@@ -59,7 +59,7 @@ impl Deadline {
 
     /// What ended the run. Unless something else did, it was the time.
     pub fn cause(&self) -> Problem {
-        self.expiry.get().cloned().unwrap_or_else(|| {
+        self.stop_reason.get().cloned().unwrap_or_else(|| {
             let seconds = self.timeout.unwrap_or_default().as_secs_f64();
             Problem::new(Code::OutOfTime, format!("the run took longer than its {seconds} s"))
                 .fix(Remedy::Raise(Limit::Time))
@@ -67,13 +67,13 @@ impl Deadline {
     }
 
     /// Makes [`Deadline::expire`] interrupt the code that this engine runs.
-    pub fn interrupts(&self, engine: &Engine) {
+    pub fn register_engine(&self, engine: &Engine) {
         let _ = self.engine.set(engine.clone());
     }
 
     /// Ends the run, and wakes whatever of it is computing, sleeping or waiting. The first cause stands.
     pub fn expire(&self, cause: Problem) {
-        let _ = self.expiry.set(cause);
+        let _ = self.stop_reason.set(cause);
         if let Some(engine) = self.engine.get() {
             engine.increment_epoch();
         }
@@ -86,14 +86,14 @@ impl Deadline {
     pub fn sleep(&self, length: Duration) -> Result<(), Stop> {
         let (lock, wake) = &self.sleepers;
         let guard = lock.lock().unwrap_or_else(PoisonError::into_inner);
-        drop(wake.wait_timeout_while(guard, length, |()| self.expiry.get().is_none()));
+        drop(wake.wait_timeout_while(guard, length, |()| self.stop_reason.get().is_none()));
         self.check()
     }
 
     /// Waits until the run is over.
     pub async fn expired(&self) -> Problem {
         let notified = self.tasks.notified();
-        if self.expiry.get().is_none() {
+        if self.stop_reason.get().is_none() {
             notified.await;
         }
         self.cause()

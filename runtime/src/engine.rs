@@ -2,14 +2,14 @@
 
 use wasmtime::{Config, Engine, Module, WasmFeatures};
 
-use crate::memory::scarce_reservation;
+use crate::memory::reduced_reservation;
 
 /// `is_interruptible` makes loops and calls test for a deadline, which costs a little speed.
 pub fn engine(stack_bytes: usize, is_interruptible: bool) -> wasmtime::Result<Engine> {
     let used = WasmFeatures::WASM2.difference(WasmFeatures::GC_TYPES);
     let mut config = Config::new();
     // Each access is then checked, where otherwise the guard pages would catch it.
-    if let Some(bytes) = scarce_reservation() {
+    if let Some(bytes) = reduced_reservation() {
         config.memory_reservation(bytes as u64).memory_may_move(false);
     }
     Engine::new(

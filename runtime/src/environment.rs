@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, io};
 
-use sabline_abi::grant::Scope;
+use sabline_abi::grant::GrantPath;
 use sabline_abi::grant_text::escape;
 
 use crate::paths::protected::StartupFiles;
@@ -68,9 +68,9 @@ impl Environment {
         self.working_dir.clone().unwrap_or_default().join(path)
     }
 
-    pub(crate) fn scope(&self, path: &Path) -> io::Result<Scope> {
+    pub(crate) fn scope(&self, path: &Path) -> io::Result<GrantPath> {
         let Resolved { path: resolved, mut aliases, .. } = resolve(self.working_dir()?, path)?;
-        Ok(Scope { spelling: escape(&path.to_string_lossy()), written: aliases.swap_remove(0), resolved })
+        Ok(GrantPath { spelling: escape(&path.to_string_lossy()), written: aliases.swap_remove(0), resolved })
     }
 
     pub(crate) fn startup_files(&self) -> StartupFiles {
@@ -78,14 +78,14 @@ impl Environment {
     }
 
     /// A name with a `/` is a path from `folder`, and any other is sought on PATH.
-    pub(crate) fn find_program(&self, name: &str, folder: &Path) -> Option<Scope> {
+    pub(crate) fn find_program(&self, name: &str, folder: &Path) -> Option<GrantPath> {
         let folders = env::split_paths(self.variable("PATH").unwrap_or_default()).map(|folder| {
             // The library would take a relative one from the process's folder.
             if folder.starts_with("~") { folder } else { self.path(folder) }
         });
         let search = self.variable("PATH").and(env::join_paths(folders).ok());
         let written = which::which_in(name, search, std::path::absolute(self.path(folder)).ok()?).ok()?;
-        Some(Scope { spelling: escape(name), resolved: written.canonicalize().ok()?, written })
+        Some(GrantPath { spelling: escape(name), resolved: written.canonicalize().ok()?, written })
     }
 
     /// A command that starts in the working directory, with no variables.

@@ -28,7 +28,7 @@ impl Executor {
     }
 
     /// Lets background tasks see what has happened meanwhile, such as an idle connection being closed.
-    pub fn catch_up(&self) {
+    pub fn poll_background_tasks(&self) {
         for _ in 0..2 {
             self.tokio.block_on(tokio::task::yield_now());
         }

@@ -3,7 +3,7 @@
 //! A module's format is only its own claim, so any module may import them. They need the same grants.
 
 use sabline_abi::Import;
-use sabline_abi::host::{HostResult, misbehaved};
+use sabline_abi::host::{HostResult, abi_violation};
 use sabline_abi::types::{Conversion, Credential, Process, Response, Scheme, Secret};
 use sabline_pure::json;
 
@@ -13,14 +13,14 @@ use crate::effects::proc::Programs;
 use crate::ledger::Call;
 
 /// A JSON document was a number, and its functions had the signatures that the resource's have now.
-pub fn renamed(module: &str, name: &str) -> Option<&'static Import> {
-    let todays = match (module, name) {
+pub fn current_import(module: &str, name: &str) -> Option<&'static Import> {
+    let current_name = match (module, name) {
         ("sabline:pure/json", "parse") => "[static]document.parse".to_owned(),
         ("sabline:pure/json", "drop") => "[resource-drop]document".to_owned(),
         ("sabline:pure/json", _) => format!("[method]document.{name}"),
         _ => return None,
     };
-    Import::find(module, &todays)
+    Import::find(module, &current_name)
 }
 
 pub fn request(
@@ -63,7 +63,7 @@ fn as_json(Response { status, body, headers, url }: Response) -> String {
 pub fn run(programs: &Programs, call: &Call, name: &str, args: &str) -> HostResult<Vec<String>> {
     let decode = || {
         serde_json::from_str::<Vec<String>>(args)
-            .map_err(|_| misbehaved("passed arguments that are not a list of texts"))
+            .map_err(|_| abi_violation("passed arguments that are not a list of texts"))
     };
     let Process { status, stdout, stderr } = programs.execute_decoding(call, name, args.len(), decode)?;
     Ok(vec![status.to_string(), stdout, stderr])

@@ -7,14 +7,14 @@ use sabline_pure::regex::Patterns;
 use wasmtime::{Memory, TypedFunc};
 use wasmtime_wasi::p1::WasiP1Ctx;
 
-use crate::effects::Effects;
+use crate::effects::EffectStates;
 use crate::ledger::Recorder;
 use crate::limits::Limits;
 use crate::memory::Limiter;
 use crate::vault::Vault;
 
 pub struct Host {
-    pub state: State,
+    pub state: InterfaceStates,
     /// Only for a module that imports WASI.
     pub wasi: Option<WasiP1Ctx>,
     pub exports: Exports,
@@ -27,8 +27,8 @@ pub struct Host {
 }
 
 /// What each interface keeps between calls.
-pub struct State {
-    pub effects: Effects,
+pub struct InterfaceStates {
+    pub effects: EffectStates,
     pub json: Documents,
     pub regex: Patterns,
     pub seed: Option<u64>,

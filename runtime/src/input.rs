@@ -23,8 +23,8 @@ struct Interruptible<F>(F);
 
 impl<F: AsFd> Read for Interruptible<F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        const PATIENCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
-        match poll(&mut [PollFd::new(&self.0, PollFlags::IN)], Some(&PATIENCE))? {
+        const POLL_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
+        match poll(&mut [PollFd::new(&self.0, PollFlags::IN)], Some(&POLL_INTERVAL))? {
             0 => Err(io::ErrorKind::Interrupted.into()),
             _ => match rustix::io::read(&self.0, buffer) {
                 // `nohup` leaves a descriptor that is open only for writing.

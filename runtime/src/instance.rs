@@ -13,14 +13,14 @@ use crate::child::{Executables, Sweeper};
 use crate::confine::{Confine, Confinement};
 use crate::console::Output;
 use crate::deadline::Deadline;
-use crate::effects::{Effects, Resources, tool};
+use crate::effects::{EffectStates, RunServices, tool};
 use crate::executor::TokioRuntime;
-use crate::host::{Exports, Host, State};
+use crate::host::{Exports, Host, InterfaceStates};
 use crate::judge::PathJudge;
 use crate::ledger::Recorder;
 use crate::limits::Limits;
 use crate::memory::{Limiter, prefer_huge_pages};
-use crate::outcome::{Outcome, explain};
+use crate::outcome::{Outcome, outcome_of_error};
 use crate::removals::DeferredRemovals;
 use crate::run::Run;
 use crate::runtime::Module;
@@ -28,7 +28,7 @@ use crate::vault::Vault;
 use crate::{link, wasi};
 
 /// A module, and what has been found out for one run of it.
-pub struct Prepared {
+pub struct PreparedRun {
     pub module: Module,
     /// The effects that are both imported and granted.
     pub linked: sabline_abi::Effects,
@@ -38,7 +38,7 @@ pub struct Prepared {
 }
 
 /// What the script's thread shares with the one that watches it.
-pub struct Shared {
+pub struct RunHandles {
     pub paths: Arc<PathJudge>,
     pub output: Output,
     pub deadline: Arc<Deadline>,
@@ -47,18 +47,18 @@ pub struct Shared {
 
 pub fn execute(
     mut run: Run,
-    prepared: Prepared,
+    prepared: PreparedRun,
     confinement: Confinement,
-    shared: Shared,
+    handles: RunHandles,
     channel: Option<tool::Channel>,
 ) -> Outcome {
     if let Some(ledger) = &run.ledger {
         ledger.lock().confinement = Some(confinement);
     }
-    let Prepared { module, linked, executables, remedies } = prepared;
+    let PreparedRun { module, linked, executables, remedies } = prepared;
     let (budget, environment) = (Arc::new(run.budget.clone()), Arc::new(run.environment.clone()));
     let limits = Limits {
-        deadline: shared.deadline.clone(),
+        deadline: handles.deadline.clone(),
         memory: MemoryAccount::new(run.max_memory),
         max_read: run.max_read,
     };
@@ -68,15 +68,15 @@ pub fn execute(
     let removals = DeferredRemovals::default();
 
     let set_up_and_call = || {
-        let resources = Resources {
+        let services = RunServices {
             budget: budget.clone(),
             environment,
             limits: limits.clone(),
             vault: vault.clone(),
-            output: shared.output.clone(),
-            paths: shared.paths.clone(),
+            output: handles.output.clone(),
+            paths: handles.paths.clone(),
             removals: removals.clone(),
-            sweeper: shared.sweeper.clone(),
+            sweeper: handles.sweeper.clone(),
             pins: run.pins.clone(),
             confines_children: run.confine != Confine::Nobody,
             executables,
@@ -85,20 +85,21 @@ pub fn execute(
         // A thread that drives tokio runs every task on it, and a confined one must not run another run's.
         let private = OnceLock::new();
         let tokio = if run.confine == Confine::Caller { &private } else { &module.runtime.0.tokio };
-        let effects = Effects::set_up(linked, resources, || TokioRuntime::kept_in(tokio))?;
-        call(run, &module, effects, &limits, &vault, &shared.output, &budget)
+        let effects = EffectStates::set_up(linked, services, || TokioRuntime::kept_in(tokio))?;
+        call(run, &module, effects, &limits, &vault, &handles.output, &budget)
     };
     let ended = set_up_and_call();
     removals.finish();
 
-    let outcome = match ended
-        .map_or_else(|error| explain(error, &module.artifact, &budget, &remedies), |()| Outcome::Exited(0))
-    {
+    let outcome = match ended.map_or_else(
+        |error| outcome_of_error(error, &module.artifact, &budget, &remedies),
+        |()| Outcome::Exited(0),
+    ) {
         Outcome::Failed(reason) => Outcome::Failed(vault.mask(reason)),
         Outcome::Stopped(problem) => Outcome::Stopped(vault.mask_problem(problem)),
         exited => exited,
     };
-    match (outcome, shared.output.flush()) {
+    match (outcome, handles.output.flush()) {
         (Outcome::Exited(_), Err(lost)) => Outcome::Stopped(lost),
         (outcome, _) => outcome,
     }
@@ -107,7 +108,7 @@ pub fn execute(
 fn call(
     run: Run,
     module: &Module,
-    effects: Effects,
+    effects: EffectStates,
     limits: &Limits,
     vault: &Arc<Vault>,
     output: &Output,
@@ -132,7 +133,7 @@ fn call(
 
     let memory = &limits.memory;
     let host = Host {
-        state: State {
+        state: InterfaceStates {
             effects,
             json: Documents::new(memory.clone()),
             regex: Patterns::new(memory.clone()),
@@ -153,7 +154,7 @@ fn call(
         store.data().limits.deadline.check()?;
         Ok(UpdateDeadline::Continue(1))
     });
-    limits.deadline.interrupts(module.code.engine());
+    limits.deadline.register_engine(module.code.engine());
     limits.deadline.check()?;
 
     let imports = link::link(&mut store, imports, budget.effects(), &module.runtime.0.wasi)?;

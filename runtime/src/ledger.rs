@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use sabline_abi::{Code, Effect, Manifest, Problem};
 use wasmtime::{AsContext, WasmBacktrace};
 
-use crate::budget::Item;
+use crate::budget::BudgetEntry;
 use crate::confine::Confinement;
 
 /// Stands for a reason that is not in the program's text, and so could be anything it has seen.
@@ -57,7 +57,7 @@ pub struct ToolCall {
     /// Whether the manifest marks its result secret.
     pub secret: bool,
     /// The grants whose patterns held its arguments.
-    pub held_to: Vec<String>,
+    pub matched_grants: Vec<String>,
 }
 
 impl Ledger {
@@ -116,18 +116,18 @@ impl<'a> Call<'a> {
     }
 
     /// The call has been let through. It counts from now, since it may never return.
-    pub fn passed(&self) {
+    pub fn count_allowed(&self) {
         if let Some(effect) = self.effect.filter(|_| !self.is_counted.replace(true)) {
             self.write(|entries| *entries.effects.entry(effect).or_default() += 1);
         }
     }
 
-    pub fn used(&self, item: &Item) {
+    pub fn used(&self, item: &BudgetEntry) {
         self.used_grant(&item.canonical);
     }
 
     fn used_grant(&self, grant: &str) {
-        self.passed();
+        self.count_allowed();
         self.write(|entries| *entries.grants.entry(grant.to_owned()).or_default() += 1);
     }
 
@@ -143,7 +143,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn declassified(&self, reason: &str) {
-        self.passed();
+        self.count_allowed();
         self.write(|entries| {
             let mut stated =
                 self.recorder.iter().flat_map(|recorder| &recorder.manifest.audit.declassifications);
@@ -154,7 +154,7 @@ impl<'a> Call<'a> {
     }
 
     /// A module that our compiler did not write may reveal a secret without announcing it.
-    pub fn revealed(&self, item: &Item) {
+    pub fn revealed(&self, item: &BudgetEntry) {
         if self.recorder.is_some_and(|recorder| recorder.ledger.lock().declassifications.is_empty()) {
             self.declassified(UNSTATED);
         }
@@ -163,8 +163,8 @@ impl<'a> Call<'a> {
         self.used(item);
     }
 
-    pub fn called_tool(&self, tool: &str, secret: bool, held_to: Vec<String>) {
-        let call = ToolCall { line: self.line, tool: tool.to_owned(), secret, held_to };
+    pub fn called_tool(&self, tool: &str, secret: bool, matched_grants: Vec<String>) {
+        let call = ToolCall { line: self.line, tool: tool.to_owned(), secret, matched_grants };
         self.write(|entries| *entries.tool_calls.entry(call).or_default() += 1);
     }
 

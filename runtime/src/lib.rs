@@ -17,14 +17,14 @@
 //! [`Environment`] of its own. Runs can be made on any number of threads at once.
 //!
 //! ```no_run
-//! use sabline_runtime::{Artifact, Budget, Environment, Run, Runtime, Settings};
+//! use sabline_runtime::{Artifact, Budget, Environment, Run, Runtime, RuntimeSettings};
 //!
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let runtime = Runtime::new(Settings::default())?;
+//! let runtime = Runtime::new(RuntimeSettings::default())?;
 //! let module = runtime.prepare(Artifact::new(std::fs::read("report.wasm")?)?)?;
 //! for customer in ["north", "south"] {
 //!     let environment = Environment::new(customer)?.with("REGION", customer);
-//!     let budget = Budget::parse_for(&environment, "io,env:REGION,fs:read:.")?;
+//!     let budget = Budget::parse_in_environment(&environment, "io,env:REGION,fs:read:.")?;
 //!     println!("{:?}", module.run(Run::in_environment(environment, budget)));
 //! }
 //! # Ok(()) }
@@ -72,7 +72,7 @@ pub use artifact::Artifact;
 pub use budget::{Advice, Budget, BudgetError, Claims};
 pub use cache::cache_dir;
 pub use child::find_python;
-pub use confine::{Confine, Confinement, tie_to_run, tie_worker, why_not_children};
+pub use confine::{Confine, Confinement, child_confinement_error, kill_with_parent, terminate_with_parent};
 pub use effects::net::Pin;
 pub use effects::tool::{Spending, Tools};
 pub use environment::Environment;
@@ -81,7 +81,7 @@ pub use ledger::{Entries, Ledger, Refusal, ToolCall};
 pub use outcome::Outcome;
 pub use paths::protected::own_binary;
 pub use run::Run;
-pub use runtime::{Module, Runtime, Settings};
+pub use runtime::{Module, Runtime, RuntimeSettings};
 pub use source::{SourceError, read_source};
 pub use text::decoded;
 pub use watchdog::within_limits;

@@ -17,7 +17,7 @@ pub struct Limits {
 
 impl Limits {
     /// Refuses to take in `size` bytes of a file, a response or a child's output if that is past a limit.
-    pub fn admit(&self, what: &str, size: u64) -> Result<(), Problem> {
+    pub fn check_read_size(&self, what: &str, size: u64) -> Result<(), Problem> {
         if size > self.max_read as u64 {
             let message = format!(
                 "{} is larger than the {} MiB that one read may take",
@@ -29,8 +29,8 @@ impl Limits {
         self.memory.fits(size as usize)
     }
 
-    /// Where to stop reading something of unknown size: one byte past what [`Limits::admit`] takes.
+    /// Where to stop reading something of unknown size: one byte past what [`Limits::check_read_size`] takes.
     pub fn read_cutoff(&self) -> u64 {
-        self.max_read.min(self.memory.room()) as u64 + 1
+        self.max_read.min(self.memory.available()) as u64 + 1
     }
 }

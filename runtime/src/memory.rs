@@ -11,18 +11,18 @@ const MOST_TABLE_ENTRIES: usize = 1 << 20;
 pub struct Limiter(pub MemoryAccount);
 
 /// What `ulimit -v` leaves, if that is too little to reserve all that 32 bits reach.
-pub fn scarce_address_space() -> Option<usize> {
+pub fn address_space_limit() -> Option<usize> {
     const ENOUGH: u64 = 12 << 30;
     getrlimit(Resource::As).current.filter(|&most| most < ENOUGH).map(|most| most as usize)
 }
 
 /// All that the script's memory can then grow to.
-pub fn scarce_reservation() -> Option<usize> {
-    scarce_address_space().map(|most| (most / 2).min(ADDRESSABLE_BYTES))
+pub fn reduced_reservation() -> Option<usize> {
+    address_space_limit().map(|most| (most / 2).min(ADDRESSABLE_BYTES))
 }
 
 /// The end of a message about memory that the system refused.
-pub fn machine_limit() -> String {
+pub fn ulimit_note() -> String {
     let limits = [(Resource::As, "-v"), (Resource::Data, "-d")].into_iter().filter_map(|(resource, flag)| {
         Some(format!("; `ulimit {flag}` allows this process {} MiB", getrlimit(resource).current? >> 20))
     });
@@ -32,14 +32,14 @@ pub fn machine_limit() -> String {
 pub fn refused_by_system() -> Problem {
     Problem::new(
         Code::OutOfMemory,
-        format!("the system will give the script no more memory{}", machine_limit()),
+        format!("the system will give the script no more memory{}", ulimit_note()),
     )
 }
 
 /// Past its first 2 MiB.
 pub fn prefer_huge_pages(base: *mut u8) {
     const SMALL: usize = 2 << 20;
-    let reserved = scarce_reservation().unwrap_or(ADDRESSABLE_BYTES);
+    let reserved = reduced_reservation().unwrap_or(ADDRESSABLE_BYTES);
     crate::confine::prefer_huge_pages(base.wrapping_add(SMALL), reserved.saturating_sub(SMALL));
 }
 
@@ -59,7 +59,7 @@ impl ResourceLimiter for Limiter {
 
     fn memory_grow_failed(&mut self, _: wasmtime::Error) -> wasmtime::Result<()> {
         // Without such a limit, the module has met its own maximum, and is told so.
-        if machine_limit().is_empty() { Ok(()) } else { Err(Stop::Problem(refused_by_system()).into()) }
+        if ulimit_note().is_empty() { Ok(()) } else { Err(Stop::Problem(refused_by_system()).into()) }
     }
 
     fn table_growing(

@@ -1,6 +1,6 @@
 //! Describes how a run ended, and turns a trap into an error with the script's line.
 
-use sabline_abi::host::{Stop, misbehaved};
+use sabline_abi::host::{Stop, abi_violation};
 use sabline_abi::{Code, Effects, Fix, Problem, Remedy};
 use wasmtime::{Trap, WasmBacktrace};
 
@@ -8,7 +8,7 @@ use crate::artifact::{Artifact, unusable};
 use crate::budget::{Advice, Budget};
 use crate::environment::Environment;
 use crate::judge::ways_to_read_credential;
-use crate::memory::{machine_limit, refused_by_system};
+use crate::memory::{refused_by_system, ulimit_note};
 
 /// How a run ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,15 +29,20 @@ impl Outcome {
 }
 
 /// Why a module was not compiled or not instantiated.
-pub fn unstarted(error: &wasmtime::Error) -> Problem {
+pub fn startup_problem(error: &wasmtime::Error) -> Problem {
     let errno = error.root_cause().downcast_ref::<rustix::io::Errno>();
     let is_short_of_memory = errno == Some(&rustix::io::Errno::NOMEM)
-        || error.chain().any(|cause| cause.is::<std::io::Error>()) && !machine_limit().is_empty();
+        || error.chain().any(|cause| cause.is::<std::io::Error>()) && !ulimit_note().is_empty();
     if is_short_of_memory { refused_by_system() } else { unusable(format!("{error:#}")) }
 }
 
 /// `remedies` are for a call of an effect that is not granted.
-pub fn explain(error: wasmtime::Error, artifact: &Artifact, budget: &Budget, remedies: &[Fix]) -> Outcome {
+pub fn outcome_of_error(
+    error: wasmtime::Error,
+    artifact: &Artifact,
+    budget: &Budget,
+    remedies: &[Fix],
+) -> Outcome {
     match error.downcast_ref() {
         Some(Stop::Exit(status)) => return Outcome::Exited(*status),
         Some(Stop::Failed(reason)) => return Outcome::Failed(reason.clone()),
@@ -57,8 +62,8 @@ pub fn explain(error: wasmtime::Error, artifact: &Artifact, budget: &Budget, rem
             Problem { fixes: remedies.to_vec(), ..Problem::new(Code::UngrantedEffect, message) }
         }
         (_, Some(&trap)) => fault(trap, offsets.first().and_then(|&offset| manifest.operation_at(offset))),
-        (_, None) if backtrace.is_some() => misbehaved(format!("made a bad call: {}", error.root_cause())),
-        (_, None) => unstarted(&error),
+        (_, None) if backtrace.is_some() => abi_violation(format!("made a bad call: {}", error.root_cause())),
+        (_, None) => startup_problem(&error),
     };
     let location = offsets.iter().find_map(|&offset| manifest.location_at(offset));
     Outcome::Stopped(Problem { location, ..problem })
@@ -75,7 +80,7 @@ fn fault(trap: Trap, operator: Option<&str>) -> Problem {
         }
         (Trap::StackOverflow, _) => Problem::new(Code::CannotContinue, "calls are nested too deeply")
             .fix("make the recursion end, or use a loop"),
-        _ => misbehaved(format!("stopped with a {trap}")),
+        _ => abi_violation(format!("stopped with a {trap}")),
     }
 }
 

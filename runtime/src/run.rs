@@ -15,8 +15,8 @@ use crate::effects::net::Pin;
 use crate::effects::tool::Tools;
 use crate::environment::Environment;
 use crate::ledger::Ledger;
-use crate::memory::scarce_address_space;
-use crate::runtime::Settings;
+use crate::memory::address_space_limit;
+use crate::runtime::RuntimeSettings;
 use crate::watchdog::resident_limit;
 use crate::{cache, input, terminal};
 
@@ -116,7 +116,7 @@ impl Run {
     }
 
     /// Whether it must do some work however it ends, so that a signal should set [`Run::stop`] and not kill it.
-    pub fn must_tidy_up(&self) -> bool {
+    pub fn needs_cleanup(&self) -> bool {
         let effects = self.budget.effects();
         effects.contains(Effect::Fs) && (effects.contains(Effect::Proc) || effects.contains(Effect::Ffi))
     }
@@ -126,13 +126,13 @@ impl Run {
     }
 
     /// The runtime settings for a single run.
-    pub(crate) fn own_settings(&self) -> Settings {
+    pub(crate) fn single_run_settings(&self) -> RuntimeSettings {
         // Enough for 10,000 calls under any memory limit, and for millions under none.
         let by_memory = self.max_memory.map(|limit| limit / 4);
-        let by_address_space = scarce_address_space().map(|most| most / 16);
+        let by_address_space = address_space_limit().map(|most| most / 16);
         let stack_bytes =
             by_memory.into_iter().chain(by_address_space).fold(256 << 20, usize::min).max(16 << 20);
-        Settings {
+        RuntimeSettings {
             cache_dir: self.cache_dir.clone(),
             stack_bytes,
             is_interruptible: self.timeout.is_some() || self.can_be_stopped() && !self.ends_process,

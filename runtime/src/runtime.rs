@@ -8,16 +8,16 @@ use sabline_abi::Problem;
 use crate::artifact::Artifact;
 use crate::executor::TokioRuntime;
 use crate::link::WasiLinkers;
-use crate::outcome::unstarted;
+use crate::outcome::startup_problem;
 use crate::{cache, engine};
 
 /// A WebAssembly engine, and what its runs need from one to the next. Clones share all that, on any thread.
 #[derive(Clone)]
-pub struct Runtime(pub(crate) Arc<Shared>);
+pub struct Runtime(pub(crate) Arc<RuntimeInner>);
 
-pub(crate) struct Shared {
+pub(crate) struct RuntimeInner {
     engine: wasmtime::Engine,
-    pub settings: Settings,
+    pub settings: RuntimeSettings,
     pub wasi: WasiLinkers,
     /// Made for the first run that can make a request or start a child.
     pub tokio: OnceLock<Arc<TokioRuntime>>,
@@ -25,7 +25,7 @@ pub(crate) struct Shared {
 
 /// Engine settings, shared by every run of a [`Runtime`].
 #[derive(Clone, Debug)]
-pub struct Settings {
+pub struct RuntimeSettings {
     /// Where machine code is kept between processes. A relative path starts from the process's folder.
     pub cache_dir: Option<PathBuf>,
     /// For one script's calls. It does not count against [`crate::Run::max_memory`].
@@ -44,20 +44,21 @@ pub struct Module {
 }
 
 /// The user's cache, and interruptible scripts with 64 MiB of stack.
-impl Default for Settings {
-    fn default() -> Settings {
-        Settings { cache_dir: cache::cache_dir(), stack_bytes: 64 << 20, is_interruptible: true }
+impl Default for RuntimeSettings {
+    fn default() -> RuntimeSettings {
+        RuntimeSettings { cache_dir: cache::cache_dir(), stack_bytes: 64 << 20, is_interruptible: true }
     }
 }
 
 impl Runtime {
     /// A cache folder that is not the user's alone is not used.
-    pub fn new(settings: Settings) -> Result<Runtime, Problem> {
+    pub fn new(settings: RuntimeSettings) -> Result<Runtime, Problem> {
         let engine = engine::engine(settings.stack_bytes, settings.is_interruptible)
-            .map_err(|error| unstarted(&error))?;
+            .map_err(|error| startup_problem(&error))?;
         let cache_dir = settings.cache_dir.and_then(|dir| path::absolute(dir).ok());
-        let settings = Settings { cache_dir: cache_dir.filter(|dir| cache::is_usable(dir)), ..settings };
-        Ok(Runtime(Arc::new(Shared {
+        let settings =
+            RuntimeSettings { cache_dir: cache_dir.filter(|dir| cache::is_usable(dir)), ..settings };
+        Ok(Runtime(Arc::new(RuntimeInner {
             engine,
             settings,
             wasi: WasiLinkers::default(),
@@ -67,9 +68,9 @@ impl Runtime {
 
     /// Compiles an artifact, or takes its code from the cache. No timeout covers this.
     pub fn prepare(&self, artifact: Artifact) -> Result<Module, Problem> {
-        let Shared { engine, settings, .. } = &*self.0;
+        let RuntimeInner { engine, settings, .. } = &*self.0;
         let code = cache::compiled(engine, artifact.bytes(), settings.cache_dir.as_deref())
-            .map_err(|error| unstarted(&error))?;
+            .map_err(|error| startup_problem(&error))?;
         Ok(Module { runtime: self.clone(), artifact: Arc::new(artifact), code })
     }
 }

@@ -13,13 +13,13 @@ use crate::confine::{Confine, Confinement, Policy};
 use crate::console::{Output, Stream};
 use crate::deadline::Deadline;
 use crate::effects::tool::{Channel, Events};
-use crate::instance::{self, Prepared, Shared};
+use crate::instance::{self, PreparedRun, RunHandles};
 use crate::judge::PathJudge;
 use crate::ledger::Recorder;
 use crate::outcome::{Outcome, remedies};
 use crate::paths::protected::CACHE_NAME;
 use crate::run::Run;
-use crate::runtime::{Module, Runtime, Settings};
+use crate::runtime::{Module, Runtime, RuntimeSettings};
 use crate::watchdog::{HOST_STACK_BYTES, Watchdog};
 
 /// The outer error is the run's, and the inner one is that of the caller's own `load`.
@@ -40,7 +40,7 @@ impl Run {
         load: impl FnOnce() -> Result<Artifact, E> + Send + 'static,
     ) -> Result<Outcome, E> {
         // The cache's folder is made now, while the kernel still allows that.
-        let settings = self.own_settings();
+        let settings = self.single_run_settings();
         match Runtime::new(settings) {
             Ok(runtime) => {
                 let settings = runtime.0.settings.clone();
@@ -62,24 +62,24 @@ impl Module {
 
 fn supervise<E: Send + 'static>(
     mut run: Run,
-    settings: &Settings,
+    settings: &RuntimeSettings,
     compile: impl FnOnce() -> Result<Result<Module, Problem>, E> + Send + 'static,
 ) -> Result<Outcome, E> {
     let watchdog =
         Watchdog::new(Deadline::start(run.timeout, run.stop.clone()), run.max_resident, run.ends_process);
     let mut stdout = mem::replace(&mut run.stdout, Box::new(io::sink()));
-    let (mut channel, mut closing) = (None, None);
+    let (mut channel, mut exit_event) = (None, None);
     if let Some(tools) = run.tools.take() {
         let events = Events::open(stdout, &tools, &run.budget);
         stdout = Box::new(events.clone());
-        closing = Some((events.clone(), tools.clone()));
+        exit_event = Some((events.clone(), tools.clone()));
         channel = Some(Channel::new(tools, events, mem::replace(&mut run.stdin, Box::new(io::empty()))));
     }
     let output = Output::new(stdout, mem::replace(&mut run.stderr, Box::new(io::sink())));
-    let ended = stages(run, settings, &watchdog, output, channel, compile);
+    let ended = run_stages(run, settings, &watchdog, output, channel, compile);
     let ended = ended.unwrap_or_else(|problem| Ok(Outcome::Stopped(problem)));
 
-    if let Some((events, tools)) = closing {
+    if let Some((events, tools)) = exit_event {
         // A host that has stopped reading must not keep the run past its time.
         let status = ended.as_ref().map_or(1, Outcome::status);
         let _ = watchdog.watch(HOST_STACK_BYTES, None, move || events.close(&tools, status));
@@ -87,9 +87,9 @@ fn supervise<E: Send + 'static>(
     ended
 }
 
-fn stages<E: Send + 'static>(
+fn run_stages<E: Send + 'static>(
     run: Run,
-    settings: &Settings,
+    settings: &RuntimeSettings,
     watchdog: &Watchdog,
     output: Output,
     channel: Option<Channel>,
@@ -102,7 +102,7 @@ fn stages<E: Send + 'static>(
     let paths = Arc::new(path_judge(&run, settings)?);
     let sweeper = Sweeper::new(paths.clone());
     let policy = (run.confine == Confine::Caller).then(|| Policy::of(&run.budget, &paths));
-    let shared = Shared {
+    let handles = RunHandles {
         paths,
         output: output.clone(),
         deadline: watchdog.deadline.clone(),
@@ -116,14 +116,14 @@ fn stages<E: Send + 'static>(
 
     let ended = if let Some(mut policy) = policy {
         // The kernel is asked twice, each time while the caller's is the run's only thread.
-        policy.hold_for_compiling(settings.cache_dir.as_ref());
+        policy.confine_for_compiling(settings.cache_dir.as_ref());
         let (prepared, run) = watchdog.watch(stack_bytes, None, move || (prepare(&run), run))?;
         let prepared = match prepared? {
             Ok(prepared) => prepared,
             Err(error) => return Ok(Err(error)),
         };
-        let confinement = policy.hold_for_running(prepared.executables.installations(), &run.environment);
-        let execute = move || Ok(Ok(instance::execute(run, prepared, confinement, shared, channel)));
+        let confinement = policy.confine_for_running(prepared.executables.installations(), &run.environment);
+        let execute = move || Ok(Ok(instance::execute(run, prepared, confinement, handles, channel)));
         watchdog.watch(stack_bytes, Some(&output), execute)
     } else {
         let confinement = Confinement::none(match run.confine {
@@ -131,25 +131,25 @@ fn stages<E: Send + 'static>(
             _ => "the program that embeds the run did not ask for it",
         });
         let execute = move || {
-            Ok(prepare(&run)?.map(|prepared| instance::execute(run, prepared, confinement, shared, channel)))
+            Ok(prepare(&run)?.map(|prepared| instance::execute(run, prepared, confinement, handles, channel)))
         };
         watchdog.watch(stack_bytes, Some(&output), execute)
     };
 
     match (ended.flatten().unwrap_or_else(|problem| Ok(Outcome::Stopped(problem))), sweeper.finish()) {
-        (Ok(Outcome::Stopped(problem)), Some(planted)) => {
+        (Ok(Outcome::Stopped(problem)), Some(startup_file_problem)) => {
             // Standard error may be what the script is stuck on.
-            let note = format!("note: {}\n", printable(&planted.message));
+            let note = format!("note: {}\n", printable(&startup_file_problem.message));
             let write = move || output.write(Stream::Error, note.as_bytes()).and(output.flush());
             let _ = watchdog.watch(HOST_STACK_BYTES, None, write);
             Err(problem)
         }
-        (_, Some(planted)) => Err(planted),
+        (_, Some(startup_file_problem)) => Err(startup_file_problem),
         (ended, None) => Ok(ended),
     }
 }
 
-fn path_judge(run: &Run, settings: &Settings) -> Result<PathJudge, Problem> {
+fn path_judge(run: &Run, settings: &RuntimeSettings) -> Result<PathJudge, Problem> {
     // The usual cache is protected by its name.
     let caches = run.cache_dir.iter().chain(&settings.cache_dir).filter(|dir| !dir.ends_with(CACHE_NAME));
     // A cache is opened from the process's folder, and not from the run's.
@@ -161,7 +161,7 @@ fn path_judge(run: &Run, settings: &Settings) -> Result<PathJudge, Problem> {
 }
 
 /// Does all that needs files outside the budget, and so must come before the kernel holds the run to it.
-fn prepare(run: &Run, module: Module) -> Result<Prepared, Problem> {
+fn prepare(run: &Run, module: Module) -> Result<PreparedRun, Problem> {
     let (budget, imported) = (&run.budget, module.artifact.effects());
     let missing = imported.without(budget.effects());
     let remedies = if missing.is_empty() {
@@ -179,7 +179,7 @@ fn prepare(run: &Run, module: Module) -> Result<Prepared, Problem> {
         return Err(Problem { fixes: remedies, ..Problem::new(Code::UngrantedEffect, message) });
     }
     let linked = imported.without(missing);
-    Ok(Prepared {
+    Ok(PreparedRun {
         executables: Executables::find(budget, linked, &run.environment),
         module,
         linked,

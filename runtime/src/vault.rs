@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use sabline_abi::grant::SecretName;
-use sabline_abi::host::{MemoryAccount, misbehaved};
+use sabline_abi::host::{MemoryAccount, abi_violation};
 use sabline_abi::types::Secret;
 use sabline_abi::{Fix, Problem};
 use sabline_secrets::Redactor;
@@ -103,7 +103,7 @@ impl Vault {
     pub fn get(&self, Secret(handle): Secret) -> Result<Arc<HeldSecret>, Problem> {
         let secret =
             (handle as usize).checked_sub(1).and_then(|index| self.lock().held.get_index(index).cloned());
-        secret.ok_or_else(|| misbehaved("passed a handle that names no secret"))
+        secret.ok_or_else(|| abi_violation("passed a handle that names no secret"))
     }
 
     /// The last read of the file that a grant names.

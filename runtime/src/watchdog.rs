@@ -12,7 +12,7 @@ use sabline_abi::{Code, Limit, Problem, Remedy};
 use crate::confine::peak_resident_bytes;
 use crate::console::Output;
 use crate::deadline::Deadline;
-use crate::memory::machine_limit;
+use crate::memory::ulimit_note;
 
 /// For the host's own frames, beneath the deepest of the script's.
 pub const HOST_STACK_BYTES: usize = 16 << 20;
@@ -55,13 +55,13 @@ impl Watchdog {
         }
     }
 
-    fn due(&self) -> Option<Problem> {
+    fn reason_to_stop(&self) -> Option<Problem> {
         if let Some(most) = self.max_resident.filter(|&most| peak_resident_bytes() > most) {
             let message =
                 format!("compiling and serving the script took more than {} MiB of memory", most >> 20);
             return Some(Problem::new(Code::OutOfMemory, message).fix(Remedy::Raise(Limit::Memory)));
         }
-        self.deadline.due()
+        self.deadline.reason_to_stop()
     }
 
     /// If it gives the work's result, the work's thread has ended. If not, that thread can start no further effect.
@@ -74,7 +74,7 @@ impl Watchdog {
         let (finish, finished) = mpsc::channel();
         let worker = thread::Builder::new().stack_size(stack_bytes).spawn(move || drop(finish.send(work())));
         let worker = worker.map_err(|error| {
-            Problem::new(Code::OutOfMemory, format!("a thread cannot be started: {error}{}", machine_limit()))
+            Problem::new(Code::OutOfMemory, format!("a thread cannot be started: {error}{}", ulimit_note()))
         })?;
         let (mut flusher, mut expired) = (None, None);
         let result = loop {
@@ -87,7 +87,7 @@ impl Watchdog {
                 flusher = output.cloned().and_then(Flusher::start);
             }
             // It is repeated because the script may have been answering another run's interrupt, and missed this one.
-            if let Some(cause) = self.due() {
+            if let Some(cause) = self.reason_to_stop() {
                 self.deadline.expire(cause);
                 if expired.get_or_insert_with(Instant::now).elapsed() >= self.grace {
                     return Err(self.deadline.cause());

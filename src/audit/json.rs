@@ -94,7 +94,7 @@ pub fn json(
         "tools": { "names": audit.tools.named, "any": audit.tools.any },
         "programs": { "names": audit.programs.named, "any": audit.programs.any },
         "allow": advice.grants.iter().map(Grant::to_string).collect::<Value>(),
-        "advice": advice.notes.iter().map(|note| note.clone().worded(&words).to_string()).collect::<Value>(),
+        "advice": advice.notes.iter().map(|note| note.clone().render_remedies(&words).to_string()).collect::<Value>(),
         "artifact": imports.as_ref().map(|imports| json!({
             "imports": imports.iter().map(|import| format!("{}#{}", import.module, import.name)).collect::<Value>(),
             "effects": audit.reached,

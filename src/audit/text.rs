@@ -28,7 +28,7 @@ pub fn text(
         lines.push("  Everything else here is claimed by the artifact, and is not verified.".to_owned());
     }
     let advice = Advice::of(audit, environment);
-    let notes = advice.notes.iter().map(|note| format!("note: {}", note.clone().worded(&words)));
+    let notes = advice.notes.iter().map(|note| format!("note: {}", note.clone().render_remedies(&words)));
     let how = [safe_command(&advice, &shell_word(file))].into_iter().chain(notes).collect();
     let sections = [
         ("WHAT IT CAN TOUCH", touches(audit), "nothing: it only computes"),

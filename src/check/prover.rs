@@ -1,4 +1,4 @@
-//! Asks Z3 about a program's promises, if Z3 is there, and words the answers.
+//! Checks contracts with Z3, if it is installed, and formats the results.
 
 use std::time::Duration;
 

@@ -48,8 +48,8 @@ impl Report {
     }
 
     /// With each remedy in an interface's own words.
-    pub fn worded(self, words: impl Fn(&Remedy) -> String) -> Report {
-        Report { problem: self.problem.worded(words), ..self }
+    pub fn render_remedies(self, words: impl Fn(&Remedy) -> String) -> Report {
+        Report { problem: self.problem.render_remedies(words), ..self }
     }
 
     /// As a run shows it.
@@ -140,12 +140,12 @@ impl Problems {
     }
 
     /// With each remedy in an interface's own words.
-    pub fn worded(self, words: impl Fn(&Remedy) -> String) -> Problems {
+    pub fn render_remedies(self, words: impl Fn(&Remedy) -> String) -> Problems {
         match self {
-            Problems::One(report) => Problems::One(Box::new(report.worded(words))),
-            Problems::Compiling(reports) => {
-                Problems::Compiling(reports.into_iter().map(|report| report.worded(&words)).collect())
-            }
+            Problems::One(report) => Problems::One(Box::new(report.render_remedies(words))),
+            Problems::Compiling(reports) => Problems::Compiling(
+                reports.into_iter().map(|report| report.render_remedies(&words)).collect(),
+            ),
         }
     }
 

@@ -11,7 +11,7 @@ use crate::report::{Problems, Report};
 
 /// How a run ended. Unlike an [`Outcome`], it covers loading and building, and knows the source.
 #[derive(Debug)]
-pub enum Ending {
+pub enum ScriptOutcome {
     /// With this status.
     Exited(u8),
     /// `main` failed, with this reason.
@@ -20,24 +20,30 @@ pub enum Ending {
     Stopped(Problems),
 }
 
-impl Ending {
+impl ScriptOutcome {
     /// Of a run of what `files` has loaded.
-    pub fn of(outcome: Outcome, files: &SourceFiles) -> Ending {
+    pub fn of(outcome: Outcome, files: &SourceFiles) -> ScriptOutcome {
         match outcome {
-            Outcome::Exited(status) => Ending::Exited(status),
-            Outcome::Failed(reason) => Ending::Failed(reason),
-            Outcome::Stopped(problem) => Ending::Stopped(Problems::One(Box::new(files.locate(problem)))),
+            Outcome::Exited(status) => ScriptOutcome::Exited(status),
+            Outcome::Failed(reason) => ScriptOutcome::Failed(reason),
+            Outcome::Stopped(problem) => {
+                ScriptOutcome::Stopped(Problems::One(Box::new(files.locate(problem))))
+            }
         }
     }
 
     /// What a process that made this run exits with.
     pub fn status(&self) -> u8 {
-        if let Ending::Exited(status) = self { *status } else { 1 }
+        if let ScriptOutcome::Exited(status) = self { *status } else { 1 }
     }
 
     /// That of the problem that stopped it.
     pub fn code(&self) -> Option<Code> {
-        if let Ending::Stopped(problems) = self { Some(problems.reports()[0].problem.code) } else { None }
+        if let ScriptOutcome::Stopped(problems) = self {
+            Some(problems.reports()[0].problem.code)
+        } else {
+            None
+        }
     }
 }
 
@@ -47,7 +53,7 @@ pub fn run(
     entry: Entry,
     files: &mut SourceFiles,
     warn: impl FnMut(Report) + Send + 'static,
-) -> Ending {
+) -> ScriptOutcome {
     let mut loader = files.delegate();
     let load = move || match loader.open(&entry)? {
         Program::Artifact(artifact) => Ok(artifact),
@@ -55,8 +61,9 @@ pub fn run(
             // A missing `return` becomes an error if it is reached, but these would only give a wrong result.
             let warnings = Report::all_of(&analysis, analysis.warnings(), true);
             warnings.into_iter().filter(|warning| warning.problem.code != Code::WrongReturn).for_each(warn);
-            build::main(&analysis)
+            build::build_main(&analysis)
         }
     };
-    run.prepare_and_execute(load).map_or_else(Ending::Stopped, |outcome| Ending::of(outcome, files))
+    run.prepare_and_execute(load)
+        .map_or_else(ScriptOutcome::Stopped, |outcome| ScriptOutcome::of(outcome, files))
 }

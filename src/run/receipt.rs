@@ -10,7 +10,7 @@ use sabline_abi::Code;
 use sabline_runtime::{Confinement, Entries, Ledger, Refusal, Run, ToolCall, Tools};
 use serde_json::{Value, json};
 
-use super::Ending;
+use super::ScriptOutcome;
 use crate::load::SourceFiles;
 use crate::report::Problems;
 
@@ -54,7 +54,7 @@ impl Receipt {
     }
 
     /// Its subjects are the files that `files` has read.
-    pub fn write(mut self, files: &SourceFiles, ending: &Ending) -> io::Result<()> {
+    pub fn write(mut self, files: &SourceFiles, ending: &ScriptOutcome) -> io::Result<()> {
         let digests = files.digests();
         // A statement needs a subject, and a program that could not be read is none.
         if digests.is_empty() {
@@ -70,17 +70,17 @@ impl Receipt {
         self.file.write_all(format!("{statement:#}\n").as_bytes())
     }
 
-    fn predicate(&self, ending: &Ending) -> Value {
+    fn predicate(&self, ending: &ScriptOutcome) -> Value {
         let Entries { confinement, effects, grants, refusals, declassifications, tool_calls } =
             self.ledger.entries();
         let code = ending.code();
         let outcome = match (ending, code) {
-            (Ending::Exited(0), _) => "ok",
+            (ScriptOutcome::Exited(0), _) => "ok",
             (_, Some(Code::OutOfTime)) => "timeout",
             (_, Some(Code::OutOfMemory)) => "out_of_memory",
             (_, Some(Code::Interrupted)) => "failed",
             (_, Some(Code::WrongDigest)) => "refused",
-            (Ending::Stopped(Problems::Compiling(_)), _) => "did_not_compile",
+            (ScriptOutcome::Stopped(Problems::Compiling(_)), _) => "did_not_compile",
             (_, Some(code)) if refusals.keys().any(|refusal| refusal.stopped && refusal.code == code) => {
                 "refused"
             }
@@ -111,7 +111,7 @@ impl Receipt {
             "complete": !matches!(code, Some(Code::OutOfTime | Code::Interrupted)),
         });
         if let Some(tools) = &self.tools {
-            let call = |(ToolCall { line, tool, secret, held_to }, times)| json!({ "tool": tool, "line": line, "times": times, "secret": secret, "held_to": held_to });
+            let call = |(ToolCall { line, tool, secret, matched_grants }, times)| json!({ "tool": tool, "line": line, "times": times, "secret": secret, "held_to": matched_grants });
             predicate["tool_calls"] = tool_calls.into_iter().map(call).collect();
             predicate["tool_ceiling"] = json!(tools.spent());
         }

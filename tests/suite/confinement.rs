@@ -13,7 +13,7 @@ use crate::support::{Reply, SABLINE, Sandbox, Server};
 
 pub fn after_a_run(sandbox: &Sandbox, allow: &str, attempts: impl FnOnce() + Send) {
     let empty = wat::parse_str(r#"(module (func (export "_start")))"#).unwrap();
-    let budget = Budget::parse_in(&sandbox.path(""), allow).unwrap();
+    let budget = Budget::parse_relative_to(&sandbox.path(""), allow).unwrap();
     let run = Run { confine: Confine::Caller, cache_dir: Some(sandbox.path("~/cache")), ..Run::new(budget) };
     thread::scope(|scope| {
         scope.spawn(|| {

@@ -11,9 +11,10 @@ use std::{env, fs, thread};
 
 use sabline::build::build;
 use sabline::load::{Entry, SourceFiles};
-use sabline::run::Ending;
+use sabline::run::ScriptOutcome;
 use sabline::{
-    Budget, Code, Environment, Fix, Grant, Module, Outcome, Remedy, Run, Runtime, Settings, interruptible,
+    Budget, Code, Environment, Fix, Grant, Module, Outcome, Remedy, Run, Runtime, RuntimeSettings,
+    interruptible,
 };
 use sabline_runtime::Confine;
 
@@ -33,7 +34,7 @@ const SCRIPT: &str = r#"
     if job == "start" { try run_process("sleep", ["600"]) }"#;
 
 fn runtime() -> Runtime {
-    Runtime::new(Settings { cache_dir: None, ..Settings::default() }).unwrap()
+    Runtime::new(RuntimeSettings { cache_dir: None, ..RuntimeSettings::default() }).unwrap()
 }
 
 fn prepared(runtime: &Runtime, statements: &str) -> Module {
@@ -43,7 +44,7 @@ fn prepared(runtime: &Runtime, statements: &str) -> Module {
 }
 
 fn run_in(environment: Environment, grants: &str, args: &[&str]) -> Run {
-    let budget = Budget::parse_for(&environment, grants).unwrap();
+    let budget = Budget::parse_in_environment(&environment, grants).unwrap();
     let args = args.iter().map(|&arg| arg.to_owned()).collect();
     Run {
         args,
@@ -259,7 +260,9 @@ fn a_relative_cache_is_protected_where_it_is() {
         return;
     }
     fs::create_dir("work").unwrap();
-    let runtime = Runtime::new(Settings { cache_dir: Some("cache".into()), ..Settings::default() }).unwrap();
+    let runtime =
+        Runtime::new(RuntimeSettings { cache_dir: Some("cache".into()), ..RuntimeSettings::default() })
+            .unwrap();
     let module = prepared(&runtime, r#"write_file(args()[0], "")"#);
     let run = |path| run_in(Environment::new("work").unwrap(), "io,fs:write:..", &[path]);
     assert_eq!(code(module.run(run("../cache/entry"))), Some(Code::PathDenied));
@@ -270,7 +273,7 @@ fn a_relative_cache_is_protected_where_it_is() {
 
 #[test]
 fn a_runtime_that_cannot_interrupt_refuses_a_run_that_may_need_it() {
-    let settings = Settings { cache_dir: None, is_interruptible: false, ..Settings::default() };
+    let settings = RuntimeSettings { cache_dir: None, is_interruptible: false, ..RuntimeSettings::default() };
     let module = prepared(&Runtime::new(settings).unwrap(), "exit_with(3)");
     let run = || run_in(Environment::of_process(), "io", &[]);
     let timeout = Some(Duration::from_secs(600));
@@ -357,7 +360,8 @@ fn source_files_that_are_reused_or_cloned_keep_their_runs_apart() {
     let run_and_check = |files: &mut SourceFiles, name: &str| {
         let script = format!("fn main() uses io {{ print(args()[0]) }} // in {name}");
         let run = Run { cache_dir: None, ..run_in(environment.clone(), "io", &[]) };
-        let Ending::Stopped(problems) = sabline::run::run(run, Entry::Text(script.clone()), files, drop)
+        let ScriptOutcome::Stopped(problems) =
+            sabline::run::run(run, Entry::Text(script.clone()), files, drop)
         else {
             panic!("it has no argument")
         };

@@ -73,7 +73,7 @@ impl World {
             forms.choose(random).unwrap().replace("PATH", path).replace("PORT", &port.to_string())
         };
         let grants: Vec<_> = (0..random.random_range(1..9)).map(|_| grant(random)).collect();
-        Budget::parse_in(&self.sandbox.path(""), &format!("io,{}", grants.join(","))).unwrap()
+        Budget::parse_relative_to(&self.sandbox.path(""), &format!("io,{}", grants.join(","))).unwrap()
     }
 
     fn operation(&self, random: &mut Random) -> Vec<String> {
@@ -235,7 +235,7 @@ fn no_arguments_to_any_import_crash_the_host() {
         "io,clock,rand,declassify,tool,proc:true,ffi:math,fs:read:.,fs:write:.,secret:KEY:to=127.0.0.1:{}",
         server.port
     );
-    let budget = Budget::parse_in(&sandbox.path(""), &grants).unwrap();
+    let budget = Budget::parse_relative_to(&sandbox.path(""), &grants).unwrap();
     let rounds = std::env::var("ROUNDS").map_or(8, |rounds| rounds.parse().unwrap());
 
     let (random, mut finished) = (&mut Random::seed_from_u64(3), 0);

@@ -6,7 +6,7 @@
 
 use heck::{ToShoutySnakeCase, ToSnakeCase};
 
-use crate::model::{Contract, Function, Kind, Package, Part, Type};
+use crate::model::{Contract, Function, Kind, Member, Package, Type};
 
 pub fn bindings(contract: &Contract) -> String {
     let declarations = contract.all_types().into_iter().filter_map(declaration);
@@ -17,44 +17,50 @@ pub fn bindings(contract: &Contract) -> String {
     declarations.chain(readers).chain(functions).collect::<Vec<_>>().join("\n")
 }
 
-fn sabline(ty: &Type) -> String {
+fn sabline_type(ty: &Type) -> String {
     match &ty.kind {
         Kind::Bool => "Bool".to_owned(),
         Kind::U32 | Kind::S64 | Kind::Resource(_) | Kind::Enum(..) => "Int".to_owned(),
         Kind::F64 => "Float".to_owned(),
         Kind::String | Kind::Bytes => "Text".to_owned(),
-        Kind::List(item) => format!("List of {}", sabline(item)),
-        Kind::Option(_) | Kind::Record(..) | Kind::Variant(..) => format!("Host{}", title(ty)),
+        Kind::List(item) => format!("List of {}", sabline_type(item)),
+        Kind::Option(_) | Kind::Record(..) | Kind::Variant(..) => format!("Host{}", mangled_name(ty)),
     }
 }
 
 /// A name that tells it from every other type.
-fn title(ty: &Type) -> String {
+fn mangled_name(ty: &Type) -> String {
     match &ty.kind {
         Kind::U32 => "Word".to_owned(),
         Kind::Bytes => "Bytes".to_owned(),
-        Kind::List(item) => format!("ListOf{}", title(item)),
-        Kind::Option(inner) => format!("Optional{}", title(inner)),
+        Kind::List(item) => format!("ListOf{}", mangled_name(item)),
+        Kind::Option(inner) => format!("Optional{}", mangled_name(inner)),
         Kind::Resource(name) | Kind::Enum(name, _) | Kind::Record(name, _) | Kind::Variant(name, _) => {
             name.clone()
         }
-        Kind::Bool | Kind::S64 | Kind::F64 | Kind::String => sabline(ty),
+        Kind::Bool | Kind::S64 | Kind::F64 | Kind::String => sabline_type(ty),
     }
 }
 
 fn declaration(ty: &Type) -> Option<String> {
-    let field = |part: &Part| format!("{}: {}", part.name, sabline(&part.ty));
-    let record = |fields: Vec<String>| block(&format!("record {}", sabline(ty)), fields);
+    let field = |part: &Member| format!("{}: {}", part.name, sabline_type(&part.ty));
+    let record = |fields: Vec<String>| block(&format!("record {}", sabline_type(ty)), fields);
     let numbers = |cases: Vec<&String>| {
         let constant = |(number, case): (usize, &String)| {
-            format!("let HOST_{}_{} = {number}\n", title(ty).to_shouty_snake_case(), case.to_uppercase())
+            format!(
+                "let HOST_{}_{} = {number}\n",
+                mangled_name(ty).to_shouty_snake_case(),
+                case.to_uppercase()
+            )
         };
         cases.into_iter().enumerate().map(constant).collect::<String>()
     };
     Some(match &ty.kind {
         Kind::Enum(_, cases) => numbers(cases.iter().collect()),
         Kind::Record(_, fields) => record(fields.iter().map(field).collect()),
-        Kind::Option(inner) => record(vec!["is_some: Bool".to_owned(), format!("value: {}", sabline(inner))]),
+        Kind::Option(inner) => {
+            record(vec!["is_some: Bool".to_owned(), format!("value: {}", sabline_type(inner))])
+        }
         Kind::Variant(_, cases) => {
             let fields = ["case: Int".to_owned()].into_iter().chain(cases.iter().map(field));
             numbers(cases.iter().map(|case| &case.name).collect()) + "\n" + &record(fields.collect())
@@ -72,21 +78,21 @@ fn read(ty: &Type, at: &str) -> String {
         Kind::S64 => format!("load64({at}, 0)"),
         Kind::F64 => format!("peek(Float, {at}, 0)"),
         Kind::String | Kind::Bytes => format!("returned_text({at})"),
-        _ => format!("returned_{}({at})", title(ty).to_snake_case()),
+        _ => format!("returned_{}({at})", mangled_name(ty).to_snake_case()),
     }
 }
 
 /// The function that [`read`] calls, for a type that has parts.
 fn reader(ty: &Type) -> Option<String> {
-    let name = sabline(ty);
+    let name = sabline_type(ty);
     let read_part =
-        |part: &Part| format!("{}: {}", part.name, read(&part.ty, &format!("at + {}", part.offset)));
+        |part: &Member| format!("{}: {}", part.name, read(&part.ty, &format!("at + {}", part.offset)));
     let blank = format!("let blank: {name} = zero()");
     let body = match &ty.kind {
         Kind::List(item) => vec![
             "let start = load32(at, 0)".to_owned(),
             "let length = load32(at, 4)".to_owned(),
-            format!("let kind: {} = zero()", sabline(item)),
+            format!("let kind: {} = zero()", sabline_type(item)),
             "let items = new_list(kind, length)".to_owned(),
             block(
                 "for index in 0 to length",
@@ -109,8 +115,8 @@ fn reader(ty: &Type) -> Option<String> {
             vec![block("if load8(at, 0) != 0", [some]), blank, "return blank".to_owned()]
         }
         Kind::Variant(_, cases) => {
-            let arm = |(tag, case): (usize, &Part)| {
-                let field = |other: &Part| {
+            let arm = |(tag, case): (usize, &Member)| {
+                let field = |other: &Member| {
                     if other == case { read_part(case) } else { format!("{0}: blank.{0}", other.name) }
                 };
                 let fields: Vec<_> = cases.iter().map(field).collect();
@@ -127,7 +133,7 @@ fn reader(ty: &Type) -> Option<String> {
         }
         _ => return None,
     };
-    Some(block(&format!("fn returned_{}(at: Int) -> {name}", title(ty).to_snake_case()), body))
+    Some(block(&format!("fn returned_{}(at: Int) -> {name}", mangled_name(ty).to_snake_case()), body))
 }
 
 /// The statements around a call that get its arguments ready, and that let go of them afterwards.
@@ -150,8 +156,8 @@ impl Lowering {
             Kind::List(item) => {
                 assert!(item.kind == Kind::String, "a list that is an argument holds strings");
                 let strings = format!("{}_strings", value.replace('.', "_"));
-                self.before.push(format!("let {strings} = lend_texts({value})"));
-                self.after.push(format!("end_loan({value}, {strings})"));
+                self.before.push(format!("let {strings} = lower_string_list({value})"));
+                self.after.push(format!("free_string_list({value}, {strings})"));
                 vec![strings, format!("count({value})")]
             }
             Kind::Option(inner) => [
@@ -197,8 +203,8 @@ fn function(function: &Function) -> String {
         _ => "return direct".to_owned(),
     }));
 
-    let params: Vec<_> = params.iter().map(|(name, ty)| format!("{name}: {}", sabline(ty))).collect();
-    let result = result.as_ref().map(|ty| format!(" -> {}", sabline(ty))).unwrap_or_default();
+    let params: Vec<_> = params.iter().map(|(name, ty)| format!("{name}: {}", sabline_type(ty))).collect();
+    let result = result.as_ref().map(|ty| format!(" -> {}", sabline_type(ty))).unwrap_or_default();
     let failure = if payload_offset.is_some() { " or fail" } else { "" };
     block(&format!("@inline\nfn host_{}({}){result}{failure}", function.symbol(), params.join(", ")), body)
 }

@@ -4,7 +4,7 @@
 
 use heck::ToUpperCamelCase;
 
-use crate::model::{Contract, Function, Kind, Package, Part, Type};
+use crate::model::{Contract, Function, Kind, Member, Package, Type};
 
 /// An argument borrows its strings from the module's memory, and a result owns them.
 #[derive(Clone, Copy, PartialEq)]
@@ -73,7 +73,7 @@ fn rust(ty: &Type, direction: Direction, prefix: &str) -> String {
 
 fn definition(ty: &Type, direction: Direction) -> String {
     const COPY: &str = "#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]";
-    let (name, of) = (rust(ty, direction, ""), |part: &Part| rust(&part.ty, direction, ""));
+    let (name, of) = (rust(ty, direction, ""), |part: &Member| rust(&part.ty, direction, ""));
     match &ty.kind {
         Kind::Resource(_) => format!("{COPY} pub struct {name}(pub u32);\n"),
         Kind::Enum(_, cases) => {
@@ -86,7 +86,7 @@ fn definition(ty: &Type, direction: Direction) -> String {
             )
         }
         Kind::Variant(_, cases) => {
-            let case = |case: &Part| format!("{}({})", case.name.to_upper_camel_case(), of(case));
+            let case = |case: &Member| format!("{}({})", case.name.to_upper_camel_case(), of(case));
             format!("pub enum {name} {{ {} }}\n", listed(cases, case))
         }
         _ => String::new(),
@@ -129,14 +129,14 @@ fn lift(ty: &Type) -> String {
 }
 
 fn lower(ty: &Type) -> String {
-    let into = |part: &Part| format!("store(guest, &mut slot[{}..])?", part.offset);
-    let (store, direct) = match &ty.kind {
-        Kind::Resource(_) => ("self.0.store(guest, slot)?;".to_owned(), "self.0.direct()"),
+    let into = |part: &Member| format!("store(guest, &mut slot[{}..])?", part.offset);
+    let (store, core_value) = match &ty.kind {
+        Kind::Resource(_) => ("self.0.store(guest, slot)?;".to_owned(), "self.0.as_core_value()"),
         Kind::Record(_, fields) => {
             (fields.iter().map(|field| format!("self.{}.{};", field.name, into(field))).collect(), "None")
         }
         Kind::Variant(_, cases) => {
-            let arm = |(tag, case): (usize, &Part)| {
+            let arm = |(tag, case): (usize, &Member)| {
                 format!(
                     "Self::{}(value) => {{ slot[0] = {tag}; value.{} }}",
                     case.name.to_upper_camel_case(),
@@ -153,7 +153,7 @@ fn lower(ty: &Type) -> String {
             const SIZE: usize = {};
             const ALIGN: usize = {};
             fn store(self, guest: &mut dyn Guest, slot: &mut [u8]) -> wasmtime::Result<()> {{ {store} Ok(()) }}
-            fn direct(&self) -> Option<wasmtime::ValRaw> {{ {direct} }}
+            fn as_core_value(&self) -> Option<wasmtime::ValRaw> {{ {core_value} }}
         }}\n",
         rust(ty, Direction::Result, "$crate::types::"),
         ty.size,

@@ -14,7 +14,7 @@ pub struct Contract {
 
 pub struct Effect {
     pub name: String,
-    pub reach: String,
+    pub description: String,
     pub has_scopes: bool,
 }
 
@@ -65,13 +65,13 @@ pub enum Kind {
     Option(Box<Type>),
     Resource(String),
     Enum(String, Vec<String>),
-    Record(String, Vec<Part>),
-    Variant(String, Vec<Part>),
+    Record(String, Vec<Member>),
+    Variant(String, Vec<Member>),
 }
 
 /// A record's field, or a variant's case.
 #[derive(Clone, PartialEq)]
-pub struct Part {
+pub struct Member {
     pub name: String,
     pub ty: Type,
     pub offset: usize,
@@ -92,9 +92,13 @@ impl Contract {
         for (_, package) in resolve.packages.iter() {
             for (name, &id) in &package.interfaces {
                 let interface = &resolve.interfaces[id];
-                if let Some(reach) = annotation(&interface.docs, "@reaches") {
+                if let Some(description) = annotation(&interface.docs, "@reaches") {
                     let has_scopes = annotation(&interface.docs, "@scoped").is_some();
-                    effects.push(Effect { name: name.clone(), reach: reach.to_owned(), has_scopes });
+                    effects.push(Effect {
+                        name: name.clone(),
+                        description: description.to_owned(),
+                        has_scopes,
+                    });
                 }
                 let written = interface.functions.values().cloned();
                 for function in written.chain(reader.destructors(interface)) {
@@ -246,7 +250,7 @@ impl Reader<'_> {
             other => panic!("imports cannot carry {other:?}"),
         };
         let name = definition.name.as_deref().unwrap_or_default().to_upper_camel_case();
-        let part = |name: &str, ty, offset| Part { name: name.to_snake_case(), ty: self.ty(ty), offset };
+        let part = |name: &str, ty, offset| Member { name: name.to_snake_case(), ty: self.ty(ty), offset };
         match &definition.kind {
             &TypeDefKind::Type(alias) => self.kind(alias),
             TypeDefKind::List(wit::Type::U8) => Kind::Bytes,

@@ -8,8 +8,8 @@ use crate::model::{Contract, Effect, Function, Package};
 
 /// A call of the `effects!` macro in `effect.rs`.
 pub fn effects(contract: &Contract) -> String {
-    let row = |Effect { name, reach, has_scopes }: &Effect| {
-        format!("{} {name:?} {reach:?} {has_scopes},\n", name.to_upper_camel_case())
+    let row = |Effect { name, description, has_scopes }: &Effect| {
+        format!("{} {name:?} {description:?} {has_scopes},\n", name.to_upper_camel_case())
     };
     format!("effects! {{\n{}}}", contract.effects.iter().map(row).collect::<String>())
 }

@@ -181,7 +181,7 @@ impl Audit {
                 }
                 Effect::Net => add(whole, &self.hosts, false, &Grant::host),
                 Effect::Env => add(whole, &self.variables, true, &|name| Grant::Variable(name.to_owned())),
-                Effect::Declassify => add(whole, &self.revealed, false, &Grant::reveal),
+                Effect::Declassify => add(whole, &self.revealed, false, &Grant::declassify),
                 Effect::Proc => add(whole, &self.programs, false, &Grant::program),
                 Effect::Ffi => add(whole, &self.modules, false, &|name| Grant::Module(name.to_owned())),
                 Effect::Tool => add(whole, &self.tools, false, &|name| Grant::Tool(name.to_owned(), None)),

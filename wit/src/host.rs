@@ -51,7 +51,7 @@ impl From<String> for HostError {
 }
 
 /// For a module that breaks this contract, as none that our compiler writes does.
-pub fn misbehaved(what: impl std::fmt::Display) -> Problem {
+pub fn abi_violation(what: impl std::fmt::Display) -> Problem {
     Problem::new(Code::Misbehaved, format!("the module {what}"))
         .fix("build it again from its source with `sabline build`")
 }
@@ -73,22 +73,22 @@ impl MemoryAccount {
     }
 
     /// The most that one more thing can take.
-    pub fn room(&self) -> usize {
-        self.room_after(self.used.load(Ordering::Relaxed))
+    pub fn available(&self) -> usize {
+        self.available_after(self.used.load(Ordering::Relaxed))
     }
 
-    fn room_after(&self, used: usize) -> usize {
+    fn available_after(&self, used: usize) -> usize {
         self.limit.map_or(ADDRESSABLE_BYTES, |limit| limit.saturating_sub(used).min(ADDRESSABLE_BYTES))
     }
 
     /// For something that the host holds only during one call.
     pub fn fits(&self, bytes: usize) -> Result<(), Problem> {
-        if bytes <= self.room() { Ok(()) } else { Err(self.exceeded()) }
+        if bytes <= self.available() { Ok(()) } else { Err(self.exceeded()) }
     }
 
     /// For something that the host keeps, until [`MemoryAccount::release`].
     pub fn charge(&self, bytes: usize) -> Result<(), Problem> {
-        let add = |used: usize| (bytes <= self.room_after(used)).then(|| used + bytes);
+        let add = |used: usize| (bytes <= self.available_after(used)).then(|| used + bytes);
         match self.used.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add) {
             Ok(_) => Ok(()),
             Err(_) => Err(self.exceeded()),

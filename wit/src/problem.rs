@@ -78,8 +78,8 @@ impl Problem {
     }
 
     /// With each remedy in an interface's own words.
-    pub fn worded(self, words: impl Fn(&Remedy) -> String) -> Problem {
-        Problem { fixes: self.fixes.iter().map(|fix| fix.clone().worded(&words)).collect(), ..self }
+    pub fn render_remedies(self, words: impl Fn(&Remedy) -> String) -> Problem {
+        Problem { fixes: self.fixes.iter().map(|fix| fix.clone().render_remedies(&words)).collect(), ..self }
     }
 
     /// The edits of its first mechanical fix.
@@ -95,7 +95,7 @@ impl Problem {
 
 impl Fix {
     /// If it is a remedy, that in an interface's own words.
-    pub fn worded(self, words: impl Fn(&Remedy) -> String) -> Fix {
+    pub fn render_remedies(self, words: impl Fn(&Remedy) -> String) -> Fix {
         match self {
             Fix::Remedy(remedy) => Fix::Advice(words(&remedy)),
             other => other,

@@ -5,7 +5,7 @@
 
 use foldhash::HashSet;
 use sabline_abi::audit::{Need, Needs, Targets};
-use sabline_abi::grant::{Access, FileGrant, Scope};
+use sabline_abi::grant::{Access, FileGrant, GrantPath};
 use sabline_abi::grant_text::{is_name, unescape};
 use sabline_abi::{Effect, Effects, Grant};
 
@@ -101,11 +101,11 @@ fn of_call<'a>(program: &Program, values: &mut Values<'a>, call: &BuiltinCall<'a
                 add(Grant::Whole(Effect::Env), |possible| word(possible).or_else(computed), variable);
             }
             Role::Reveals => {
-                add(Grant::Whole(Effect::Declassify), |_| None, Grant::reveal);
+                add(Grant::Whole(Effect::Declassify), |_| None, Grant::declassify);
                 add(
                     Grant::Whole(Effect::Declassify),
                     |possible| secret_name(possible).or_else(computed),
-                    Grant::reveal,
+                    Grant::declassify,
                 );
             }
             Role::Starts => add(Grant::Whole(Effect::Proc), plain_path, |name| {
@@ -141,8 +141,8 @@ fn file(access: Access, path: &str) -> Grant {
 }
 
 /// Spelled as the program writes it, unless that would be read as an escape.
-fn scope(path: &str) -> Scope {
-    if unescape(path) == path { Scope::spelled(path.to_owned()) } else { Scope::of(path) }
+fn scope(path: &str) -> GrantPath {
+    if unescape(path) == path { GrantPath::spelled(path.to_owned()) } else { GrantPath::of(path) }
 }
 
 /// With its port if the URL writes one, even the scheme's own.

@@ -8,7 +8,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use sabline_abi::grant_text;
 use sha2::{Digest, Sha256};
 
-use sabline_abi::host::{HostResult, misbehaved};
+use sabline_abi::host::{HostResult, abi_violation};
 
 const BASE64: GeneralPurpose =
     GeneralPurpose::new(&STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
@@ -20,7 +20,7 @@ pub fn sha256(text: &str) -> HostResult<String> {
 
 pub fn hmac_sha256(key: &str, message: &str) -> HostResult<String> {
     let signer = hex::decode(key).ok().and_then(|key| Hmac::<Sha256>::new_from_slice(&key).ok());
-    let signer = signer.ok_or_else(|| misbehaved("passed a key that is not hexadecimal"))?;
+    let signer = signer.ok_or_else(|| abi_violation("passed a key that is not hexadecimal"))?;
     Ok(hex::encode(signer.chain_update(message).finalize().into_bytes()))
 }
 

@@ -47,7 +47,7 @@ impl Patterns {
             Some(index) => index,
             None => {
                 if self.compiled[usize::from(is_ascii)].len() >= MOST_KEPT
-                    || self.held_bytes > self.memory.room().min(256 << 20)
+                    || self.held_bytes > self.memory.available().min(256 << 20)
                 {
                     self.compiled = Default::default();
                     self.memory.release(std::mem::take(&mut self.held_bytes));

@@ -4,7 +4,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use sabline_abi::{Code, Problem};
 
-use sabline_abi::host::{HostResult, Stop, misbehaved};
+use sabline_abi::host::{HostResult, Stop, abi_violation};
 
 /// Longer messages and reasons are cut.
 const LONGEST: usize = 64 << 10;
@@ -13,7 +13,7 @@ pub fn fault(code: u32, message: &str) -> HostResult<()> {
     // A module must not be able to pass its own words off as a refusal.
     let code = Code::numbered(code)
         .filter(|code| code.is_fault())
-        .ok_or_else(|| misbehaved(format!("reported {code}, which is no fault's code")))?;
+        .ok_or_else(|| abi_violation(format!("reported {code}, which is no fault's code")))?;
     Err(Problem::new(code, bounded(message)).into())
 }
 

@@ -71,11 +71,14 @@ fn subjects(grant: &Grant) -> Vec<String> {
         }
         Grant::Files(FileGrant { scope: Some(scope), .. })
         | Grant::Program(_, scope)
-        | Grant::Reveal(_, Some(scope)) => {
+        | Grant::Declassify(_, Some(scope)) => {
             vec![text(&scope.resolved)]
         }
         Grant::Hosts(hosts) => vec![hosts.name().to_owned()],
-        Grant::Variable(name) | Grant::Reveal(name, None) | Grant::Module(name) | Grant::Tool(name, _) => {
+        Grant::Variable(name)
+        | Grant::Declassify(name, None)
+        | Grant::Module(name)
+        | Grant::Tool(name, _) => {
             vec![name.clone()]
         }
         Grant::Binding(Binding { secret: SecretName::Variable(name), to, .. }) => {

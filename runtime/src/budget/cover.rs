@@ -6,16 +6,16 @@
 use std::path::Path;
 
 use sabline_abi::Effect;
-use sabline_abi::grant::{Access, FileGrant, Grant, Scope, SecretName};
+use sabline_abi::grant::{Access, FileGrant, Grant, GrantPath, SecretName};
 
-use super::{Budget, Item, file_grant, serves_credentials};
+use super::{Budget, BudgetEntry, file_grant, serves_credentials};
 use crate::paths::protected::{self, StartupFiles};
 
 impl Budget {
     /// What this budget asks for that `ceiling` does not cover, each as a grant.
     pub fn beyond(&self, ceiling: &Budget) -> Vec<String> {
         let uncovered = self.items().filter(|item| !ceiling.covers(&item.grant, self));
-        let exceeds = |limit: &&Item| {
+        let exceeds = |limit: &&BudgetEntry| {
             let tool = limit.grant.tool();
             limit.count.is_some_and(|most| {
                 let is_asked = |effect| match tool {
@@ -63,8 +63,8 @@ impl Budget {
                         || any(&|grant| grant.hosts().is_some_and(|hosts| hosts.includes(asked)))
                 }
                 Grant::Variable(name) => any(&|grant| grant.variable() == Some(name)),
-                Grant::Reveal(name, place) => {
-                    let reveals_place = |place: &Scope| {
+                Grant::Declassify(name, place) => {
+                    let reveals_place = |place: &GrantPath| {
                         let file = SecretName::File(place.clone());
                         let is_bound = self.bindings().any(|binding| binding.secret == file);
                         any(&|grant| grant.reveals_file(&place.resolved, is_bound))
@@ -105,7 +105,7 @@ fn covers_files(granted: &FileGrant, asked: &FileGrant) -> bool {
     let is_named =
         |path: &Path| protected::is_credential(path) || granted.access == Access::Write && startup.has(path);
     granted.access == asked.access
-        && asked.scope.as_ref().map_or(granted.scope.is_none(), |Scope { written, resolved, .. }| {
+        && asked.scope.as_ref().map_or(granted.scope.is_none(), |GrantPath { written, resolved, .. }| {
             file_grant::reaches(granted, resolved, &startup)
                 && (written == resolved
                     || !is_named(written)

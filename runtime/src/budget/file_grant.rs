@@ -2,13 +2,13 @@
 
 use std::path::{Component, Path};
 
-use sabline_abi::grant::{Access, FileGrant, Scope};
+use sabline_abi::grant::{Access, FileGrant, GrantPath};
 
 use crate::paths::protected::{self, StartupFiles};
 
 /// Whether the grant's scope is the path itself, or a folder that is protected as a whole.
 pub fn names(grant: &FileGrant, path: &Path, is_among: impl Fn(&Path) -> bool) -> bool {
-    grant.scope.as_ref().is_some_and(|Scope { written, resolved, .. }| {
+    grant.scope.as_ref().is_some_and(|GrantPath { written, resolved, .. }| {
         resolved == path || is_among(resolved) || is_among(written)
     })
 }

@@ -24,13 +24,13 @@ use crate::environment::Environment;
 /// A list of grants, such as `io,fs:read:./data`. Grants add up; the smallest count governs its effect.
 #[derive(Clone, Debug)]
 pub struct Budget {
-    items: Vec<Item>,
+    items: Vec<BudgetEntry>,
     denied: Effects,
     ceiling: Option<Box<Budget>>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Item {
+pub(crate) struct BudgetEntry {
     /// As written, for messages.
     text: String,
     /// With its path resolved and without its count, for receipts.
@@ -57,16 +57,16 @@ impl Default for Budget {
 impl Budget {
     /// Paths and programs are resolved now, in this process's environment.
     pub fn parse(text: &str) -> Result<Budget, BudgetError> {
-        Budget::parse_in(Path::new(""), text)
+        Budget::parse_relative_to(Path::new(""), text)
     }
 
     /// As [`Budget::parse`], with relative paths taken from `folder`.
-    pub fn parse_in(folder: &Path, text: &str) -> Result<Budget, BudgetError> {
+    pub fn parse_relative_to(folder: &Path, text: &str) -> Result<Budget, BudgetError> {
         Budget::read(text, Paths::From(&Environment::of_process(), folder))
     }
 
     /// As [`Budget::parse`], for a run that has an environment of its own.
-    pub fn parse_for(environment: &Environment, text: &str) -> Result<Budget, BudgetError> {
+    pub fn parse_in_environment(environment: &Environment, text: &str) -> Result<Budget, BudgetError> {
         Budget::read(text, Paths::From(environment, Path::new("")))
     }
 
@@ -83,13 +83,17 @@ impl Budget {
         parse::parse(text, Paths::AsText).map(Budget::of_items)
     }
 
-    fn of_items(items: Vec<Item>) -> Budget {
+    fn of_items(items: Vec<BudgetEntry>) -> Budget {
         Budget { items, denied: Effects::NONE, ceiling: None }
     }
 
     fn of_grants(grants: impl IntoIterator<Item = Grant>) -> Budget {
-        let item =
-            |grant: Grant| Item { text: grant.to_string(), canonical: grant.to_string(), grant, count: None };
+        let item = |grant: Grant| BudgetEntry {
+            text: grant.to_string(),
+            canonical: grant.to_string(),
+            grant,
+            count: None,
+        };
         Budget::of_items(grants.into_iter().map(item).collect())
     }
 
@@ -137,7 +141,7 @@ impl Budget {
     pub fn may_reveal(&self, variable: &str) -> bool {
         self.layers().all(|layer| {
             let is_named =
-                layer.grants().any(|grant| matches!(grant, Grant::Reveal(name, _) if name == variable));
+                layer.grants().any(|grant| matches!(grant, Grant::Declassify(name, _) if name == variable));
             let is_bound = layer
                 .bindings()
                 .any(|binding| matches!(&binding.secret, SecretName::Variable(name) if name == variable));
@@ -148,7 +152,7 @@ impl Budget {
 
     /// The grants sorted, with their paths resolved: what they mean on this machine.
     pub fn canonical(&self) -> String {
-        let with_count = |item: &Item| match item.count {
+        let with_count = |item: &BudgetEntry| match item.count {
             Some(count) => format!("{}@{count}", item.canonical),
             None => item.canonical.clone(),
         };
@@ -161,7 +165,7 @@ impl Budget {
         std::iter::successors(Some(self), |layer| layer.ceiling.as_deref())
     }
 
-    pub(crate) fn items(&self) -> impl Iterator<Item = &Item> {
+    pub(crate) fn items(&self) -> impl Iterator<Item = &BudgetEntry> {
         self.items.iter().filter(|item| !item.grant.effects().without(self.denied).is_empty())
     }
 
@@ -171,7 +175,7 @@ impl Budget {
     }
 
     /// The first grant that permits an operation, if every ceiling has one too.
-    pub(crate) fn permitting(&self, permits: impl Fn(&Grant) -> bool) -> Option<&Item> {
+    pub(crate) fn permitting(&self, permits: impl Fn(&Grant) -> bool) -> Option<&BudgetEntry> {
         let is_within_ceilings = self.layers().skip(1).all(|ceiling| ceiling.grants().any(&permits));
         self.items().find(|item| permits(&item.grant)).filter(|_| is_within_ceilings)
     }

@@ -6,7 +6,7 @@ use sabline_abi::Effect;
 use sabline_abi::grant::{FileGrant, Grant};
 use sabline_abi::grant_text::escape;
 
-use super::{BudgetError, Item};
+use super::{BudgetEntry, BudgetError};
 use crate::environment::Environment;
 
 type Parsed<T> = Result<T, String>;
@@ -24,7 +24,7 @@ pub fn items(text: &str) -> impl Iterator<Item = &str> {
     text.split(',').map(str::trim).filter(|item| !matches!(*item, "" | "''" | "\"\""))
 }
 
-pub fn parse(text: &str, paths: Paths) -> Result<Vec<Item>, BudgetError> {
+pub fn parse(text: &str, paths: Paths) -> Result<Vec<BudgetEntry>, BudgetError> {
     let mut parsed = Vec::new();
     let mut lists_modules = false;
     for text in text.split(',').map(str::trim) {
@@ -40,7 +40,7 @@ pub fn parse(text: &str, paths: Paths) -> Result<Vec<Item>, BudgetError> {
 }
 
 /// Adding `tool@5` to `tool:search`, or `tool:mail@5` to a pattern, must not grant more.
-fn keep_counts_narrow(items: &mut [Item]) {
+fn keep_counts_narrow(items: &mut [BudgetEntry]) {
     let tools = items.iter().filter_map(|item| match &item.grant {
         Grant::Tool(name, pattern) => Some((name.clone(), pattern.is_some())),
         _ => None,
@@ -57,7 +57,7 @@ fn keep_counts_narrow(items: &mut [Item]) {
     }
 }
 
-fn item(text: &str, paths: Paths) -> Parsed<Item> {
+fn item(text: &str, paths: Paths) -> Parsed<BudgetEntry> {
     let is_count = |digits: &str| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
     let (body, count) = match text.rsplit_once('@') {
         Some((body, digits)) if is_count(digits) => (body, Some(digits.parse().unwrap_or(u64::MAX))),
@@ -81,13 +81,13 @@ fn item(text: &str, paths: Paths) -> Parsed<Item> {
         Grant::Files(FileGrant { scope: Some(scope), access }) => {
             format!("fs:{access}:{}", escape(&scope.resolved.to_string_lossy()))
         }
-        Grant::Reveal(name, Some(scope)) if name.contains('/') => {
+        Grant::Declassify(name, Some(scope)) if name.contains('/') => {
             format!("declassify:{}", escape(&scope.resolved.to_string_lossy()))
         }
         Grant::Module(_) => grant.to_string(),
         _ => body.to_owned(),
     };
-    Ok(Item { text: text.to_owned(), canonical, grant, count })
+    Ok(BudgetEntry { text: text.to_owned(), canonical, grant, count })
 }
 
 pub fn resolve(grant: &mut Grant, environment: &Environment, folder: &Path) -> Parsed<()> {

@@ -8,17 +8,17 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use sabline_abi::grant::Scope;
+use sabline_abi::grant::GrantPath;
 use sabline_abi::{Effect, Effects, Grant};
 
 use crate::budget::Budget;
-use crate::confine::tie_to_run;
+use crate::confine::kill_with_parent;
 use crate::environment::Environment;
 
 #[derive(Clone)]
 pub struct Executable {
     /// Started under the name by which it was found, as programs of many names and virtual environments need.
-    pub file: Scope,
+    pub file: GrantPath,
     /// For a script: what its first line passes to `file`, and then its own path.
     pub leading_args: Vec<PathBuf>,
     pub installation: Vec<PathBuf>,
@@ -69,7 +69,7 @@ impl Executable {
     }
 
     /// A script's interpreter is started directly, because `env` would have to start a second program.
-    fn of(program: Scope, environment: &Environment) -> Executable {
+    fn of(program: GrantPath, environment: &Environment) -> Executable {
         let mut installation = installation(&program, environment);
         let Some((file, option)) = interpreter(&program.resolved, environment) else {
             return Executable { file: program, leading_args: Vec::new(), installation };
@@ -92,14 +92,14 @@ impl Executable {
             ["PATH", "HOME", "PYENV_", "ASDF_", "MISE_", "XDG_"].iter().any(|start| name.starts_with(start))
         };
         ask.envs(environment.variables().filter(|(name, _)| name.to_str().is_some_and(is_setting)));
-        tie_to_run(&mut ask, None);
+        kill_with_parent(&mut ask, None);
         let answer = String::from_utf8(ask.output().ok()?.stdout).ok()?;
         Executable::find(answer.trim_end(), environment)
     }
 }
 
 /// The program and the one option that a `#!` line names.
-fn interpreter(script: &Path, environment: &Environment) -> Option<(Scope, Option<PathBuf>)> {
+fn interpreter(script: &Path, environment: &Environment) -> Option<(GrantPath, Option<PathBuf>)> {
     const LONGEST_LINE: u64 = 256;
     let mut start = Vec::new();
     File::open(script).ok()?.take(LONGEST_LINE).read_to_end(&mut start).ok()?;
@@ -120,7 +120,7 @@ fn interpreter(script: &Path, environment: &Environment) -> Option<(Scope, Optio
 }
 
 /// The program, and the libraries beside its `bin`, unless those would be the project's own.
-fn installation(Scope { written, resolved, .. }: &Scope, environment: &Environment) -> Vec<PathBuf> {
+fn installation(GrantPath { written, resolved, .. }: &GrantPath, environment: &Environment) -> Vec<PathBuf> {
     const SETTINGS: &str = "pyvenv.cfg";
     let working_dir = environment.path("");
     let prefix_of = |bin: &Path| {

@@ -15,7 +15,7 @@ use rustix::fs::DirEntryExt;
 
 use crate::confine::{AllowedPaths, Rights};
 use crate::deadline::Deadline;
-use crate::judge::{OpenGrant, PathJudge, Place};
+use crate::judge::{AllowedPath, OpenGrant, PathJudge};
 use crate::paths::credentials::{found_in, is_git_setting, may_hold_credential};
 use crate::paths::{LONGEST_PATH, Resolved, protected};
 use sabline_abi::grant::Access;
@@ -33,7 +33,7 @@ pub struct FileAccess {
 }
 
 /// What a child is to be given.
-pub struct Request<'a> {
+pub struct ChildNeeds<'a> {
     /// Folders that it needs, and that could hold a credential as any grant could.
     pub libraries: &'a [PathBuf],
     pub has_grants: bool,
@@ -44,28 +44,28 @@ pub struct Request<'a> {
 pub fn file_access(
     paths: &PathJudge,
     deadline: &Deadline,
-    Request { libraries, has_grants, is_git }: Request,
+    ChildNeeds { libraries, has_grants, is_git }: ChildNeeds,
 ) -> FileAccess {
     let mut walk = Walk {
         paths,
         deadline,
         writes: false,
         git_credentials: is_git.then(Vec::new),
-        clean: Vec::new(),
+        unprotected: Vec::new(),
         first_protected: None,
         aliased: HashSet::new(),
     };
     loop {
-        let (mut given, known) = (FileAccess::default(), walk.aliased.len());
+        let (mut access, known) = (FileAccess::default(), walk.aliased.len());
         for library in libraries {
-            walk.library(library, &mut given);
+            walk.library(library, &mut access);
         }
         for open in paths.grants().iter().filter(|_| has_grants) {
-            walk.grant(open, &mut given);
+            walk.grant(open, &mut access);
         }
         // A credential's other name may have been passed before the credential was met.
         if walk.aliased.len() == known {
-            return FileAccess { git_credentials: walk.git_credentials.unwrap_or_default(), ..given };
+            return FileAccess { git_credentials: walk.git_credentials.unwrap_or_default(), ..access };
         }
     }
 }
@@ -76,46 +76,46 @@ struct Walk<'a> {
     writes: bool,
     /// `None` for any other program.
     git_credentials: Option<Vec<String>>,
-    /// PathJudge, and folders with nothing protected beneath them.
-    clean: Vec<PathBuf>,
+    /// Files, and folders with nothing protected beneath them.
+    unprotected: Vec<PathBuf>,
     first_protected: Option<PathBuf>,
     /// The inodes of credentials that have another name, through a link of either kind.
     aliased: HashSet<u64>,
 }
 
 impl Walk<'_> {
-    fn library(&mut self, path: &Path, given: &mut FileAccess) {
+    fn library(&mut self, path: &Path, access: &mut FileAccess) {
         let Ok(path) = path.canonicalize() else { return };
         self.writes = false;
         let folder = Dir::open_ambient_dir(&path, ambient_authority()).ok();
         self.start(&path, folder.as_ref(), fs::metadata(&path).ok().map(|found| found.ino()));
-        self.clean.iter().for_each(|path| given.allowed.allow(path, Rights::Load));
-        folder.inspect(|_| given.allowed.allow(&path, Rights::List));
+        self.unprotected.iter().for_each(|path| access.allowed.allow(path, Rights::Load));
+        folder.inspect(|_| access.allowed.allow(&path, Rights::List));
     }
 
-    fn grant(&mut self, open: &OpenGrant, given: &mut FileAccess) {
+    fn grant(&mut self, open: &OpenGrant, access: &mut FileAccess) {
         let paths = self.paths;
         let path_of = |open: &OpenGrant| {
             open.grant.scope.as_ref().map_or(paths.working_dir(), |scope| &scope.resolved).to_owned()
         };
-        let (access, path) = (open.grant.access, path_of(open));
-        let gives = |grants: &[OpenGrant], access| {
-            grants.iter().any(|above| above.grant.access == access && path.starts_with(path_of(above)))
+        let (granted, path) = (open.grant.access, path_of(open));
+        let gives = |grants: &[OpenGrant], wanted| {
+            grants.iter().any(|above| above.grant.access == wanted && path.starts_with(path_of(above)))
         };
         let root = open.root();
         let Ok(relative) = path.strip_prefix(&root.path) else { return };
-        if access == Access::Secret || !paths.layers().iter().all(|layer| gives(layer, access)) {
+        if granted == Access::Secret || !paths.layers().iter().all(|layer| gives(layer, granted)) {
             return;
         }
-        let place = Place::new(root.handle.clone(), relative.to_owned(), Resolved::of(path.clone()));
+        let place = AllowedPath::new(root.handle.clone(), relative.to_owned(), Resolved::of(path.clone()));
         let (folder, found) =
             (place.folder().ok(), place.metadata().ok().filter(|found| found.is_file() || found.is_dir()));
-        self.writes = access == Access::Write;
+        self.writes = granted == Access::Write;
         self.start(&path, folder.as_ref(), found.as_ref().map(cap_std::fs::MetadataExt::ino));
         if !self.writes {
-            self.clean.iter().for_each(|path| given.allowed.allow(path, Rights::Read));
+            self.unprotected.iter().for_each(|path| access.allowed.allow(path, Rights::Read));
             if folder.is_some() && !paths.is_forbidden(&path) {
-                given.allowed.allow(&path, Rights::List);
+                access.allowed.allow(&path, Rights::List);
             }
             return;
         }
@@ -123,35 +123,35 @@ impl Walk<'_> {
         let is_beneath = |fixed: &&PathBuf| protected::fold(fixed).starts_with(protected::fold(&path));
         let shown = |path: &Path| quoted(&path.to_string_lossy());
         if let Some(found) = self.first_protected.as_ref().or_else(|| fixed.find(is_beneath)) {
-            return given.withheld.push(match *found == path {
+            return access.withheld.push(match *found == path {
                 true => format!("{} is protected", shown(&path)),
                 false => format!("{} holds {}, which is protected", shown(&path), shown(found)),
             });
         }
-        self.clean.iter().for_each(|path| given.allowed.allow(path, Rights::Write));
+        self.unprotected.iter().for_each(|path| access.allowed.allow(path, Rights::Write));
         if folder.is_none() {
-            given.withheld.push(format!("{} is not an existing folder", shown(&path)));
+            access.withheld.push(format!("{} is not an existing folder", shown(&path)));
         } else if !gives(paths.grants(), Access::Read) {
-            given
+            access
                 .withheld
                 .push(format!("{} is not granted for reading too, which most programs need", shown(&path)));
         }
-        given.writable.extend(folder.map(|_| path));
+        access.writable.extend(folder.map(|_| path));
     }
 
     /// `inode` is `None` if nothing usable is there.
     fn start(&mut self, path: &Path, folder: Option<&Dir>, inode: Option<u64>) {
-        (self.clean, self.first_protected) = (Vec::new(), None);
-        let is_clean = self.admits(path, folder.is_some(), inode.unwrap_or_default())
+        (self.unprotected, self.first_protected) = (Vec::new(), None);
+        let is_unprotected = self.admits(path, folder.is_some(), inode.unwrap_or_default())
             && folder.map_or(inode.is_some(), |folder| self.folder(folder, path));
-        self.clean.extend(is_clean.then(|| path.to_owned()));
+        self.unprotected.extend(is_unprotected.then(|| path.to_owned()));
     }
 
-    /// Whether all beneath it is clean. If not, the parts that are have been noted.
+    /// Whether all beneath it is unprotected. If not, the parts that are have been noted.
     fn folder(&mut self, folder: &Dir, path: &Path) -> bool {
         let is_walkable = self.deadline.check().is_ok() && path.as_os_str().len() < LONGEST_PATH;
         let Some(entries) = folder.entries().ok().filter(|_| is_walkable) else { return self.refuse(path) };
-        let (mut clean, mut is_whole) = (Vec::new(), true);
+        let (mut unprotected, mut is_whole) = (Vec::new(), true);
         for entry in entries {
             let Ok((name, kind, inode)) =
                 entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?, entry.ino())))
@@ -159,21 +159,21 @@ impl Walk<'_> {
                 return self.refuse(path);
             };
             let inner = path.join(&name);
-            let is_clean = self.admits(&inner, kind.is_dir(), inode)
+            let is_unprotected = self.admits(&inner, kind.is_dir(), inode)
                 && (!kind.is_dir()
                     || match folder.open_dir_nofollow(&name) {
                         Ok(opened) => self.folder(&opened, &inner),
                         Err(_) => self.refuse(&inner),
                     });
-            if !is_clean && self.writes {
+            if !is_unprotected && self.writes {
                 return false;
             }
-            is_whole &= is_clean;
+            is_whole &= is_unprotected;
             // The kernel judges a link by where it leads, so a link needs no rule.
-            clean.extend((is_clean && (kind.is_dir() || kind.is_file())).then_some(inner));
+            unprotected.extend((is_unprotected && (kind.is_dir() || kind.is_file())).then_some(inner));
         }
         if !is_whole {
-            self.clean.append(&mut clean);
+            self.unprotected.append(&mut unprotected);
         }
         is_whole
     }

@@ -16,7 +16,7 @@ use sabline_abi::{Code, Effect, Problem, Remedy, quoted};
 use sabline_secrets::Redactor;
 
 pub use self::executable::{Executable, Executables};
-use self::file_access::{FileAccess, Request, file_access};
+use self::file_access::{ChildNeeds, FileAccess, file_access};
 use self::sweeper::SweepOnDrop;
 pub use self::sweeper::Sweeper;
 use crate::confine;
@@ -72,7 +72,7 @@ impl Children {
         command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
         command.envs([("PATH", "/usr/local/bin:/usr/bin:/bin"), ("LANG", "C.UTF-8")]);
         command.envs(self.environment.variable("TZ").map(|zone| ("TZ", zone)));
-        confine::tie_to_run(&mut command, max_memory);
+        confine::kill_with_parent(&mut command, max_memory);
 
         let failed =
             |error| format!("cannot start {}: {}", quoted(&file.written.to_string_lossy()), cause(&error));
@@ -80,13 +80,13 @@ impl Children {
         if self.is_confined {
             access = self.access_for(executable)?;
             command.envs(access.writable.first().map(|folder| ("TMPDIR", folder)));
-            confine::hold_child(&mut command, &file.written, &access.allowed, max_memory.is_some())
+            confine::confine_child(&mut command, &file.written, &access.allowed, max_memory.is_some())
                 .map_err(failed)?;
         }
         let FileAccess { writable, withheld, git_credentials, .. } = access;
         let named = git_credentials.iter().map(|value| ("git-credential", value.as_str()));
         let masks = (!git_credentials.is_empty()).then(|| Redactor::of_variables(named));
-        let (process, sweep) = self.sweeper.watch(writable, || {
+        let (process, sweep) = self.sweeper.spawn_tracked(writable, || {
             self.limits.deadline.check()?;
             let _inside = self.executor.tokio.enter();
             HostResult::Ok(tokio::process::Command::from(command).kill_on_drop(true).spawn().map_err(failed)?)
@@ -95,7 +95,7 @@ impl Children {
     }
 
     fn access_for(&self, executable: &Executable) -> Result<FileAccess, Problem> {
-        if let Some(reason) = confine::why_not_children() {
+        if let Some(reason) = confine::child_confinement_error() {
             let message = format!("a child cannot be held to the budget: {reason}");
             return Err(Problem::new(Code::Unconfinable, message).fix(Remedy::SkipConfinement));
         }
@@ -104,9 +104,9 @@ impl Children {
             executable.installation.iter().cloned().partition(|path| path.starts_with(paths.working_dir()));
         // Its own operations cannot be counted, so sharing the grants is one.
         let has_grants = paths.budget().effects().contains(Effect::Fs) && paths.spend().is_ok();
-        let request =
-            Request { libraries: &local, has_grants, is_git: executable.file.resolved.ends_with("git") };
-        let mut access = file_access(paths, &self.limits.deadline, request);
+        let needs =
+            ChildNeeds { libraries: &local, has_grants, is_git: executable.file.resolved.ends_with("git") };
+        let mut access = file_access(paths, &self.limits.deadline, needs);
         confine::allow_system_files(
             &mut access.allowed,
             &installed,
@@ -124,11 +124,11 @@ impl Children {
     }
 
     /// A child cannot know why the kernel said no, so the operator is told, once.
-    pub fn explain_failure(&self, child: &Child, complaint: &str) -> Result<(), Problem> {
+    pub fn explain_failure(&self, child: &Child, stderr: &str) -> Result<(), Problem> {
         const SIGNS: [&str; 6] =
             ["not permitted", "Permission denied", "fork", "unable to open", "readonly", "not a git repo"];
-        let is_the_kernels = self.is_confined && SIGNS.iter().any(|sign| complaint.contains(sign));
-        if !is_the_kernels || self.has_explained.swap(true, Ordering::Relaxed) {
+        let looks_like_confinement = self.is_confined && SIGNS.iter().any(|sign| stderr.contains(sign));
+        if !looks_like_confinement || self.has_explained.swap(true, Ordering::Relaxed) {
             return Ok(());
         }
         let reasons: String = child.withheld.iter().map(|reason| format!("; {reason}")).collect();

@@ -38,7 +38,7 @@ impl Sweeper {
     }
 
     /// Starts a child, so that [`Sweeper::finish`] comes either before that or after the child is known.
-    pub fn watch<E>(
+    pub fn spawn_tracked<E>(
         &self,
         folders: Vec<PathBuf>,
         start: impl FnOnce() -> Result<tokio::process::Child, E>,
@@ -60,7 +60,7 @@ impl Sweeper {
             if wait(WaitIdOptions::NOHANG).is_ok() && kill_process(pid, Signal::KILL).is_ok() {
                 let _ = rustix::io::retry_on_intr(|| wait(WaitIdOptions::empty()));
             }
-            state.ended(pid);
+            state.sweep(pid);
         }
         let message = format!(
             "a child made a file that would run code or widen a later run, and it is now {}",
@@ -75,17 +75,17 @@ impl Sweeper {
 
 impl Drop for SweepOnDrop {
     fn drop(&mut self) {
-        self.0.lock().ended(self.1);
+        self.0.lock().sweep(self.1);
     }
 }
 
 impl State {
-    fn ended(&mut self, pid: Pid) {
+    fn sweep(&mut self, pid: Pid) {
         let mut unvisited = self.writers.remove(&pid).unwrap_or_default();
         while let Some(folder) = unvisited.pop() {
             for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
                 let path = entry.path();
-                if self.is_planted(&path) {
+                if self.is_new_protected_file(&path) {
                     self.renamed.extend(set_aside(&path));
                 } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                     unvisited.push(path);
@@ -94,7 +94,7 @@ impl State {
         }
     }
 
-    fn is_planted(&self, path: &Path) -> bool {
+    fn is_new_protected_file(&self, path: &Path) -> bool {
         let mut grants = self.paths.grants().iter().map(|open| &open.grant);
         let startup = self.paths.startup_files();
         self.paths.is_forbidden(path)

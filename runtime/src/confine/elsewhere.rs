@@ -8,20 +8,20 @@ use super::{AllowedPaths, Confinement, Policy};
 
 const REASON: &str = "only Linux is asked to confine a run";
 
-pub fn hold_all_but_reads(_: &Policy, _cache: Option<&PathBuf>) -> Confinement {
+pub fn confine_all_but_reads(_: &Policy, _cache: Option<&PathBuf>) -> Confinement {
     Confinement::none(REASON)
 }
 
-pub fn hold_files(_: &AllowedPaths) -> Result<(), String> {
+pub fn confine_files(_: &AllowedPaths) -> Result<(), String> {
     Err(REASON.to_owned())
 }
 
 /// Why this system cannot hold a child to a budget, if it cannot.
-pub fn why_not_children() -> Option<String> {
+pub fn child_confinement_error() -> Option<String> {
     Some(REASON.to_owned())
 }
 
-pub fn hold_child(
+pub fn confine_child(
     _: &mut Command,
     _name: &Path,
     _: &AllowedPaths,
@@ -31,10 +31,10 @@ pub fn hold_child(
 }
 
 /// Only Linux can end a child with its parent.
-pub fn tie_to_run(_: &mut Command, _max_memory: Option<usize>) {}
+pub fn kill_with_parent(_: &mut Command, _max_memory: Option<usize>) {}
 
 /// Only Linux can end a worker with its parent.
-pub fn tie_worker(_: &mut Command) {}
+pub fn terminate_with_parent(_: &mut Command) {}
 
 pub fn prefer_huge_pages(_base: *mut u8, _length: usize) {}
 

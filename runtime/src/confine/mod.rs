@@ -11,7 +11,8 @@ mod system;
 use std::path::{Path, PathBuf};
 
 pub use self::kernel::{
-    hold_child, peak_resident_bytes, prefer_huge_pages, tie_to_run, tie_worker, why_not_children,
+    child_confinement_error, confine_child, kill_with_parent, peak_resident_bytes, prefer_huge_pages,
+    terminate_with_parent,
 };
 pub use self::policy::Policy;
 pub use self::system::allow_system_files;

@@ -113,15 +113,15 @@ impl Policy {
 
     /// Before any thread starts. The program's sources are not known yet, so reading is left open, and
     /// so is the code cache.
-    pub fn hold_for_compiling(&mut self, cache: Option<&PathBuf>) {
-        let Confinement { layers, gaps } = kernel::hold_all_but_reads(self, cache);
+    pub fn confine_for_compiling(&mut self, cache: Option<&PathBuf>) {
+        let Confinement { layers, gaps } = kernel::confine_all_but_reads(self, cache);
         self.layers = layers;
         self.gaps.extend(gaps);
     }
 
     /// Once the compiling threads have ended, and before the script's starts. `installations` holds the files of
     /// the programs that it can start, if it can start any.
-    pub fn hold_for_running(
+    pub fn confine_for_running(
         mut self,
         installations: Option<Vec<PathBuf>>,
         environment: &Environment,
@@ -130,7 +130,7 @@ impl Policy {
             system::allow_system_files(&mut self.allowed, &installations, std::iter::empty(), environment);
         }
         system::allow_time_zones(&mut self.allowed);
-        self.gaps.extend(kernel::hold_files(&self.allowed).err());
+        self.gaps.extend(kernel::confine_files(&self.allowed).err());
         self.gaps.dedup();
         Confinement { layers: self.layers, gaps: self.gaps }
     }

@@ -25,7 +25,7 @@ impl Declassifier {
 
     pub fn reveal(&self, call: &Call, handle: Secret) -> HostResult<String> {
         let secret = self.vault.get(handle)?;
-        call.revealed(credentials::revealing(&self.budget, &secret)?);
+        call.revealed(credentials::grant_to_reveal(&self.budget, &secret)?);
         let value = self.vault.value(&secret).ok_or_else(|| "it is not set".to_owned())?;
         let Ok(value) = value.into_string() else {
             let message = format!("the value of {} is not UTF-8", quoted(&secret.name()));

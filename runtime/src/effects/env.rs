@@ -17,12 +17,12 @@ pub struct Variables {
 
 impl Variables {
     pub fn get(&self, call: &Call, name: &str) -> HostResult<Secret> {
-        call.used(credentials::holding(&self.budget, name)?);
+        call.used(credentials::grant_to_hold(&self.budget, name)?);
         Ok(self.vault.hold_variable(name)?)
     }
 
     pub fn has(&self, call: &Call, name: &str) -> HostResult<bool> {
-        call.used(credentials::asking(&self.budget, name)?);
+        call.used(credentials::grant_to_test(&self.budget, name)?);
         Ok(self.vault.value(&HeldSecret::Variable(name.to_owned())).is_some())
     }
 }

@@ -5,9 +5,9 @@ use sabline_abi::{Code, Problem};
 
 use crate::ledger::Call;
 
-pub struct Exit;
+pub struct Io;
 
-impl Exit {
+impl Io {
     pub fn exit(&self, _: &Call, status: i64) -> HostResult<()> {
         Err(match u8::try_from(status) {
             Ok(status) => Stop::Exit(status).into(),

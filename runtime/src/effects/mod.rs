@@ -15,7 +15,7 @@ pub mod tool;
 
 use std::sync::Arc;
 
-use sabline_abi::host::misbehaved;
+use sabline_abi::host::abi_violation;
 use sabline_abi::{Effect, Problem};
 
 use crate::budget::Budget;
@@ -31,20 +31,20 @@ use crate::vault::Vault;
 
 /// The state of each effect that a module imports and its run grants.
 #[derive(Default)]
-pub struct Effects {
+pub struct EffectStates {
     pub clock: Option<clock::Clock>,
     pub declassify: Option<declassify::Declassifier>,
     pub env: Option<env::Variables>,
     pub ffi: Option<ffi::Ffi>,
     pub fs: Option<fs::Files>,
-    pub io: Option<io::Exit>,
+    pub io: Option<io::Io>,
     pub net: Option<net::Network>,
     pub proc: Option<proc::Programs>,
     pub tool: Option<tool::ToolCalls>,
 }
 
 /// What a run has. Each effect is handed only the parts that it needs.
-pub struct Resources {
+pub struct RunServices {
     pub budget: Arc<Budget>,
     pub environment: Arc<Environment>,
     pub limits: Limits,
@@ -59,19 +59,19 @@ pub struct Resources {
     pub channel: Option<tool::Channel>,
 }
 
-impl Effects {
+impl EffectStates {
     /// Sets up the effects in `linked`. `tokio` is called only if one of them needs it.
     pub fn set_up(
         linked: sabline_abi::Effects,
-        resources: Resources,
+        services: RunServices,
         tokio: impl Fn() -> std::io::Result<Arc<TokioRuntime>>,
-    ) -> std::io::Result<Effects> {
-        let Resources { budget, environment, limits, vault, output, paths, removals, .. } = resources;
+    ) -> std::io::Result<EffectStates> {
+        let RunServices { budget, environment, limits, vault, output, paths, removals, .. } = services;
         let has = |effect| linked.contains(effect);
         let notes = Notes { output: output.clone(), vault: vault.clone() };
         let executor = || tokio().map(|tokio| Executor { tokio, deadline: limits.deadline.clone() });
-        let mut effects = Effects {
-            io: has(Effect::Io).then_some(io::Exit),
+        let mut effects = EffectStates {
+            io: has(Effect::Io).then_some(io::Io),
             clock: has(Effect::Clock).then(|| clock::Clock { deadline: limits.deadline.clone() }),
             env: has(Effect::Env).then(|| env::Variables { budget: budget.clone(), vault: vault.clone() }),
             declassify: has(Effect::Declassify)
@@ -80,18 +80,18 @@ impl Effects {
                 fs::Files::new(paths.clone(), removals.clone(), limits.clone(), vault.clone(), notes.clone())
             }),
             tool: has(Effect::Tool).then(|| tool::ToolCalls {
-                channel: resources.channel,
+                channel: services.channel,
                 budget: budget.clone(),
                 limits: limits.clone(),
                 output: output.clone(),
                 vault: vault.clone(),
             }),
-            ..Effects::default()
+            ..EffectStates::default()
         };
         if has(Effect::Net) {
             effects.net = Some(net::Network {
                 judge: Arc::new(RequestJudge::new(budget.clone())),
-                connections: Arc::new(net::Connections::new(resources.pins, &environment, executor()?)),
+                connections: Arc::new(net::Connections::new(services.pins, &environment, executor()?)),
                 limits: limits.clone(),
                 vault: vault.clone(),
                 masks: None,
@@ -99,15 +99,15 @@ impl Effects {
         }
         if has(Effect::Proc) || has(Effect::Ffi) {
             let children = Arc::new(Children {
-                executables: resources.executables,
-                is_confined: resources.confines_children,
+                executables: services.executables,
+                is_confined: services.confines_children,
                 environment: environment.clone(),
                 paths: paths.clone(),
                 removals,
                 limits: limits.clone(),
                 executor: executor()?,
                 notes,
-                sweeper: resources.sweeper,
+                sweeper: services.sweeper,
                 has_explained: false.into(),
             });
             let output = budget.effects().contains(Effect::Io).then(|| output.clone());
@@ -120,6 +120,6 @@ impl Effects {
 }
 
 /// The state of an effect whose import was called. No import is linked unless its effect is set up.
-pub fn linked<T>(effect: &mut Option<T>) -> Result<&mut T, Problem> {
-    effect.as_mut().ok_or_else(|| misbehaved("called an import that was not linked"))
+pub fn require_linked<T>(effect: &mut Option<T>) -> Result<&mut T, Problem> {
+    effect.as_mut().ok_or_else(|| abi_violation("called an import that was not linked"))
 }

@@ -10,7 +10,7 @@ use sabline_abi::types::Process;
 use sabline_abi::{Code, Effect, Grant, Problem, Remedy, quoted};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use crate::budget::{Budget, Item};
+use crate::budget::{Budget, BudgetEntry};
 use crate::child::Children;
 use crate::ledger::Call;
 use crate::limits::Limits;
@@ -74,7 +74,7 @@ impl Programs {
         Ok(Process { status: status.into(), stdout, stderr })
     }
 
-    fn judge(&self, name: &str) -> Result<&Item, Problem> {
+    fn judge(&self, name: &str) -> Result<&BudgetEntry, Problem> {
         let permits = |grant: &Grant| match grant {
             Grant::Program(granted, _) => granted == name,
             _ => grant.is_whole(Effect::Proc) && !name.contains('/'),
@@ -95,7 +95,7 @@ async fn drain(limits: &Limits, what: &str, pipe: Option<impl AsyncRead + Unpin>
     let mut bytes = Vec::new();
     let Some(mut pipe) = pipe else { return Ok(bytes) };
     while pipe.read_buf(&mut bytes).await.map_err(|error| error.to_string())? > 0 {
-        limits.admit(what, bytes.len() as u64)?;
+        limits.check_read_size(what, bytes.len() as u64)?;
     }
     Ok(bytes)
 }

@@ -5,11 +5,11 @@ use sabline_abi::{Code, Effect, Grant, Problem, Remedy, grant_text, quoted};
 use url::Url;
 
 use super::host_and_port;
-use crate::budget::{Budget, Item};
+use crate::budget::{Budget, BudgetEntry};
 use crate::vault::HeldSecret;
 
 /// The grant that lets a script hold a variable, unseen.
-pub fn holding<'b>(budget: &'b Budget, name: &str) -> Result<&'b Item, Problem> {
+pub fn grant_to_hold<'b>(budget: &'b Budget, name: &str) -> Result<&'b BudgetEntry, Problem> {
     budget.permitting(|grant| grant.is_whole(Effect::Env) || grant.variable() == Some(name)).ok_or_else(
         || {
             ungranted(
@@ -22,7 +22,7 @@ pub fn holding<'b>(budget: &'b Budget, name: &str) -> Result<&'b Item, Problem> 
 }
 
 /// Whether a variable is set is a fact about it, so the grant must name it.
-pub fn asking<'b>(budget: &'b Budget, name: &str) -> Result<&'b Item, Problem> {
+pub fn grant_to_test<'b>(budget: &'b Budget, name: &str) -> Result<&'b BudgetEntry, Problem> {
     budget.permitting(|grant| grant.variable() == Some(name)).ok_or_else(|| {
         let what = format!("{} by name, so the script may not ask whether it is set", quoted(name));
         ungranted(budget, &what, Grant::Variable(name.to_owned()))
@@ -30,10 +30,12 @@ pub fn asking<'b>(budget: &'b Budget, name: &str) -> Result<&'b Item, Problem> {
 }
 
 /// The grant that lets a script see a secret's bytes.
-pub fn revealing<'b>(budget: &'b Budget, secret: &HeldSecret) -> Result<&'b Item, Problem> {
+pub fn grant_to_reveal<'b>(budget: &'b Budget, secret: &HeldSecret) -> Result<&'b BudgetEntry, Problem> {
     let is_bound = budget.layers().flat_map(Budget::bindings).any(|binding| secret.is(&binding.secret));
     let reveals = |grant: &Grant| match (grant, secret) {
-        (Grant::Reveal(granted, _), HeldSecret::Variable(name)) => granted == name && budget.may_reveal(name),
+        (Grant::Declassify(granted, _), HeldSecret::Variable(name)) => {
+            granted == name && budget.may_reveal(name)
+        }
         (_, HeldSecret::Variable(name)) => grant.is_whole(Effect::Declassify) && budget.may_reveal(name),
         (_, HeldSecret::File { path, .. }) => grant.reveals_file(path, is_bound),
         (_, HeldSecret::Result { .. }) => grant.is_whole(Effect::Declassify),
@@ -41,7 +43,7 @@ pub fn revealing<'b>(budget: &'b Budget, secret: &HeldSecret) -> Result<&'b Item
     budget.permitting(reveals).ok_or_else(|| {
         let binding = if is_bound { ", which a `secret:` grant binds" } else { "" };
         let grant = match secret {
-            HeldSecret::Variable(_) | HeldSecret::File { .. } => Grant::reveal(&secret.name()),
+            HeldSecret::Variable(_) | HeldSecret::File { .. } => Grant::declassify(&secret.name()),
             HeldSecret::Result { .. } => Grant::Whole(Effect::Declassify),
         };
         ungranted(budget, &format!("`declassify` for {}{binding}", quoted(&secret.name())), grant)
@@ -49,14 +51,14 @@ pub fn revealing<'b>(budget: &'b Budget, secret: &HeldSecret) -> Result<&'b Item
 }
 
 /// The grant that lets a secret go to the URL's host, and its binding, which says where in the request.
-pub fn sending<'b>(
+pub fn grant_to_send<'b>(
     budget: &'b Budget,
     secret: &HeldSecret,
     url: &Url,
-) -> Result<(&'b Item, &'b Binding), Problem> {
+) -> Result<(&'b BudgetEntry, &'b Binding), Problem> {
     let (host, port) = host_and_port(url);
     let binds = |grant: &Grant| matches!(grant, Grant::Binding(binding) if secret.is(&binding.secret) && binding.to.covers(host, port));
-    if let Some(item @ Item { grant: Grant::Binding(binding), .. }) = budget.permitting(binds) {
+    if let Some(item @ BudgetEntry { grant: Grant::Binding(binding), .. }) = budget.permitting(binds) {
         return Ok((item, binding));
     }
     let (name, destination) = (secret.name(), grant_text::destination(url).unwrap_or_default());

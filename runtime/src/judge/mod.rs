@@ -1,19 +1,19 @@
 //! Decides whether a budget allows an operation. There is one judge for paths, one for requests and one for
 //! credentials. They perform nothing, and any thread can ask them.
 
+mod allowed_path;
 pub mod credentials;
 mod path_refusal;
 mod paths;
-mod place;
 mod requests;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use sabline_abi::{Code, Effect, Problem, Remedy};
 
+pub use self::allowed_path::{AllowedPath, regular};
 pub use self::path_refusal::{both_names, ways_to_read_credential};
 pub use self::paths::{Intent, OpenGrant, PathJudge, nearest_folder};
-pub use self::place::{Place, regular};
 pub use self::requests::{RequestJudge, host_and_port, literal_address};
 use crate::budget::Budget;
 

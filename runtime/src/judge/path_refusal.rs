@@ -23,7 +23,7 @@ impl RefusedPath<'_> {
 
     fn grant(&self, intent: Intent) -> Grant {
         // A grant follows its links, so one that names a link would not reach the link itself.
-        let is_link = matches!(intent, Intent::Relink | Intent::OwnKind) && self.resolved.is_symlink();
+        let is_link = matches!(intent, Intent::RenameOrRemove | Intent::IsLink) && self.resolved.is_symlink();
         let path = if is_link { folder_of(self.written) } else { self.written };
         let access = match intent {
             Intent::ReadSecret => Access::Secret,
@@ -71,7 +71,7 @@ pub fn ways_to_read_credential(path: &str) -> Vec<Fix> {
         "read {} with `declassify(try read_file_secret(path), \"why\")`, which `uses declassify`, and grant",
         quoted(path)
     );
-    let grants = vec![Grant::file(Access::Secret, path), Grant::reveal(&grant_text::secret_file(path))];
+    let grants = vec![Grant::file(Access::Secret, path), Grant::declassify(&grant_text::secret_file(path))];
     let mut ways = Vec::from_iter(Remedy::grants(&advice, grants).map(Fix::from));
     if path.contains(".env") {
         ways.push("or, after `sabline env import`, read one variable with `env_required(\"NAME\")`, under `env:NAME`".into());

@@ -11,9 +11,9 @@ use sabline_abi::grant::{Access, FileGrant};
 use sabline_abi::{Effect, Problem};
 
 use super::Counter;
+use super::allowed_path::AllowedPath;
 use super::path_refusal::RefusedPath;
-use super::place::Place;
-use crate::budget::{Budget, Item, file_grant};
+use crate::budget::{Budget, BudgetEntry, file_grant};
 use crate::environment::Environment;
 use crate::paths::Resolved;
 use crate::paths::credentials::{found_in, may_hold_credential};
@@ -25,22 +25,22 @@ pub enum Intent {
     Read,
     ReadSecret,
     /// Whether it exists, which a grant in either direction may ask.
-    Probe,
+    Exists,
     /// Whether it is a folder, which its parent's listing could show too.
-    Kind,
+    IsDir,
     /// Whether it is itself a link.
-    OwnKind,
+    IsLink,
     /// The names in it.
     List,
     Write,
     MakeFolder,
     /// To give or take away the name. If it is a link, that is the link itself.
-    Relink,
+    RenameOrRemove,
 }
 
 impl Intent {
     pub fn writes(self) -> bool {
-        matches!(self, Intent::Write | Intent::MakeFolder | Intent::Relink)
+        matches!(self, Intent::Write | Intent::MakeFolder | Intent::RenameOrRemove)
     }
 }
 
@@ -58,7 +58,7 @@ pub struct PathJudge {
 /// An `fs` grant, with a handle on the folder that it starts from.
 pub struct OpenGrant {
     pub grant: FileGrant,
-    pub item: Item,
+    pub item: BudgetEntry,
     root: Mutex<Arc<Root>>,
 }
 
@@ -86,7 +86,7 @@ impl OpenGrant {
 impl PathJudge {
     /// Turns the grants into handles. A script's operations open nothing except beneath these.
     pub fn open(budget: &Budget, environment: &Environment, reserved: &[PathBuf]) -> io::Result<PathJudge> {
-        let open = |(item, grant): (&Item, FileGrant)| {
+        let open = |(item, grant): (&BudgetEntry, FileGrant)| {
             let root = nearest_folder(&grant, |path| {
                 let handle = Arc::new(Dir::open_ambient_dir(path, ambient_authority()).ok()?);
                 Some(Root { path: path.to_owned(), handle })
@@ -180,7 +180,7 @@ impl PathJudge {
         written: &str,
         resolved: Resolved,
         intent: Intent,
-    ) -> Result<(Place, usize), Problem> {
+    ) -> Result<(AllowedPath, usize), Problem> {
         let path = &resolved.path;
         let refused = RefusedPath { budget: &self.budget, written, resolved: path };
         if resolved.names().any(|name| self.is_forbidden(name)) {
@@ -193,8 +193,8 @@ impl PathJudge {
                 let suits = match intent {
                     Intent::Read | Intent::List => *access == Access::Read,
                     Intent::ReadSecret => *access != Access::Write,
-                    Intent::Write | Intent::MakeFolder | Intent::Relink => *access == Access::Write,
-                    Intent::Probe | Intent::Kind | Intent::OwnKind => true,
+                    Intent::Write | Intent::MakeFolder | Intent::RenameOrRemove => *access == Access::Write,
+                    Intent::Exists | Intent::IsDir | Intent::IsLink => true,
                 };
                 let is_named_secret = || {
                     *access == Access::Secret
@@ -218,7 +218,7 @@ impl PathJudge {
             first(self.grants()).filter(|_| self.layers[1..].iter().all(|ceiling| first(ceiling).is_some()))
         };
         let is_secret = match intent {
-            Intent::List | Intent::Kind | Intent::OwnKind => false,
+            Intent::List | Intent::IsDir | Intent::IsLink => false,
             _ if resolved.names().any(|name| self.is_secret(name)) => true,
             // Only a file that the grants reach is looked into.
             Intent::Read | Intent::ReadSecret => {
@@ -230,7 +230,7 @@ impl PathJudge {
         };
         match permitting(is_secret) {
             _ if is_secret && intent == Intent::Read => Err(refused.plain_read()),
-            Some((index, root, relative)) => Ok((Place::new(root, relative, resolved), index)),
+            Some((index, root, relative)) => Ok((AllowedPath::new(root, relative, resolved), index)),
             None if is_secret => Err(refused.unnamed("holds credentials", intent)),
             None if is_startup_file => Err(refused.unnamed("would run code or widen a later run", intent)),
             None => Err(refused.outside(intent)),
@@ -239,9 +239,9 @@ impl PathJudge {
 
     /// Why the system would not get there. A detour outside the grants is not looked at, or this would tell which
     /// folders exist there.
-    pub fn obstacle(&self, resolved: &Resolved) -> Option<Errno> {
+    pub fn lookup_error(&self, resolved: &Resolved) -> Option<Errno> {
         resolved.detours.iter().find_map(|detour| {
-            let (place, _) = self.judge("", Resolved::of(detour.clone()), Intent::Kind).ok()?;
+            let (place, _) = self.judge("", Resolved::of(detour.clone()), Intent::IsDir).ok()?;
             match place.metadata() {
                 Ok(found) => (!found.is_dir()).then_some(Errno::NOTDIR),
                 Err(error) => Errno::from_io_error(&error),

@@ -7,7 +7,7 @@ use sabline_abi::{Code, Effect, Grant, Problem, Remedy, grant_text};
 use url::{Host, Url};
 
 use super::Counter;
-use crate::budget::{Budget, Item, serves_credentials};
+use crate::budget::{Budget, BudgetEntry, serves_credentials};
 
 pub struct RequestJudge {
     budget: Arc<Budget>,
@@ -29,7 +29,7 @@ impl RequestJudge {
     }
 
     /// The grant that covers the URL's host and port.
-    pub fn host(&self, url: &Url) -> Result<&Item, Problem> {
+    pub fn host(&self, url: &Url) -> Result<&BudgetEntry, Problem> {
         self.reachable(url, Code::HostDenied, "the host")
     }
 
@@ -40,7 +40,7 @@ impl RequestJudge {
         }
     }
 
-    fn reachable(&self, url: &Url, code: Code, what: &str) -> Result<&Item, Problem> {
+    fn reachable(&self, url: &Url, code: Code, what: &str) -> Result<&BudgetEntry, Problem> {
         let (host, port) = host_and_port(url);
         if let Some(item) =
             self.budget.permitting(|grant| grant.is_whole(Effect::Net) || names(grant, host, port))

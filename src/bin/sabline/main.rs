@@ -2,9 +2,9 @@
 //! a coding agent. Neither imports the other.
 
 mod cli;
-mod machine_flags;
 mod mcp;
 mod output;
+mod shared_flags;
 mod signals;
 mod units;
 
@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::output::{Misuse, say};
+use crate::output::{UsageError, print_error};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -52,7 +52,7 @@ fn main() -> ExitCode {
         Some(_) => cli::run::main(&words, Invocation::command),
     };
     done.unwrap_or_else(|error| {
-        say(format_args!("error: {}", sabline_abi::printable(&format!("{error:#}"))));
-        ExitCode::from(if error.is::<Misuse>() { 2 } else { 1 })
+        print_error(format_args!("error: {}", sabline_abi::printable(&format!("{error:#}"))));
+        ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
     })
 }

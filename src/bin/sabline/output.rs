@@ -10,16 +10,16 @@ use sabline_secrets::Note;
 /// A mistake on the command line, whose exit status is 2.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Misuse(pub String);
+pub struct UsageError(pub String);
 
 /// A line on standard error. If that is closed, there is nowhere left to complain.
-pub fn say(line: impl Display) {
+pub fn print_error(line: impl Display) {
     let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
 /// On standard error.
-pub fn say_notes(notes: impl IntoIterator<Item = Note>) {
-    notes.into_iter().for_each(|note| say(format_args!("note: {}", printable(&note.to_string()))));
+pub fn print_notes(notes: impl IntoIterator<Item = Note>) {
+    notes.into_iter().for_each(|note| print_error(format_args!("note: {}", printable(&note.to_string()))));
 }
 
 /// A line on standard output. Unlike `println!`, it does not panic when that is closed.

@@ -22,10 +22,10 @@ pub enum Grant {
     Hosts(HostPattern),
     Variable(String),
     /// A variable's name, and the place that it means if it looks like a path.
-    Reveal(String, Option<Scope>),
+    Declassify(String, Option<GrantPath>),
     Binding(Binding),
     /// The name as it was given, and the file that it stands for.
-    Program(String, Scope),
+    Program(String, GrantPath),
     /// A top-level Python module.
     Module(String),
     Tool(String, Option<ToolPattern>),
@@ -35,7 +35,7 @@ pub enum Grant {
 
 /// The file or folder that a grant names. Until the host resolves it, both paths are only the text, tidied.
 #[derive(Clone, Debug, Eq)]
-pub struct Scope {
+pub struct GrantPath {
     /// As it stands in the grant, with its escapes.
     pub spelling: String,
     /// With its links left as they are.
@@ -53,7 +53,7 @@ pub struct ToolPattern {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileGrant {
     pub access: Access,
-    pub scope: Option<Scope>,
+    pub scope: Option<GrantPath>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,28 +69,28 @@ pub enum Access {
 pub struct Binding {
     pub secret: SecretName,
     pub to: HostPattern,
-    pub place: Place,
+    pub place: CredentialLocation,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum SecretName {
     Variable(String),
-    File(Scope),
+    File(GrantPath),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum CredentialLocation {
     /// Its name, in lower case.
     Header(String),
     Query(String),
 }
 
-impl Scope {
-    pub fn of(path: &str) -> Scope {
-        Scope::spelled(escape(path))
+impl GrantPath {
+    pub fn of(path: &str) -> GrantPath {
+        GrantPath::spelled(escape(path))
     }
 
-    pub fn spelled(spelling: String) -> Scope {
+    pub fn spelled(spelling: String) -> GrantPath {
         let mut tidied = PathBuf::new();
         for part in Path::new(&unescape(&spelling)).components() {
             match (part, tidied.components().next_back()) {
@@ -99,7 +99,7 @@ impl Scope {
                 _ => tidied.push(part),
             }
         }
-        Scope { spelling, written: tidied.clone(), resolved: tidied }
+        GrantPath { spelling, written: tidied.clone(), resolved: tidied }
     }
 
     /// The path that the grant gives.
@@ -109,8 +109,8 @@ impl Scope {
 }
 
 /// Two spellings of one place are equal.
-impl PartialEq for Scope {
-    fn eq(&self, other: &Scope) -> bool {
+impl PartialEq for GrantPath {
+    fn eq(&self, other: &GrantPath) -> bool {
         (&self.written, &self.resolved) == (&other.written, &other.resolved)
     }
 }
@@ -119,7 +119,7 @@ impl SecretName {
     /// A name with a `/` is a file's.
     pub fn of(name: &str) -> SecretName {
         if name.contains('/') {
-            SecretName::File(Scope::of(name))
+            SecretName::File(GrantPath::of(name))
         } else {
             SecretName::Variable(name.to_owned())
         }
@@ -129,7 +129,7 @@ impl SecretName {
 impl Grant {
     /// `fs:read:PATH` and its kin.
     pub fn file(access: Access, path: &str) -> Grant {
-        Grant::Files(FileGrant { access, scope: Some(Scope::of(path)) })
+        Grant::Files(FileGrant { access, scope: Some(GrantPath::of(path)) })
     }
 
     /// `net:HOST[:PORT]`.
@@ -138,19 +138,19 @@ impl Grant {
     }
 
     /// `declassify:NAME`, for a variable or a file.
-    pub fn reveal(name: &str) -> Grant {
-        Grant::Reveal(name.to_owned(), name.contains(['/', '.']).then(|| Scope::of(name)))
+    pub fn declassify(name: &str) -> Grant {
+        Grant::Declassify(name.to_owned(), name.contains(['/', '.']).then(|| GrantPath::of(name)))
     }
 
     /// `secret:NAME:to=HOST[:PORT]`.
     pub fn binding(secret: &str, destination: &str) -> Grant {
         let (secret, to) = (SecretName::of(secret), HostPattern::claimed(destination));
-        Grant::Binding(Binding { secret, to, place: Place::Header(USUAL_HEADER.to_owned()) })
+        Grant::Binding(Binding { secret, to, place: CredentialLocation::Header(USUAL_HEADER.to_owned()) })
     }
 
     /// `proc:NAME`.
     pub fn program(name: &str) -> Grant {
-        Grant::Program(name.to_owned(), Scope::of(name))
+        Grant::Program(name.to_owned(), GrantPath::of(name))
     }
 
     /// Whether a budget can hold it. A script may ask for a name that none can, such as the variable `A B`.
@@ -161,9 +161,9 @@ impl Grant {
     }
 
     /// The file or folder that it names, if any.
-    pub fn scope_mut(&mut self) -> Option<&mut Scope> {
+    pub fn scope_mut(&mut self) -> Option<&mut GrantPath> {
         match self {
-            Grant::Files(FileGrant { scope, .. }) | Grant::Reveal(_, scope) => scope.as_mut(),
+            Grant::Files(FileGrant { scope, .. }) | Grant::Declassify(_, scope) => scope.as_mut(),
             Grant::Program(_, scope) | Grant::Binding(Binding { secret: SecretName::File(scope), .. }) => {
                 Some(scope)
             }
@@ -177,7 +177,7 @@ impl Grant {
             Grant::Files(_) => Effect::Fs.into(),
             Grant::Hosts(_) => Effect::Net.into(),
             Grant::Variable(_) => Effect::Env.into(),
-            Grant::Reveal(..) => Effect::Declassify.into(),
+            Grant::Declassify(..) => Effect::Declassify.into(),
             Grant::Binding(Binding { secret: SecretName::Variable(_), .. }) => {
                 Effects::from(Effect::Net).with(Effect::Env)
             }
@@ -226,7 +226,7 @@ impl Grant {
     /// Whether it lets a secret file be seen. One that a `secret:` grant binds must be named exactly.
     pub fn reveals_file(&self, path: &Path, is_bound: bool) -> bool {
         match self {
-            Grant::Reveal(name, Some(scope)) => {
+            Grant::Declassify(name, Some(scope)) => {
                 // Without a `/` it may be meant as a variable's name, and so stands for no folder.
                 scope.resolved == path || !is_bound && name.contains('/') && path.starts_with(&scope.resolved)
             }
@@ -253,17 +253,17 @@ impl fmt::Display for Grant {
             }
             Grant::Hosts(hosts) => write!(f, "net:{hosts}"),
             Grant::Variable(name) => write!(f, "env:{}", escape(name)),
-            Grant::Reveal(name, None) => write!(f, "declassify:{}", escape(name)),
-            Grant::Reveal(_, Some(scope)) => write!(f, "declassify:{}", scope.spelling),
+            Grant::Declassify(name, None) => write!(f, "declassify:{}", escape(name)),
+            Grant::Declassify(_, Some(scope)) => write!(f, "declassify:{}", scope.spelling),
             Grant::Binding(Binding { secret, to, place }) => {
                 match secret {
                     SecretName::Variable(name) => write!(f, "secret:{}:to={to}", escape(name))?,
                     SecretName::File(scope) => write!(f, "secret:{}:to={to}", scope.spelling)?,
                 }
                 match place {
-                    Place::Header(name) if name == USUAL_HEADER => Ok(()),
-                    Place::Header(name) => write!(f, ":header={name}"),
-                    Place::Query(name) => write!(f, ":query={}", escape(name)),
+                    CredentialLocation::Header(name) if name == USUAL_HEADER => Ok(()),
+                    CredentialLocation::Header(name) => write!(f, ":header={name}"),
+                    CredentialLocation::Query(name) => write!(f, ":query={}", escape(name)),
                 }
             }
             Grant::Program(_, scope) => write!(f, "proc:{}", scope.spelling),

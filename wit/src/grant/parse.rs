@@ -3,7 +3,8 @@
 use std::str::FromStr;
 
 use super::{
-    Access, Binding, FileGrant, Grant, HostPattern, Place, Scope, SecretName, ToolPattern, USUAL_HEADER,
+    Access, Binding, CredentialLocation, FileGrant, Grant, GrantPath, HostPattern, SecretName, ToolPattern,
+    USUAL_HEADER,
 };
 use crate::grant_text::{is_name, unescape};
 use crate::{Effect, Effects};
@@ -27,11 +28,11 @@ impl FromStr for Grant {
             (Some(Effect::Net), Some(host)) => Grant::Hosts(HostPattern::parse(host)?),
             (Some(Effect::Env), Some(name)) => Grant::Variable(variable(name)?),
             (Some(Effect::Declassify), Some(path)) if path.contains(['/', '.']) => {
-                Grant::Reveal(unescape(path), Some(Scope::spelled(path.to_owned())))
+                Grant::Declassify(unescape(path), Some(GrantPath::spelled(path.to_owned())))
             }
-            (Some(Effect::Declassify), Some(name)) => Grant::Reveal(variable(name)?, None),
+            (Some(Effect::Declassify), Some(name)) => Grant::Declassify(variable(name)?, None),
             (Some(Effect::Proc), Some(name)) => {
-                Grant::Program(unescape(name), Scope::spelled(name.to_owned()))
+                Grant::Program(unescape(name), GrantPath::spelled(name.to_owned()))
             }
             (Some(Effect::Ffi), Some(name)) if is_name(name) => {
                 Grant::Module(name.split('.').next().unwrap_or(name).to_owned())
@@ -65,7 +66,7 @@ fn files(text: &str) -> Parsed<FileGrant> {
         ("secret", Some(_)) => Access::Secret,
         _ => return Err("write `fs:read:PATH`, `fs:write:PATH` or `fs:secret:PATH`".into()),
     };
-    Ok(FileGrant { access, scope: path.map(|path| Scope::spelled(path.to_owned())) })
+    Ok(FileGrant { access, scope: path.map(|path| GrantPath::spelled(path.to_owned())) })
 }
 
 fn tool(text: &str) -> Parsed<Grant> {
@@ -93,13 +94,15 @@ fn binding(text: &str) -> Parsed<Binding> {
         "write `secret:NAME:to=HOST`, then perhaps `:PORT`, and `:header=NAME` or `:query=NAME`";
     let (name, destination) = text.split_once(":to=").ok_or(FORM)?;
     let (host, place) = match (destination.split_once(":header="), destination.split_once(":query=")) {
-        (None, None) => (destination, Place::Header(USUAL_HEADER.to_owned())),
-        (Some((host, header)), None) => (host, Place::Header(header_name(header)?)),
-        (None, Some((host, query))) if !query.is_empty() => (host, Place::Query(unescape(query))),
+        (None, None) => (destination, CredentialLocation::Header(USUAL_HEADER.to_owned())),
+        (Some((host, header)), None) => (host, CredentialLocation::Header(header_name(header)?)),
+        (None, Some((host, query))) if !query.is_empty() => {
+            (host, CredentialLocation::Query(unescape(query)))
+        }
         _ => return Err(FORM.into()),
     };
     let secret = if name.contains('/') {
-        SecretName::File(Scope::spelled(name.to_owned()))
+        SecretName::File(GrantPath::spelled(name.to_owned()))
     } else {
         SecretName::Variable(variable(name)?)
     };

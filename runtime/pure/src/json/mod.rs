@@ -14,7 +14,7 @@ pub use self::document::Document;
 use self::document::{Kind, Node};
 use self::parse::ParseError;
 pub use self::write::string;
-use sabline_abi::host::{HostError, HostResult, MemoryAccount, misbehaved};
+use sabline_abi::host::{HostError, HostResult, MemoryAccount, abi_violation};
 use sabline_abi::quoted;
 use sabline_abi::types::Document as Handle;
 
@@ -35,11 +35,11 @@ impl Documents {
 
     fn document(&self, handle: Handle) -> Result<&Document, Problem> {
         let document = (handle.0 as usize).checked_sub(1).and_then(|index| self.open.get(index)?.as_ref());
-        document.ok_or_else(|| misbehaved("passed a handle that names no JSON document"))
+        document.ok_or_else(|| abi_violation("passed a handle that names no JSON document"))
     }
 
     fn parsed(&self, text: &str) -> HostResult<Document> {
-        Document::parse(text, self.memory.room()).map_err(|error| match error {
+        Document::parse(text, self.memory.available()).map_err(|error| match error {
             ParseError::Invalid(reason) => HostError::Failure(reason),
             ParseError::TooLarge => self.memory.exceeded().into(),
         })
@@ -139,7 +139,8 @@ impl Documents {
     }
 
     pub fn pretty(&self, handle: Handle) -> HostResult<String> {
-        Ok(write::pretty(self.document(handle)?, self.memory.room()).ok_or_else(|| self.memory.exceeded())?)
+        Ok(write::pretty(self.document(handle)?, self.memory.available())
+            .ok_or_else(|| self.memory.exceeded())?)
     }
 
     pub fn from_toml(&self, text: &str) -> HostResult<String> {

@@ -3,7 +3,7 @@
 use super::Documents;
 use super::document::{Document, Kind, Node};
 use super::path::path_to;
-use sabline_abi::host::{HostResult, misbehaved};
+use sabline_abi::host::{HostResult, abi_violation};
 use sabline_abi::quoted;
 use sabline_abi::types::Document as Handle;
 
@@ -17,7 +17,7 @@ impl Documents {
     ) -> HostResult<T> {
         let document = self.document(handle)?;
         if !document.has_node(node) {
-            return Err(misbehaved("passed a node that its JSON document does not have").into());
+            return Err(abi_violation("passed a node that its JSON document does not have").into());
         }
         read(document, document.kind(node))
             .ok_or_else(|| document.mismatch(node, &path_to(document, node), wanted).into())

@@ -15,7 +15,7 @@ use super::{calls, paths};
 use crate::confine::AllowedPaths;
 
 /// Why this system cannot hold a child to a budget, if it cannot.
-pub fn why_not_children() -> Option<String> {
+pub fn child_confinement_error() -> Option<String> {
     match ABI::from(paths::kernel_version()) {
         ABI::Unsupported => Some(paths::UNAVAILABLE.to_owned()),
         ABI::V1 | ABI::V2 => Some("before Linux 6.2, Landlock lets any file be truncated".to_owned()),
@@ -24,12 +24,12 @@ pub fn why_not_children() -> Option<String> {
 }
 
 /// The child is killed when the thread that starts it ends, and has the run's limit on memory.
-pub fn tie_to_run(command: &mut Command, max_memory: Option<usize>) {
+pub fn kill_with_parent(command: &mut Command, max_memory: Option<usize>) {
     tie(command, Signal::KILL, max_memory);
 }
 
 /// For a process that makes a run of its own: it is sent SIGTERM instead, so that it can tidy up.
-pub fn tie_worker(command: &mut Command) {
+pub fn terminate_with_parent(command: &mut Command) {
     tie(command, Signal::TERM, None);
 }
 
@@ -57,7 +57,7 @@ fn tie(command: &mut Command, signal: Signal, max_memory: Option<usize>) {
 
 /// Makes the command confine itself and then start under `name`. Its environment must have been cleared.
 #[expect(unsafe_code)]
-pub fn hold_child(
+pub fn confine_child(
     command: &mut Command,
     name: &Path,
     allowed: &AllowedPaths,

@@ -8,11 +8,11 @@ use std::path::PathBuf;
 
 use landlock::ABI;
 
-pub use self::child::{hold_child, tie_to_run, tie_worker, why_not_children};
+pub use self::child::{child_confinement_error, confine_child, kill_with_parent, terminate_with_parent};
 use super::policy::Network;
 use super::{AllowedPaths, Confinement, Policy, Rights};
 
-pub fn hold_all_but_reads(policy: &Policy, cache: Option<&PathBuf>) -> Confinement {
+pub fn confine_all_but_reads(policy: &Policy, cache: Option<&PathBuf>) -> Confinement {
     let mut held = Confinement::default();
     let mut allowed = policy.allowed.clone();
     cache.inspect(|cache| allowed.allow_found(cache, Rights::Write));
@@ -39,7 +39,7 @@ pub fn hold_all_but_reads(policy: &Policy, cache: Option<&PathBuf>) -> Confineme
     held
 }
 
-pub fn hold_files(allowed: &AllowedPaths) -> Result<(), String> {
+pub fn confine_files(allowed: &AllowedPaths) -> Result<(), String> {
     paths::for_running(allowed).and_then(paths::enforce)
 }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use sabline_abi::{Code, Effect, Grant, Problem, Remedy};
 
 use self::python::{Python, Verdict, json_line};
-use crate::budget::{Budget, Item};
+use crate::budget::{Budget, BudgetEntry};
 use crate::child::Children;
 use crate::console::{Output, Stream};
 use crate::ledger::Call;
@@ -80,12 +80,12 @@ impl Ffi {
     }
 
     pub fn method(&mut self, call: &Call, object: i64, name: &str, args: &str) -> HostResult<String> {
-        call.passed();
+        call.count_allowed();
         self.ask(["method", &object.to_string(), name, args, ""])
     }
 
     pub fn field(&mut self, call: &Call, object: i64, name: &str) -> HostResult<String> {
-        call.passed();
+        call.count_allowed();
         self.ask(["field", &object.to_string(), name, "", ""])
     }
 
@@ -100,7 +100,7 @@ impl Ffi {
         Ok(self.type_names.get(&object).map_or("object", String::as_str).to_owned())
     }
 
-    fn judge(&self, module: &str) -> Result<&Item, Problem> {
+    fn judge(&self, module: &str) -> Result<&BudgetEntry, Problem> {
         let top = module.split('.').next().unwrap_or(module);
         permitting(&self.budget, top).ok_or_else(|| refusal(&self.budget, top))
     }
@@ -144,7 +144,7 @@ fn python_type(conversion: Conversion) -> &'static str {
     }
 }
 
-fn permitting<'b>(budget: &'b Budget, module: &str) -> Option<&'b Item> {
+fn permitting<'b>(budget: &'b Budget, module: &str) -> Option<&'b BudgetEntry> {
     budget.permitting(|grant| {
         grant.is_whole(Effect::Ffi) || matches!(grant, Grant::Module(name) if name == module)
     })

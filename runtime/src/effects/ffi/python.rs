@@ -76,7 +76,7 @@ impl Python {
             }
             (&mut self.replies).take(limits.read_cutoff()).read_until(b'\n', &mut line).await
         })?;
-        limits.admit("Python's answer", line.len() as u64)?;
+        limits.check_read_size("Python's answer", line.len() as u64)?;
         if let Ok(reply) = serde_json::from_slice(&line) {
             return Ok(reply);
         }
@@ -109,7 +109,7 @@ pub fn json_line(texts: &[&str], memory: &MemoryAccount) -> Result<String, Probl
     }
 
     let encoded =
-        serde_json::to_writer(Room(memory.room()), texts).and_then(|()| serde_json::to_string(texts));
+        serde_json::to_writer(Room(memory.available()), texts).and_then(|()| serde_json::to_string(texts));
     Ok(encoded.map_err(|_| memory.exceeded())? + "\n")
 }
 

@@ -12,15 +12,15 @@ use sabline_abi::quoted;
 
 impl Files {
     pub fn exists(&mut self, call: &Call, path: &str) -> HostResult<bool> {
-        Ok(self.metadata(call, path, Intent::Probe)?.is_some())
+        Ok(self.metadata(call, path, Intent::Exists)?.is_some())
     }
 
     pub fn is_dir(&mut self, call: &Call, path: &str) -> HostResult<bool> {
-        Ok(self.metadata(call, path, Intent::Kind)?.is_some_and(|metadata| metadata.is_dir()))
+        Ok(self.metadata(call, path, Intent::IsDir)?.is_some_and(|metadata| metadata.is_dir()))
     }
 
     pub fn is_link(&mut self, call: &Call, path: &str) -> HostResult<bool> {
-        Ok(self.metadata(call, path, Intent::OwnKind)?.is_some_and(|metadata| metadata.is_symlink()))
+        Ok(self.metadata(call, path, Intent::IsLink)?.is_some_and(|metadata| metadata.is_symlink()))
     }
 
     fn metadata(&mut self, call: &Call, path: &str, intent: Intent) -> HostResult<Option<Metadata>> {

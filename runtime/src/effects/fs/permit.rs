@@ -9,7 +9,7 @@ use rustix::io::Errno;
 use sabline_abi::host::{HostError, HostResult};
 
 use super::{Files, failure};
-use crate::judge::{Intent, Place};
+use crate::judge::{AllowedPath, Intent};
 use crate::ledger::Call;
 use crate::paths::{names_folder, resolve, resolve_entry};
 
@@ -30,7 +30,7 @@ impl Files {
         &mut self,
         call: &Call,
         paths: [(&str, Intent); N],
-    ) -> HostResult<[Place; N]> {
+    ) -> HostResult<[AllowedPath; N]> {
         let judged = paths.map(|(path, intent)| self.place(path, intent));
         let places: HostResult<Vec<_>> = judged.into_iter().collect();
         if !matches!(places, Err(HostError::Stop(_))) {
@@ -43,7 +43,7 @@ impl Files {
     }
 
     /// With the position of the grant that permits it.
-    fn place(&mut self, written: &str, intent: Intent) -> HostResult<(Place, usize)> {
+    fn place(&mut self, written: &str, intent: Intent) -> HostResult<(AllowedPath, usize)> {
         if written.is_empty() {
             return Err(r#"the path is empty; the working directory is ".""#.to_owned().into());
         }
@@ -61,7 +61,7 @@ impl Files {
             .as_ref()
             .map_or((self.judge.working_dir(), path), |(recent, name)| (&recent.resolved, Path::new(name)));
         let resolve =
-            if matches!(intent, Intent::OwnKind | Intent::Relink) { resolve_entry } else { resolve };
+            if matches!(intent, Intent::IsLink | Intent::RenameOrRemove) { resolve_entry } else { resolve };
         let resolved = resolve(from, rest).map_err(failure("resolve", written))?;
         let is_plain_read = intent == Intent::Read && resolved.aliases.len() == 1;
         let (mut place, grant) = self.judge.judge(written, resolved, intent)?;
@@ -70,7 +70,7 @@ impl Files {
         }
         place.names_folder = names_folder(path);
         let removed = self.removals.is_removed(&place.resolved.path).then_some(Errno::NOENT);
-        place.obstacle = removed.or_else(|| self.judge.obstacle(&place.resolved));
+        place.lookup_error = removed.or_else(|| self.judge.lookup_error(&place.resolved));
 
         let Some(name) =
             path.file_name().filter(|&name| is_plain_read && place.relative.file_name() == Some(name))
@@ -82,7 +82,9 @@ impl Files {
             Some(RecentFolder { written, resolved, handle: place.entry().ok()?.0, opened: Instant::now() })
         });
         Ok(match &self.recent {
-            Some(recent) => (Place { root: recent.handle.clone(), relative: name.into(), ..place }, grant),
+            Some(recent) => {
+                (AllowedPath { root: recent.handle.clone(), relative: name.into(), ..place }, grant)
+            }
             None => (place, grant),
         })
     }

@@ -8,7 +8,7 @@ use encoding_rs::Encoding;
 use sha2::{Digest, Sha256};
 
 use super::{Files, failure};
-use crate::judge::{Intent, Place, regular};
+use crate::judge::{AllowedPath, Intent, regular};
 use crate::ledger::Call;
 use crate::text::{Style, decoded_with_style, unmarked, utf8};
 use sabline_abi::host::HostResult;
@@ -38,7 +38,7 @@ impl Files {
     }
 
     /// The last read of a file decides how it is written back.
-    pub(super) fn remember(&mut self, place: &Place, style: Style) {
+    pub(super) fn remember(&mut self, place: &AllowedPath, style: Style) {
         if style == Style::PLAIN {
             self.styles.remove(&place.resolved.path);
         } else if self.judge.can_write() {
@@ -47,7 +47,7 @@ impl Files {
     }
 
     /// The text of a file that is about to be replaced, with its line ends as they are.
-    pub(super) fn as_saved(&self, place: &Place) -> Option<String> {
+    pub(super) fn as_saved(&self, place: &AllowedPath) -> Option<String> {
         Some(unmarked(self.bytes(self.open(place, "").ok()?, "").ok()?).ok()?.0)
     }
 
@@ -85,9 +85,9 @@ impl Files {
         Ok(place.metadata().and_then(regular).map_err(failure("measure", path))?.len().cast_signed())
     }
 
-    fn open(&self, place: &Place, path: &str) -> HostResult<(File, usize)> {
+    fn open(&self, place: &AllowedPath, path: &str) -> HostResult<(File, usize)> {
         let (file, metadata) = place.open_to_read().map_err(failure("read", path))?;
-        self.limits.admit(path, metadata.len())?;
+        self.limits.check_read_size(path, metadata.len())?;
         Ok((file.into_std(), metadata.len() as usize))
     }
 
@@ -95,7 +95,7 @@ impl Files {
         let mut bytes = Vec::with_capacity(size + 1);
         // It may be growing.
         file.take(self.limits.read_cutoff()).read_to_end(&mut bytes).map_err(failure("read", path))?;
-        self.limits.admit(path, bytes.len() as u64)?;
+        self.limits.check_read_size(path, bytes.len() as u64)?;
         Ok(bytes)
     }
 }

@@ -9,7 +9,7 @@ use cap_std::fs::Dir;
 use rustix::io::Errno;
 
 use super::{Files, failure};
-use crate::judge::{Intent, Place};
+use crate::judge::{AllowedPath, Intent};
 use crate::ledger::Call;
 use crate::paths::{LONGEST_PATH, Resolved, names_folder};
 use sabline_abi::host::HostResult;
@@ -31,10 +31,10 @@ impl Files {
     }
 
     /// The place, and whether it is a folder.
-    fn removable(&mut self, call: &Call, path: &str) -> HostResult<(Place, bool)> {
+    fn removable(&mut self, call: &Call, path: &str) -> HostResult<(AllowedPath, bool)> {
         // Without its slashes, `link/` is judged as the link, and then found to be no folder.
         let bare = Some(path.trim_end_matches('/')).filter(|bare| !bare.is_empty()).unwrap_or(path);
-        let [mut place] = self.permit(call, [(bare, Intent::Relink)])?;
+        let [mut place] = self.permit(call, [(bare, Intent::RenameOrRemove)])?;
         place.names_folder = names_folder(Path::new(path));
         if names_folder(Path::new(bare)) || self.judge.working_dir().starts_with(&place.resolved.path) {
             let why = "it ends in `.` or `..`, or holds the working directory";
@@ -68,7 +68,8 @@ impl TreeScan<'_> {
             let (name, kind) =
                 entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))).map_err(failed)?;
             let shown = shown.join(&name);
-            let (place, _) = judge.judge(&shown.to_string_lossy(), resolved.join(&name), Intent::Relink)?;
+            let (place, _) =
+                judge.judge(&shown.to_string_lossy(), resolved.join(&name), Intent::RenameOrRemove)?;
             self.bytes += name.len() + size_of::<Entry>();
             limits.memory.fits(self.bytes)?;
             let inner =
@@ -79,7 +80,7 @@ impl TreeScan<'_> {
     }
 }
 
-fn remove(files: &Files, place: &Place, entries: Option<Entries>) -> io::Result<()> {
+fn remove(files: &Files, place: &AllowedPath, entries: Option<Entries>) -> io::Result<()> {
     let (folder, name) = place.entry()?;
     remove_entry(files, &folder, name, &place.resolved.path, entries)
 }

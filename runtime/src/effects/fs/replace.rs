@@ -10,7 +10,7 @@ use rustix::fs::RenameFlags;
 use rustix::io::Errno;
 use xattr::FileExt;
 
-use crate::judge::Place;
+use crate::judge::AllowedPath;
 
 /// What a new file holds: a copy of another, and then some bytes.
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ impl Contents<'_> {
 }
 
 /// `mode`, less the umask, is for a file that did not exist.
-pub fn replace(place: &Place, contents: Contents, mode: u32) -> io::Result<()> {
+pub fn replace(place: &AllowedPath, contents: Contents, mode: u32) -> io::Result<()> {
     let (folder, name) = place.file_entry()?;
     // Opening the old file shows that it may be written, which renaming over it would not ask.
     let old = match place.open(OpenOptions::new().write(true)) {

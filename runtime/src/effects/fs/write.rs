@@ -13,7 +13,7 @@ use sabline_abi::{Code, Problem};
 
 use super::replace::{self, Contents, TempFile, clear_set_id, copy_attributes, rename_to_new};
 use super::{Files, failure};
-use crate::judge::{Intent, Place, regular};
+use crate::judge::{AllowedPath, Intent, regular};
 use crate::ledger::Call;
 use crate::paths::{cause, protected};
 use crate::text::Style;
@@ -90,8 +90,10 @@ impl Files {
 
     /// Moving a file somewhere that the script can read is a read of it.
     pub fn rename(&mut self, call: &Call, source: &str, target: &str) -> HostResult<()> {
-        let [_, from, to] =
-            self.permit(call, [(source, Intent::Read), (source, Intent::Relink), (target, Intent::Relink)])?;
+        let [_, from, to] = self.permit(
+            call,
+            [(source, Intent::Read), (source, Intent::RenameOrRemove), (target, Intent::RenameOrRemove)],
+        )?;
         let (to_folder, to_name) = to.file_entry().map_err(failure("rename to", target))?;
         let style = style_of(self, &from);
         let moved = || {
@@ -148,7 +150,7 @@ fn append_whole(file: &mut File, bytes: &[u8]) -> io::Result<()> {
 }
 
 /// The copy is on the disk before the original goes, and goes itself if the original cannot.
-fn move_by_copying(from: &Place, to: &Place) -> io::Result<()> {
+fn move_by_copying(from: &AllowedPath, to: &AllowedPath) -> io::Result<()> {
     let ((from_folder, from_name), (to_folder, to_name)) = (from.entry()?, to.entry()?);
     if to.metadata().is_ok() {
         return Err(io::ErrorKind::AlreadyExists.into());
@@ -166,15 +168,15 @@ fn move_by_copying(from: &Place, to: &Place) -> io::Result<()> {
     from_folder.remove_file(from_name).inspect_err(|_| drop(to_folder.remove_file(to_name)))
 }
 
-fn style_of(files: &Files, place: &Place) -> Style {
+fn style_of(files: &Files, place: &AllowedPath) -> Style {
     files.styles.get(&place.resolved.path).copied().unwrap_or(Style::PLAIN)
 }
 
-fn is_secret(files: &Files, place: &Place) -> bool {
+fn is_secret(files: &Files, place: &AllowedPath) -> bool {
     place.resolved.names().any(|name| files.judge.is_secret(name))
 }
 
 /// A new credential is for its owner alone.
-fn new_mode(files: &Files, place: &Place, usual: u32) -> u32 {
+fn new_mode(files: &Files, place: &AllowedPath, usual: u32) -> u32 {
     usual & if is_secret(files, place) { 0o700 } else { 0o777 }
 }

@@ -20,7 +20,7 @@ use crate::judge::host_and_port;
 
 const LONGEST_CONNECTING: Duration = Duration::from_secs(30);
 /// By now a server that closes its connection after each answer has done so.
-const SETTLING: Duration = Duration::from_secs(1);
+const SERVER_CLOSE_WINDOW: Duration = Duration::from_secs(1);
 const LOOK_UP_LIFETIME: Duration = Duration::from_secs(60);
 
 /// A run's connections, which its threads can share.
@@ -50,7 +50,7 @@ struct Pooled {
     local_address: Option<SocketAddr>,
     answered: Instant,
     /// Whether it has carried two answers, which shows that the server keeps its connections.
-    is_proven: bool,
+    was_reused: bool,
 }
 
 tokio::task_local! {
@@ -128,15 +128,15 @@ impl Connections {
         self.lock()
             .pooled
             .get(&url.origin())
-            .is_some_and(|pooled| !pooled.is_proven && pooled.answered.elapsed() < SETTLING)
+            .is_some_and(|pooled| !pooled.was_reused && pooled.answered.elapsed() < SERVER_CLOSE_WINDOW)
     }
 
     /// Notes the connection of an answer that came through the pool.
     pub fn answered(&self, url: &Url, response: &reqwest::Response) {
         let local_address = response.extensions().get::<HttpInfo>().map(HttpInfo::local_addr);
         let pooled = &mut self.lock().pooled;
-        let is_proven = pooled.get(&url.origin()).is_some_and(|last| last.local_address == local_address);
-        pooled.insert(url.origin(), Pooled { local_address, answered: Instant::now(), is_proven });
+        let was_reused = pooled.get(&url.origin()).is_some_and(|last| last.local_address == local_address);
+        pooled.insert(url.origin(), Pooled { local_address, answered: Instant::now(), was_reused });
     }
 
     /// Notes that an answer has been read to its end, from which its connection is idle.
@@ -186,6 +186,6 @@ impl Connections {
 impl Drop for Connections {
     fn drop(&mut self) {
         self.lock().clients.clear();
-        self.executor.catch_up();
+        self.executor.poll_background_tasks();
     }
 }

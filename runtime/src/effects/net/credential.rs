@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use reqwest::Method;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use sabline_abi::grant::{Binding, Place, SecretName};
+use sabline_abi::grant::{Binding, CredentialLocation, SecretName};
 use sabline_abi::{Code, Problem};
 use sabline_secrets::Redactor;
 use url::Url;
@@ -92,7 +92,7 @@ impl<'a> Key<'a> {
     pub fn attach(
         &self,
         vault: &Vault,
-        place: &Place,
+        place: &CredentialLocation,
         url: &mut Url,
         headers: &mut HeaderMap,
     ) -> HostResult<()> {
@@ -108,13 +108,13 @@ impl<'a> Key<'a> {
             Scheme::Basic(user) => format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{key}"))),
         };
         match place {
-            Place::Header(name) => {
+            CredentialLocation::Header(name) => {
                 let mut value = HeaderValue::from_bytes(value.as_bytes())
                     .map_err(|_| format!("the secret {} cannot stand in a header", quoted(&secret.name())))?;
                 value.set_sensitive(true);
                 headers.insert(HeaderName::try_from(name).map_err(|error| error.to_string())?, value);
             }
-            Place::Query(name) => {
+            CredentialLocation::Query(name) => {
                 let others: Vec<_> =
                     url.query_pairs().into_owned().filter(|(other, _)| other != name).collect();
                 url.query_pairs_mut().clear().extend_pairs(others).append_pair(name, &value);

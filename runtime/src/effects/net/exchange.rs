@@ -62,14 +62,14 @@ impl Network {
         if let Ok(url) = &url {
             self.route(url)?;
             if let Ok(Request { key: Some(key), method, headers, .. }) = &request {
-                credentials::sending(self.judge.budget(), &key.secret, url)?;
+                credentials::grant_to_send(self.judge.budget(), &key.secret, url)?;
                 key.check_request(method, url, headers)?;
             }
         }
         self.judge.spend()?;
         let (url, request) = (url?, request?);
         call.used(match &request.key {
-            Some(key) => credentials::sending(self.judge.budget(), &key.secret, &url)?.0,
+            Some(key) => credentials::grant_to_send(self.judge.budget(), &key.secret, &url)?.0,
             None => self.judge.host(&url)?,
         });
         let after_host =
@@ -127,7 +127,7 @@ impl Network {
             bytes = body::unpack(coding, &bytes, most).map_err(|error| {
                 format!("{answered} a body in {} that cannot be unpacked: {error}", quoted(coding))
             })?;
-            self.limits.admit(&url.origin().ascii_serialization(), bytes.len() as u64)?;
+            self.limits.check_read_size(&url.origin().ascii_serialization(), bytes.len() as u64)?;
             self.limits.deadline.check()?;
             // They are no longer true, and the packed length would tell how well a guess matches an echoed key.
             headers.retain(|name, _| name != CONTENT_ENCODING.as_str() && name != CONTENT_LENGTH.as_str());
@@ -234,13 +234,13 @@ impl Network {
 
     /// How a request's credential may go to a URL, if it has one and it may.
     fn binding(&self, request: &Request, url: &Url) -> Option<&Binding> {
-        Some(credentials::sending(self.judge.budget(), &request.key.as_ref()?.secret, url).ok()?.1)
+        Some(credentials::grant_to_send(self.judge.budget(), &request.key.as_ref()?.secret, url).ok()?.1)
     }
 
     fn transmit(&self, url: &Url, request: &Request) -> HostResult<reqwest::Response> {
         let proxy = self.route(url)?;
         let peer = proxy.as_ref().map_or(url, |proxy| &proxy.url);
-        let addresses = self.connections.look_up(peer).map_err(|error| unreachable(url, &error))?;
+        let addresses = self.connections.look_up(peer).map_err(|error| connect_failure(url, &error))?;
         self.judge.addresses(peer, &addresses)?;
 
         let (mut target, mut headers) = (url.clone(), request.headers.clone());
@@ -262,9 +262,9 @@ impl Network {
         loop {
             self.limits.deadline.check()?;
             let client = self.connections.client(url, proxy.as_ref(), is_pooled);
-            let client = client.map_err(|error| unreachable(url, &error))?;
+            let client = client.map_err(|error| connect_failure(url, &error))?;
             // The client runs only while a request waits. This lets it see which idle connections were closed.
-            self.connections.executor.catch_up();
+            self.connections.executor.poll_background_tasks();
             let builder = client.request(request.method.clone(), target.clone()).headers(headers.clone());
             match self.wait(url, send_to(peer, &addresses, builder.body(request.body.to_owned())))? {
                 Ok(response) => {
@@ -272,10 +272,10 @@ impl Network {
                     return Ok(response);
                 }
                 Err(error) if error.is_connect() || error.is_builder() => {
-                    return Err(unreachable(url, &error));
+                    return Err(connect_failure(url, &error));
                 }
                 Err(_) if is_pooled && self.connections.lost(url) && is_repeatable => is_pooled = false,
-                Err(error) => return Err(unanswered(url, &error)),
+                Err(error) => return Err(response_failure(url, &error)),
             }
         }
     }
@@ -284,11 +284,11 @@ impl Network {
         let (mut body, origin) = (Vec::new(), url.origin().ascii_serialization());
         // A short body is read even if it is not wanted, which keeps the connection for the next request.
         if request.wants_body || response.content_length().is_some_and(|length| length < 64 << 10) {
-            self.limits.admit(&origin, response.content_length().unwrap_or(0))?;
+            self.limits.check_read_size(&origin, response.content_length().unwrap_or(0))?;
             while let Some(chunk) =
-                self.wait(url, response.chunk())?.map_err(|error| unanswered(url, &error))?
+                self.wait(url, response.chunk())?.map_err(|error| response_failure(url, &error))?
             {
-                self.limits.admit(&origin, (body.len() + chunk.len()) as u64)?;
+                self.limits.check_read_size(&origin, (body.len() + chunk.len()) as u64)?;
                 body.extend_from_slice(&chunk);
             }
             self.connections.finished(url, response);
@@ -325,11 +325,11 @@ fn is_http(url: &Url) -> bool {
 }
 
 /// Nothing was sent. `rest.vel` knows that by these first words, and knows a lost answer by those of the next.
-fn unreachable(url: &Url, error: &(dyn Error + 'static)) -> HostError {
+fn connect_failure(url: &Url, error: &(dyn Error + 'static)) -> HostError {
     HostError::Failure(format!("cannot reach {}: {}", shown(url), root_cause(error)))
 }
 
-fn unanswered(url: &Url, error: &(dyn Error + 'static)) -> HostError {
+fn response_failure(url: &Url, error: &(dyn Error + 'static)) -> HostError {
     HostError::Failure(format!(
         "{} gave no whole answer, and may have acted on the request: {}",
         shown(url),

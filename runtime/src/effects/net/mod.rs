@@ -29,13 +29,13 @@ pub struct Network {
     pub connections: Arc<Connections>,
     pub limits: Limits,
     pub vault: Arc<Vault>,
-    /// Those of the last response, kept because the next is likely to need the same.
+    /// The last response's redactor, cached for the next.
     pub masks: Option<Masks>,
 }
 
 impl Network {
     pub fn fetch(&mut self, call: &Call, url: &str) -> HostResult<String> {
-        successful(self.exchange(call, url, Ok(Request::default()))?, url)
+        body_if_success(self.exchange(call, url, Ok(Request::default()))?, url)
     }
 
     pub fn status(&mut self, call: &Call, url: &str) -> HostResult<i64> {
@@ -56,7 +56,7 @@ impl Network {
             body,
             ..Request::default()
         };
-        successful(self.exchange(call, url, Ok(request))?, url)
+        body_if_success(self.exchange(call, url, Ok(request))?, url)
     }
 
     pub fn send(
@@ -67,7 +67,7 @@ impl Network {
         body: &str,
         headers: &str,
     ) -> HostResult<Response> {
-        whole(self.exchange(call, url, general(method, body, headers))?)
+        into_response(self.exchange(call, url, build_request(method, body, headers))?)
     }
 
     pub fn send_auth(
@@ -80,12 +80,13 @@ impl Network {
         credential: Option<Credential>,
     ) -> HostResult<Response> {
         let key = Key::new(&self.vault, credential)?;
-        let request = general(method, body, headers).map(|request| Request { key: Some(key), ..request });
-        whole(self.exchange(call, url, request)?)
+        let request =
+            build_request(method, body, headers).map(|request| Request { key: Some(key), ..request });
+        into_response(self.exchange(call, url, request)?)
     }
 }
 
-fn general<'a>(method: &str, body: &'a str, headers: &str) -> Result<Request<'a>, String> {
+fn build_request<'a>(method: &str, body: &'a str, headers: &str) -> Result<Request<'a>, String> {
     let name = if method.is_empty() { "GET".to_owned() } else { method.to_uppercase() };
     let method =
         Method::try_from(name.as_str()).map_err(|_| format!("{} is not an HTTP method", quoted(method)))?;
@@ -120,7 +121,7 @@ fn header_map(json: &str) -> Result<HeaderMap, String> {
     Ok(headers)
 }
 
-fn successful(response: Received, url: &str) -> HostResult<String> {
+fn body_if_success(response: Received, url: &str) -> HostResult<String> {
     if response.status.is_success() {
         Ok(response.body?)
     } else {
@@ -128,7 +129,7 @@ fn successful(response: Received, url: &str) -> HostResult<String> {
     }
 }
 
-fn whole(Received { status, headers, body, final_url }: Received) -> HostResult<Response> {
+fn into_response(Received { status, headers, body, final_url }: Received) -> HostResult<Response> {
     let headers = headers.into_iter().map(|(name, value)| Header { name, value }).collect();
     Ok(Response { status: status.as_u16().into(), body: body?, headers, url: final_url })
 }

@@ -109,7 +109,7 @@ pub struct Channel {
 
 /// Why there is no answer.
 pub enum NoAnswer {
-    /// The tools' patience has run out, or the run is over.
+    /// The time for an answer has run out, or the run is over.
     TimedOut,
     Closed,
 }
@@ -123,7 +123,7 @@ impl Channel {
     pub fn answer(&mut self, longest: usize, deadline: &Deadline) -> Result<Vec<u8>, NoAnswer> {
         let (asked, mut line) = (Instant::now(), Vec::new());
         while !line.ends_with(b"\n") && line.len() <= longest {
-            if asked.elapsed() > self.tools.patience || deadline.check().is_err() {
+            if asked.elapsed() > self.tools.answer_timeout || deadline.check().is_err() {
                 return Err(NoAnswer::TimedOut);
             }
             // `read_until` would not come back while its reader is interrupted.

@@ -19,7 +19,7 @@ use crate::budget::Budget;
 pub struct Tools {
     /// How long the host may take to answer one call. A read that blocks is not cut short, so pass
     /// [`Run::stdin`](crate::Run::stdin) through [`interruptible`](crate::interruptible).
-    pub patience: Duration,
+    pub answer_timeout: Duration,
     pub(super) offered: Arc<BTreeMap<String, Tool>>,
     /// The host's own grants, which a call must pass too.
     pub(super) allow: Option<Budget>,
@@ -109,7 +109,7 @@ impl Tools {
         let spending =
             Spending { ceiling, calls_used: 0, cost_used: 0.0, manifest_sha256, calls_of: BTreeMap::new() };
         Ok(Tools {
-            patience: Duration::from_secs(120),
+            answer_timeout: Duration::from_secs(120),
             offered: Arc::new(tools),
             allow,
             spending: Arc::new(Mutex::new(spending)),

@@ -62,13 +62,13 @@ impl ToolCalls {
         // The host gets the value that was judged, and never the text, in which a key could stand twice.
         let arguments = checked_arguments(name, tool, arguments, wanted)?;
         let budgets: Vec<_> = self.budget.layers().chain(&tools.allow).collect();
-        let mut held_to = Vec::new();
+        let mut matched_grants = Vec::new();
         for (index, budget) in budgets.iter().enumerate() {
             let refusal = |problem: Problem| match index {
                 0 => problem.maybe_fix(Remedy::grant(Grant::Tool(name.to_owned(), None))),
                 _ => problem.fix(format!("the host allows only {budget}")),
             };
-            held_to.extend(judge(budget, name, &arguments).map_err(refusal)?);
+            matched_grants.extend(judge(budget, name, &arguments).map_err(refusal)?);
         }
         let id = spend(&tools, &budgets, name, tool.cost)?;
         let permits = |grant: &Grant| match grant {
@@ -78,7 +78,7 @@ impl ToolCalls {
             _ => grant.is_whole(Effect::Tool),
         };
         self.budget.items().find(|item| permits(&item.grant)).inspect(|item| call.used(item));
-        call.called_tool(name, tool.result == Secrecy::Secret, held_to);
+        call.called_tool(name, tool.result == Secrecy::Secret, matched_grants);
 
         let broken = |what: &str| {
             Problem::new(Code::ToolHostBroken, format!("the host of the tools {what} (call {id})"))
@@ -94,9 +94,10 @@ impl ToolCalls {
             }
             Err(NoAnswer::Closed) => return Err(broken("ended without an answer").into()),
         };
-        self.limits.admit("the tool's answer", line.len() as u64)?;
-        let answer =
-            str::from_utf8(&line).ok().and_then(|line| Document::parse(line, self.limits.memory.room()).ok());
+        self.limits.check_read_size("the tool's answer", line.len() as u64)?;
+        let answer = str::from_utf8(&line)
+            .ok()
+            .and_then(|line| Document::parse(line, self.limits.memory.available()).ok());
         let answer = answer
             .filter(|answer| answer.is_object(0))
             .ok_or_else(|| broken("answered with no JSON object"))?;
@@ -174,13 +175,13 @@ fn spend(tools: &Tools, budgets: &[&Budget], name: &str, cost: f64) -> Result<u6
     let of_this = least(&|budget| budget.tool_count(Some(name)));
     let most_cost = spent.ceiling.cost.as_ref().and_then(|cost| cost.as_f64());
     // Three calls at 0.1 must fit in 0.3.
-    let is_too_dear = |&most: &f64| spent.cost_used + cost > most * (1.0 + 1e-9);
+    let exceeds_cost = |&most: &f64| spent.cost_used + cost > most * (1.0 + 1e-9);
     let passed =
         (of_all.filter(|&most| spent.calls_used >= most).map(|most| format!("{most} call(s) of tools")))
             .or(of_this
                 .filter(|&most| spent.calls_of.get(name).copied().unwrap_or(0) >= most)
                 .map(|most| format!("{most} call(s) of it")))
-            .or(most_cost.filter(is_too_dear).map(|most| format!("{most} {}", spent.ceiling.unit)));
+            .or(most_cost.filter(exceeds_cost).map(|most| format!("{most} {}", spent.ceiling.unit)));
     if let Some(limit) = passed {
         return Err(Problem::new(
             Code::ToolsSpent,

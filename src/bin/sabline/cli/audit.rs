@@ -12,9 +12,9 @@ use sabline_abi::printable;
 use serde_json::json;
 
 use super::proof_flags::ProofFlags;
-use super::wording::Wording;
+use super::remedy_formatter::RemedyFormatter;
 use super::{note_missing_prover, show_problems, status};
-use crate::output::{print, say};
+use crate::output::{print, print_error};
 
 /// Show what a script or an artifact can touch, before you run it
 #[derive(clap::Args)]
@@ -38,7 +38,7 @@ pub fn main(Args { file, json, sarif, against, proofs }: Args) -> Result<ExitCod
         return compare(&file, &old, json);
     }
     let mut prover = proofs.prover(false);
-    let (mut files, words) = (SourceFiles::default(), |remedy: &_| Wording::default().of(remedy));
+    let (mut files, words) = (SourceFiles::default(), |remedy: &_| RemedyFormatter::default().of(remedy));
     let findings = Findings::audit(&mut files, &Entry::File(file.clone()), &mut prover);
     if json {
         print(format_args!("{:#}", audit::json(&findings, &file, &files.environment, words)))?;
@@ -50,7 +50,7 @@ pub fn main(Args { file, json, sarif, against, proofs }: Args) -> Result<ExitCod
             print(audit::text(&findings, &file, &files.environment, words))?;
         }
         note_missing_prover(&prover);
-        findings.errors.iter().for_each(|error| say(error.short(&file)));
+        findings.errors.iter().for_each(|error| print_error(error.short(&file)));
     }
     Ok(status(findings.errors.is_empty()))
 }

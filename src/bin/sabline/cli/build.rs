@@ -11,7 +11,7 @@ use sabline::build;
 use sabline::load::{Entry, SourceFiles, sha256};
 use sabline::report::Problems;
 
-use crate::output::{Misuse, print, say};
+use crate::output::{UsageError, print, print_error};
 
 /// Compile a script to a `.wasm` artifact, which runs without its source
 #[derive(clap::Args)]
@@ -28,16 +28,16 @@ pub fn main(Args { file, output }: Args) -> Result<ExitCode> {
         existing.extension().is_some_and(|ending| ending == "vel")
             || fs::canonicalize(&file).is_ok_and(|source| source == existing)
     }) {
-        bail!(Misuse(format!("`{}` is source, and would be lost", output.display())));
+        bail!(UsageError(format!("`{}` is source, and would be lost", output.display())));
     }
     let built = SourceFiles::default()
         .analyse(&Entry::File(file))
         .map_err(Problems::from)
-        .and_then(|analysis| build::main(&analysis));
+        .and_then(|analysis| build::build_main(&analysis));
     let artifact = match built {
         Ok(artifact) => artifact,
         Err(problems) => {
-            say(problems);
+            print_error(problems);
             return Ok(ExitCode::FAILURE);
         }
     };

@@ -12,7 +12,7 @@ use sabline_abi::printable;
 use serde_json::json;
 
 use super::status;
-use crate::output::{Misuse, print, say};
+use crate::output::{UsageError, print, print_error};
 
 const FILE: &str = "sabline.capabilities";
 const ACCEPT: &str = "if that is meant, run `sabline capabilities init --force` and commit the baseline";
@@ -62,11 +62,11 @@ fn init(folder: &Path, force: bool) -> Result<ExitCode> {
             path.display()
         );
     }
-    let tree = examine(folder).map_err(Misuse)?;
+    let tree = examine(folder).map_err(UsageError)?;
     let baseline = Baseline::of(&tree);
     capabilities::notes(&baseline, &tree)
         .iter()
-        .for_each(|note| say(format_args!("note: {}", printable(note))));
+        .for_each(|note| print_error(format_args!("note: {}", printable(note))));
     sabline_secrets::replace_file(&path, format!("{:#}\n", json!(baseline)).as_bytes())
         .with_context(|| format!("cannot write `{}`", path.display()))?;
     let grants = baseline.grants().join(",");
@@ -76,7 +76,7 @@ fn init(folder: &Path, force: bool) -> Result<ExitCode> {
 
 fn check(folder: &Path, json: bool, sarif: bool) -> Result<ExitCode> {
     let path = folder.join(FILE);
-    let unusable = |cause: String| Misuse(format!("cannot compare with `{}`: {cause}", path.display()));
+    let unusable = |cause: String| UsageError(format!("cannot compare with `{}`: {cause}", path.display()));
     let text = fs::read(&path).and_then(sabline_runtime::decoded);
     let text = text.map_err(|error| {
         unusable(format!(
@@ -87,7 +87,7 @@ fn check(folder: &Path, json: bool, sarif: bool) -> Result<ExitCode> {
     if baseline.schema != SCHEMA {
         bail!(unusable(format!("it is `{}`, and this Sabline reads `{SCHEMA}`", baseline.schema)));
     }
-    let tree = examine(folder).map_err(Misuse)?;
+    let tree = examine(folder).map_err(UsageError)?;
     let widenings = capabilities::widenings(&baseline, &tree).map_err(|error| unusable(error.to_string()))?;
     let notes = capabilities::notes(&baseline, &tree);
     if json {
@@ -108,7 +108,7 @@ fn check(folder: &Path, json: bool, sarif: bool) -> Result<ExitCode> {
         }
         print(format_args!("{:#}", sarif.json()))?;
     } else {
-        notes.iter().for_each(|note| say(format_args!("note: {}", printable(note))));
+        notes.iter().for_each(|note| print_error(format_args!("note: {}", printable(note))));
         for Widening { program, message, location, rules, .. } in &widenings {
             let rules = rules.join(", ");
             print(printable(&format!("{}:{}: {program} {message} ({rules})", location.file, location.line)))?;

@@ -12,7 +12,7 @@ use sabline::report::sarif::Sarif;
 
 use super::proof_flags::ProofFlags;
 use super::{note_missing_prover, status};
-use crate::output::{print, say};
+use crate::output::{print, print_error};
 
 /// Find every error without running anything
 #[derive(clap::Args)]
@@ -39,7 +39,7 @@ pub fn main(Args { files, json, sarif, strict, proofs }: Args) -> Result<ExitCod
     for file in &files {
         let findings = Findings::check(&mut SourceFiles::default(), &Entry::File(file.clone()), &mut prover);
         findings.time_outs().for_each(|note| {
-            say(format_args!("note: {}; `--proof-timeout` gives it longer", printable(&note)))
+            print_error(format_args!("note: {}; `--proof-timeout` gives it longer", printable(&note)))
         });
         let Findings { errors, warnings, function_count, .. } = &findings;
         is_ok &= errors.is_empty();
@@ -47,7 +47,7 @@ pub fn main(Args { files, json, sarif, strict, proofs }: Args) -> Result<ExitCod
             findings.reports().for_each(|report| sarif.report(report, file));
             continue;
         }
-        errors.iter().filter(|_| !json).chain(warnings).for_each(|report| say(report.short(file)));
+        errors.iter().filter(|_| !json).chain(warnings).for_each(|report| print_error(report.short(file)));
         match (errors.is_empty(), json) {
             (true, false) => {
                 let promises = match findings.proven_functions() {

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap_complete::Shell;
 
-use super::Grammar;
+use super::CommandBuilder;
 use crate::output::print;
 
 /// Print the script that makes a shell complete Sabline's commands and flags
@@ -14,9 +14,9 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn main(Args { shell }: Args, grammar: Grammar) -> Result<ExitCode> {
+pub fn main(Args { shell }: Args, build_command: CommandBuilder) -> Result<ExitCode> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut grammar(), "sabline", &mut script);
+    clap_complete::generate(shell, &mut build_command(), "sabline", &mut script);
     print(String::from_utf8(script)?)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -10,7 +10,7 @@ use sabline_runtime::{Budget, Confine, Environment, Ledger, Run};
 
 use sabline::check::find_z3;
 use sabline::load::{Entry, SourceFiles};
-use sabline::run::Ending;
+use sabline::run::ScriptOutcome;
 
 use crate::output::print;
 
@@ -18,7 +18,7 @@ pub fn main() -> Result<ExitCode> {
     let shown = |path: Option<PathBuf>, without: &str| {
         path.map_or(format!("none: {without}"), |path| path.display().to_string())
     };
-    let children = match sabline_runtime::why_not_children() {
+    let children = match sabline_runtime::child_confinement_error() {
         None => "`proc` and `ffi` are held to the budget".to_owned(),
         Some(reason) => format!("`proc` and `ffi` are refused without `--no-confine`: {reason}"),
     };
@@ -36,7 +36,7 @@ pub fn main() -> Result<ExitCode> {
     // Last, since this process stays confined.
     let ledger = Ledger::default();
     let run = Run { confine: Confine::Caller, ledger: Some(ledger.clone()), ..Run::new(Budget::default()) };
-    if let Ending::Stopped(problems) =
+    if let ScriptOutcome::Stopped(problems) =
         sabline::run::run(run, Entry::Statements(String::new()), &mut SourceFiles::default(), drop)
     {
         bail!("an empty script does not run: {}", problems.reports()[0].problem);

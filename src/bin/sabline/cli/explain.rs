@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use sabline_abi::Code;
 
-use crate::output::{Misuse, print};
+use crate::output::{UsageError, print};
 
 /// Say what an error code means, or list them all
 #[derive(clap::Args)]
@@ -20,8 +20,9 @@ pub fn main(Args { code }: Args) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     };
     let code = written.trim_start_matches(['E', 'e']).parse().ok().and_then(Code::numbered);
-    let code = code
-        .ok_or_else(|| Misuse(format!("`{written}` is not an error code; `sabline explain` lists them")))?;
+    let code = code.ok_or_else(|| {
+        UsageError(format!("`{written}` is not an error code; `sabline explain` lists them"))
+    })?;
     print(format_args!("{code}: {}\n\n{}", code.title(), code.explanation()))?;
     if let Some(example) = code.example() {
         let [wrong, right] = [example.wrong, example.right].map(|text| text.replace('\n', "\n    "));

@@ -9,7 +9,7 @@ use sabline::load::SourceFiles;
 use sabline::report::Report;
 
 use super::status;
-use crate::output::{print, say};
+use crate::output::{print, print_error};
 
 /// Lay scripts out in the canonical style, keeping their comments and line breaks
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ pub fn main(Args { files, check }: Args) -> Result<ExitCode> {
 
 fn format(file: &str, only_check: bool) -> Result<bool> {
     let refuse = |problems: Vec<sabline_abi::Problem>| {
-        problems.into_iter().for_each(|problem| say(Report::from(problem).short(file)));
+        problems.into_iter().for_each(|problem| print_error(Report::from(problem).short(file)));
         Ok(false)
     };
     let (path, bytes) = match SourceFiles::default().bytes(file) {

@@ -16,10 +16,10 @@ mod new;
 mod proof_flags;
 mod proofs;
 mod receipt;
+mod remedy_formatter;
 pub mod run;
 mod run_flags;
 mod test;
-mod wording;
 
 use std::process::ExitCode;
 
@@ -29,10 +29,10 @@ use sabline::check::Prover;
 use sabline::report::Problems;
 use sabline_abi::printable;
 
-use crate::output::{print, say};
+use crate::output::{print, print_error};
 
 /// Describes every command of the program, for completions and for guessing a mistyped one.
-pub type Grammar = fn() -> clap::Command;
+pub type CommandBuilder = fn() -> clap::Command;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -60,9 +60,9 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn main(self, grammar: Grammar) -> Result<ExitCode> {
+    pub fn main(self, build_command: CommandBuilder) -> Result<ExitCode> {
         match self {
-            Command::Run(args) => run::execute(*args, grammar),
+            Command::Run(args) => run::execute(*args, build_command),
             Command::Check(args) => check::main(args),
             Command::Audit(args) => audit::main(args),
             Command::Proofs(args) => proofs::main(args),
@@ -78,19 +78,19 @@ impl Command {
             Command::Receipt(args) => receipt::main(args),
             Command::Demo => demo::main(),
             Command::Doctor => doctor::main(),
-            Command::Completions(args) => completions::main(args, grammar),
+            Command::Completions(args) => completions::main(args, build_command),
         }
     }
 }
 
 /// On standard error.
 fn show_problems(problems: &Problems, file: &str, json: bool) {
-    if json { say(format_args!("{:#}", problems.json(file))) } else { say(problems) }
+    if json { print_error(format_args!("{:#}", problems.json(file))) } else { print_error(problems) }
 }
 
 fn note_missing_prover(prover: &Prover) {
     if let Some(note) = prover.note() {
-        say(format_args!("note: {}", printable(&note)));
+        print_error(format_args!("note: {}", printable(&note)));
     }
 }
 

@@ -9,7 +9,7 @@ use anyhow::Result;
 use sabline_secrets::Project;
 use serde::Deserialize;
 
-use crate::output::Misuse;
+use crate::output::UsageError;
 use crate::units::{mebibytes, seconds};
 
 const FILE: &str = "sabline.toml";
@@ -54,10 +54,10 @@ impl NamedBudget {
         let Project { working_dir, checkout, .. } = Project::current()?;
         let mut folders = working_dir.ancestors().take_while(|folder| folder.starts_with(&checkout));
         let folder = folders.find(|folder| folder.join(FILE).is_file()).ok_or_else(|| {
-            Misuse(format!("`--budget` needs a {FILE} with `[budgets.{name}]` and `allow = [\"io\"]`"))
+            UsageError(format!("`--budget` needs a {FILE} with `[budgets.{name}]` and `allow = [\"io\"]`"))
         })?;
         let path = folder.join(FILE);
-        let unusable = |cause: &str| Misuse(format!("cannot use `{}`: {cause}", path.display()));
+        let unusable = |cause: &str| UsageError(format!("cannot use `{}`: {cause}", path.display()));
         let text = fs::read(&path)
             .and_then(sabline_runtime::decoded)
             .map_err(|error| unusable(&error.to_string()))?;

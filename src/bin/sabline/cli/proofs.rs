@@ -12,7 +12,7 @@ use sabline::load::{self, Entry, SourceFiles};
 
 use super::proof_flags::ProofFlags;
 use super::{note_missing_prover, status};
-use crate::output::{Misuse, print, say};
+use crate::output::{UsageError, print, print_error};
 
 /// Say how many promises are proven, and how many are left to run time
 #[derive(clap::Args)]
@@ -39,7 +39,7 @@ pub fn main(Args { paths, detail, min, proofs }: Args) -> Result<ExitCode> {
     let (mut proven, mut promising, mut is_ok) = (0, 0, true);
     let scripts = |path: &Path| if path.is_dir() { load::scripts(path) } else { Ok(vec![path.to_owned()]) };
     let found = paths.iter().map(|path| scripts(path)).collect::<Result<Vec<_>, _>>();
-    for file in found.map_err(|error| Misuse(format!("cannot look for scripts: {error}")))?.concat() {
+    for file in found.map_err(|error| UsageError(format!("cannot look for scripts: {error}")))?.concat() {
         let file = file.to_string_lossy();
         let mut findings = Findings::check(
             &mut SourceFiles::default(),
@@ -49,7 +49,7 @@ pub fn main(Args { paths, detail, min, proofs }: Args) -> Result<ExitCode> {
         // What it imports is counted under its own name.
         findings.claims.retain(|claim| claim.location.file == file);
         findings.unreached.retain(|found| found.problem.location.as_ref().is_some_and(|at| at.file == file));
-        findings.errors.iter().chain(&findings.unreached).for_each(|found| say(found.short(&file)));
+        findings.errors.iter().chain(&findings.unreached).for_each(|found| print_error(found.short(&file)));
         is_ok &= findings.errors.is_empty();
         let (own_proven, own_promising) = findings.proven_functions();
         (proven, promising) = (proven + own_proven, promising + own_promising);
@@ -67,7 +67,7 @@ pub fn main(Args { paths, detail, min, proofs }: Args) -> Result<ExitCode> {
     let share = if promising == 0 { 100.0 } else { 100.0 * proven as f64 / promising as f64 };
     print(format_args!("{proven} of {promising} function(s) with promises proven ({}%)", share.floor()))?;
     if let Some(min) = min.filter(|&min| share < min) {
-        say(format_args!("error: that is below the {min}% of `--min`"));
+        print_error(format_args!("error: that is below the {min}% of `--min`"));
         is_ok = false;
     }
     Ok(status(is_ok))

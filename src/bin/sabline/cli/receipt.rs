@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use sabline::run::receipt::PREDICATE_TYPE;
 
-use crate::output::{Misuse, print};
+use crate::output::{UsageError, print};
 
 /// Read what `--receipt` wrote
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ enum Command {
 }
 
 pub fn main(Args { command: Command::Show { file } }: Args) -> Result<ExitCode> {
-    let unusable = |cause: &str| Misuse(format!("cannot read the receipt `{}`: {cause}", file.display()));
+    let unusable = |cause: &str| UsageError(format!("cannot read the receipt `{}`: {cause}", file.display()));
     let text =
         fs::read(&file).and_then(sabline_runtime::decoded).map_err(|error| unusable(&error.to_string()))?;
     if text.is_empty() {

@@ -13,12 +13,12 @@ use sabline_runtime::Tools;
 
 use sabline::load::{Entry, ONE_LINER, SourceFiles};
 use sabline::report::printable_lines;
-use sabline::run::Ending;
+use sabline::run::ScriptOutcome;
 use sabline::run::receipt::Receipt;
 
 use super::run_flags::RunFlags;
-use super::{Grammar, show_problems};
-use crate::output::{Misuse, say};
+use super::{CommandBuilder, show_problems};
+use crate::output::{UsageError, print_error};
 use crate::signals;
 use crate::units::seconds;
 
@@ -74,13 +74,13 @@ fn digest(text: &str) -> Result<String, &'static str> {
     is_digest.then(|| digits.to_ascii_lowercase()).ok_or("give 64 hexadecimal digits")
 }
 
-pub fn main(words: &[OsString], grammar: Grammar) -> Result<ExitCode> {
+pub fn main(words: &[OsString], build_command: CommandBuilder) -> Result<ExitCode> {
     let words = words
         .iter()
-        .map(|word| word.to_str().ok_or_else(|| Misuse(format!("the argument {word:?} is not UTF-8"))));
+        .map(|word| word.to_str().ok_or_else(|| UsageError(format!("the argument {word:?} is not UTF-8"))));
     let command = Args::command();
     let sorted = flags_first(&command, words.collect::<Result<_, _>>()?);
-    execute(Args::from_arg_matches(&command.get_matches_from(sorted))?, grammar)
+    execute(Args::from_arg_matches(&command.get_matches_from(sorted))?, build_command)
 }
 
 /// Our flags may stand anywhere before `--`. Every other word after the file is the script's, flag or not.
@@ -118,7 +118,10 @@ fn flags_first<'w>(command: &clap::Command, words: Vec<&'w str>) -> Vec<&'w str>
                 && strsim::osa_distance(name, known) == 1
         };
         if let Some(meant) = known.iter().map(|(known, _)| known).find(is_near) {
-            say(format_args!("warning: `{}` goes to the script; did you mean `{meant}`?", printable(name)));
+            print_error(format_args!(
+                "warning: `{}` goes to the script; did you mean `{meant}`?",
+                printable(name)
+            ));
         }
         has_program = true;
         theirs.push(word);
@@ -126,24 +129,24 @@ fn flags_first<'w>(command: &clap::Command, words: Vec<&'w str>) -> Vec<&'w str>
     ours.into_iter().chain(["--"]).chain(theirs).chain(words).collect()
 }
 
-pub fn execute(mut args: Args, grammar: Grammar) -> Result<ExitCode> {
+pub fn execute(mut args: Args, build_command: CommandBuilder) -> Result<ExitCode> {
     let started = Instant::now();
     let entry = args.statements.map_or_else(|| Entry::File(args.words.remove(0)), Entry::Statements);
     let (file, json) = (entry.name().to_owned(), args.json);
-    let (mut run, wording) = args.flags.run(&file)?;
+    let (mut run, formatter) = args.flags.run(&file)?;
     (run.args, run.ends_process) = (args.words, true);
     if let Some(path) = &args.tools {
         let tools = fs::read(path).map_err(|error| error.to_string()).and_then(Tools::from_manifest);
         let mut tools = tools
-            .map_err(|cause| Misuse(format!("cannot use the manifest `{}`: {cause}", path.display())))?;
-        tools.patience = args.tool_timeout.unwrap_or(tools.patience);
+            .map_err(|cause| UsageError(format!("cannot use the manifest `{}`: {cause}", path.display())))?;
+        tools.answer_timeout = args.tool_timeout.unwrap_or(tools.answer_timeout);
         run.tools = Some(tools);
     }
     let unwritable = |path: &Path| format!("cannot write the receipt `{}`", path.display());
     let mut receipt = None;
     if let Some(path) = &args.receipt {
         let opened = Receipt::open(path, &mut run)
-            .map_err(|cause| Misuse(format!("{}: {cause}", unwritable(path))))?;
+            .map_err(|cause| UsageError(format!("{}: {cause}", unwritable(path))))?;
         receipt = Some((opened, path));
         // The receipt of a cancelled job matters most.
         signals::stop_on_signal(&mut run);
@@ -153,7 +156,7 @@ pub fn execute(mut args: Args, grammar: Grammar) -> Result<ExitCode> {
     files.pinned = args.sha256;
     let ending = sabline::run::run(run, entry, &mut files, move |warning| {
         if !json {
-            say(warning.long());
+            print_error(warning.long());
         }
     });
     let written = receipt
@@ -168,19 +171,22 @@ pub fn execute(mut args: Args, grammar: Grammar) -> Result<ExitCode> {
         });
     }
     if args.time {
-        say(format_args!("ran in {:.1} ms", started.elapsed().as_secs_f64() * 1e3));
+        print_error(format_args!("ran in {:.1} ms", started.elapsed().as_secs_f64() * 1e3));
     }
     match &ending {
-        Ending::Exited(_) => {}
-        Ending::Failed(reason) if json => {
-            say(format_args!("{:#}", serde_json::json!({ "code": null, "message": reason, "file": file })))
+        ScriptOutcome::Exited(_) => {}
+        ScriptOutcome::Failed(reason) if json => print_error(format_args!(
+            "{:#}",
+            serde_json::json!({ "code": null, "message": reason, "file": file })
+        )),
+        ScriptOutcome::Failed(reason) => print_error(format_args!("error: {}", printable_lines(reason))),
+        ScriptOutcome::Stopped(_)
+            if ending.code() == Some(Code::EntryUnreadable) && is_unknown_word(&file) =>
+        {
+            show_problems(&unknown_word(&file, &build_command()).into(), &file, json);
         }
-        Ending::Failed(reason) => say(format_args!("error: {}", printable_lines(reason))),
-        Ending::Stopped(_) if ending.code() == Some(Code::EntryUnreadable) && is_unknown_word(&file) => {
-            show_problems(&unknown_word(&file, &grammar()).into(), &file, json);
-        }
-        Ending::Stopped(problems) => {
-            show_problems(&problems.clone().worded(|remedy| wording.of(remedy)), &file, json)
+        ScriptOutcome::Stopped(problems) => {
+            show_problems(&problems.clone().render_remedies(|remedy| formatter.of(remedy)), &file, json)
         }
     }
     written?;

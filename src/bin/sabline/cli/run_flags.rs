@@ -8,9 +8,9 @@ use clap::Args;
 use sabline_runtime::{Budget, Run};
 
 use super::named_budget::NamedBudget;
-use super::wording::Wording;
-use crate::machine_flags::MachineFlags;
-use crate::output::{Misuse, say};
+use super::remedy_formatter::RemedyFormatter;
+use crate::output::{UsageError, print_error};
+use crate::shared_flags::SharedFlags;
 use crate::units::{mebibytes, seconds, since_epoch};
 
 const GRANTS: &str = "\
@@ -52,7 +52,7 @@ pub struct RunFlags {
     #[arg(long, value_name = "MB", value_parser = mebibytes)]
     max_read: Option<usize>,
     #[command(flatten)]
-    machine: MachineFlags,
+    shared: SharedFlags,
     /// Make `random` give the same numbers on every run
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     seed: Option<i64>,
@@ -63,23 +63,23 @@ pub struct RunFlags {
 
 impl RunFlags {
     /// `program` is for the access log.
-    pub fn run(&self, program: &str) -> Result<(Run, Wording)> {
+    pub fn run(&self, program: &str) -> Result<(Run, RemedyFormatter)> {
         let named = self.budget.as_deref().map(NamedBudget::find).transpose()?;
         let (folder, allow) = match &named {
             Some(named) => (named.file.parent().unwrap_or(Path::new("")), named.allow.as_str()),
             None => (Path::new(""), self.allow.as_deref().unwrap_or("io")),
         };
-        let budget = Budget::parse_in(folder, allow)
+        let budget = Budget::parse_relative_to(folder, allow)
             .and_then(|budget| budget.deny(&self.deny.join(",")))
-            .map_err(|error| Misuse(error.to_string()))?;
+            .map_err(|error| UsageError(error.to_string()))?;
         let named_in = self.budget.clone().zip(named.as_ref().map(|named| named.file.clone()));
-        let wording = Wording { budget: budget.clone(), named_in };
+        let formatter = RemedyFormatter { budget: budget.clone(), named_in };
         if allow.trim_matches([' ', ',']) == "all" {
-            say(format_args!("warning: `--allow all` lets this script use {}", budget.effects()));
+            print_error(format_args!("warning: `--allow all` lets this script use {}", budget.effects()));
         }
         let max_memory = self.max_memory_mb.or(named.as_ref().and_then(|named| named.max_memory));
         let timeout = self.timeout.or(named.as_ref().and_then(|named| named.timeout));
-        let defaults = self.machine.run(budget, program, timeout)?.with_memory_limit(max_memory);
+        let defaults = self.shared.to_run(budget, program, timeout)?.with_memory_limit(max_memory);
         let run = Run {
             require_grants: self.require_grants,
             max_read: self.max_read.unwrap_or(defaults.max_read),
@@ -87,6 +87,6 @@ impl RunFlags {
             frozen_time: self.freeze_time,
             ..defaults
         };
-        Ok((run, wording))
+        Ok((run, formatter))
     }
 }

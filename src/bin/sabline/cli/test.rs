@@ -11,7 +11,7 @@ use sabline_runtime::Outcome;
 
 use super::run_flags::RunFlags;
 use super::status;
-use crate::output::{print, say};
+use crate::output::{print, print_error};
 
 /// Run every function whose name starts with `test_`; one passes unless it fails, faults or returns false
 #[derive(clap::Args)]
@@ -24,7 +24,7 @@ pub struct Args {
 pub fn main(Args { file, flags }: Args) -> Result<ExitCode> {
     let mut files = SourceFiles::default();
     let refuse = |problems: Problems| {
-        say(problems);
+        print_error(problems);
         Ok(ExitCode::FAILURE)
     };
     let analysis = match files.analyse(&Entry::File(file.clone())) {
@@ -40,8 +40,8 @@ pub fn main(Args { file, flags }: Args) -> Result<ExitCode> {
     }
     let mut passed = 0;
     for test in &tests {
-        let (run, wording) = flags.run(&file)?;
-        let outcome = match build::test(&analysis, test) {
+        let (run, formatter) = flags.run(&file)?;
+        let outcome = match build::build_test(&analysis, test) {
             Ok(artifact) => {
                 // A run confines its caller for good, so each has a thread of its own.
                 thread::Builder::new()
@@ -61,7 +61,7 @@ pub fn main(Args { file, flags }: Args) -> Result<ExitCode> {
             Outcome::Stopped(problem) => {
                 format!(
                     "  FAIL  {name}\n{}",
-                    files.locate(problem.worded(|remedy| wording.of(remedy))).long()
+                    files.locate(problem.render_remedies(|remedy| formatter.of(remedy))).long()
                 )
             }
         })?;

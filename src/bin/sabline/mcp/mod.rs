@@ -15,8 +15,8 @@ use std::time::Duration;
 use anyhow::Result;
 use sabline_runtime::Budget;
 
-use crate::machine_flags::MachineFlags;
-use crate::output::Misuse;
+use crate::output::UsageError;
+use crate::shared_flags::SharedFlags;
 use crate::units::{mebibytes, seconds};
 
 /// Serve checking, auditing and running to a coding agent, over MCP on standard input and output
@@ -36,7 +36,7 @@ pub struct Args {
     #[arg(long, value_name = "FOLDER")]
     root: Option<PathBuf>,
     #[command(flatten)]
-    machine: MachineFlags,
+    shared: SharedFlags,
     /// Answer the one call that is on standard input.
     #[arg(long, hide = true)]
     worker: bool,
@@ -57,18 +57,19 @@ struct Ceiling {
 
 pub fn main(args: Args) -> Result<ExitCode> {
     let root = root::find(args.root.as_deref())?.unwrap_or_else(|| NO_PROJECT.into());
-    let budget = Budget::parse_in(&root, &args.max_allow).map_err(|error| Misuse(error.to_string()))?;
+    let budget =
+        Budget::parse_relative_to(&root, &args.max_allow).map_err(|error| UsageError(error.to_string()))?;
     let is_relative =
         || Budget::parse(&args.max_allow).is_ok_and(|here| here.canonical() != budget.canonical());
     if root == Path::new(NO_PROJECT) && is_relative() {
         let advice = "start it in a project, or say which folder `--max-allow` means with `--root FOLDER`";
-        return Err(Misuse(format!(
+        return Err(UsageError(format!(
             "the server was started in the home folder or above it, which is no project; {advice}"
         ))
         .into());
     }
     let ceiling = Ceiling { budget, timeout: args.max_timeout, memory: args.max_memory, root };
-    if args.worker { worker::main(&ceiling, &args.machine) } else { server::main(ceiling) }?;
+    if args.worker { worker::main(&ceiling, &args.shared) } else { server::main(ceiling) }?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::output::Misuse;
+use crate::output::UsageError;
 
 /// Outside a git checkout, the top of a project has one of these.
 const SIGNS: [&str; 7] =
@@ -16,7 +16,7 @@ pub fn find(given: Option<&Path>) -> Result<Option<PathBuf>> {
     let resolved = |path: &Path| path.canonicalize().ok().filter(|root| root.is_dir());
     if let Some(given) = given {
         let root = resolved(given)
-            .ok_or_else(|| Misuse(format!("the root `{}` is not a folder", given.display())))?;
+            .ok_or_else(|| UsageError(format!("the root `{}` is not a folder", given.display())))?;
         return Ok(Some(root));
     }
     let home = env::home_dir().and_then(|home| resolved(&home)).unwrap_or_else(|| "/".into());

@@ -141,7 +141,7 @@ impl Server {
     async fn work(&self, call: &Call) -> Result<Value> {
         let mut command = Command::new(&self.binary);
         command.args(env::args_os().skip(1)).arg("--worker");
-        sabline_runtime::tie_worker(command.as_std_mut());
+        sabline_runtime::terminate_with_parent(command.as_std_mut());
         let worker = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let Worker(worker) = &mut Worker(worker.context("cannot start a worker")?);
         if let Some(mut stdin) = worker.stdin.take() {

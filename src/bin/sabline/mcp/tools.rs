@@ -114,7 +114,7 @@ impl Script {
         };
         let usual = if ceiling.budget.effects().contains(Effect::Io) { "io" } else { "" };
         let allow = self.allow.as_ref().map_or(usual.to_owned(), |grants| grants.join(","));
-        let budget = Budget::parse_in(&ceiling.root, &allow)
+        let budget = Budget::parse_relative_to(&ceiling.root, &allow)
             .map_err(|error| refusal(Code::UngrantedEffect, error.to_string()))?;
         let beyond = budget.beyond(&ceiling.budget);
         if !beyond.is_empty() {

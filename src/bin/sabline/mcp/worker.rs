@@ -10,7 +10,7 @@ use anyhow::{Result, bail, ensure};
 use sabline::check::{Findings, Prover};
 use sabline::load::{Entry, SourceFiles};
 use sabline::report::Report;
-use sabline::run::Ending;
+use sabline::run::ScriptOutcome;
 use sabline::{audit, card};
 use sabline_abi::grant::joined;
 use sabline_abi::{Limit, Remedy};
@@ -21,25 +21,25 @@ use serde_json::{Value, json};
 use super::output::{CappedOutput, message};
 use super::tools::{Call, Granted, Script, Source};
 use super::{Ceiling, NO_PROJECT};
-use crate::machine_flags::MachineFlags;
 use crate::output::print;
+use crate::shared_flags::SharedFlags;
 
 const MOST_PROBLEMS: usize = 30;
 
 struct Worker<'a> {
     ceiling: &'a Ceiling,
-    machine: &'a MachineFlags,
+    shared: &'a SharedFlags,
     files: SourceFiles,
 }
 
-pub fn main(ceiling: &Ceiling, machine: &MachineFlags) -> Result<()> {
+pub fn main(ceiling: &Ceiling, shared: &SharedFlags) -> Result<()> {
     let call = serde_json::from_str(&io::read_to_string(io::stdin())?)?;
     if ceiling.root != Path::new(NO_PROJECT) {
         env::set_current_dir(&ceiling.root)?;
     }
     let mut files = SourceFiles::default();
     files.root = Some(ceiling.root.clone());
-    let answer = Worker { ceiling, machine, files }.answer(call);
+    let answer = Worker { ceiling, shared, files }.answer(call);
     print(answer.unwrap_or_else(|error| json!({ "ok": false, "error": format!("{error:#}") })))
 }
 
@@ -53,9 +53,9 @@ impl Worker<'_> {
                 json!({ "ok": true, "names": Vec::from_iter(variables.keys()) })
             }
             Call::Check(source) => {
-                self.examine(source, |files, entry, masks, _| checked(files, entry, masks))?
+                self.examine(source, |files, entry, masks, _| check_result(files, entry, masks))?
             }
-            Call::Audit(source) => self.examine(source, audited)?,
+            Call::Audit(source) => self.examine(source, audit_result)?,
             Call::Run(script) => match script.granted(self.ceiling) {
                 Ok(granted) => self.run(script, granted)?,
                 Err(refusal) => refusal,
@@ -64,7 +64,7 @@ impl Worker<'_> {
     }
 
     fn secrets(&self) -> Result<Secrets> {
-        Ok(Secrets::open(Project::current()?, &self.machine.secrets_file)?)
+        Ok(Secrets::open(Project::current()?, &self.shared.secrets_file)?)
     }
 
     /// A worker answers one call, so they are kept for good. If the store cannot be opened, so that nothing could be
@@ -108,7 +108,7 @@ impl Worker<'_> {
         let answer =
             within_limits(ceiling.timeout, ceiling.memory, move || work(&mut files, &entry, masks, &ceiling));
         let mut answer = answer.unwrap_or_else(|limit| {
-            let limit = limit.worded(|remedy| words(remedy, self.ceiling));
+            let limit = limit.render_remedies(|remedy| render_remedy(remedy, self.ceiling));
             json!({ "ok": false, "problems": diagnostics(&[limit.into()], masks) })
         });
         mask_all(&mut answer, masks);
@@ -117,7 +117,7 @@ impl Worker<'_> {
 
     fn run(&self, script: Script, granted: Granted) -> Result<Value> {
         let entry = self.entry(Source { source: script.source, path: script.path })?;
-        let run = self.machine.run(granted.budget, "sabline_run", Some(granted.timeout))?;
+        let run = self.shared.to_run(granted.budget, "sabline_run", Some(granted.timeout))?;
         let masks = self.masks(&run.stored_secrets)?;
         let (stdout, stderr) = (CappedOutput::new(masks), CappedOutput::new(masks));
         let run = Run {
@@ -139,11 +139,13 @@ impl Worker<'_> {
         answer["problems"] = json!([]);
         answer["warnings"] = diagnostics(&Vec::from_iter(warnings.try_iter()), masks);
         match ending {
-            Ending::Exited(_) => {}
-            Ending::Failed(reason) => answer["failure"] = message(masks, &reason).into(),
-            Ending::Stopped(problems) => {
-                answer["problems"] =
-                    diagnostics(problems.worded(|remedy| words(remedy, self.ceiling)).reports(), masks)
+            ScriptOutcome::Exited(_) => {}
+            ScriptOutcome::Failed(reason) => answer["failure"] = message(masks, &reason).into(),
+            ScriptOutcome::Stopped(problems) => {
+                answer["problems"] = diagnostics(
+                    problems.render_remedies(|remedy| render_remedy(remedy, self.ceiling)).reports(),
+                    masks,
+                )
             }
         }
         Ok(answer)
@@ -151,7 +153,7 @@ impl Worker<'_> {
 }
 
 /// Words a remedy for the model that made the call.
-fn words(remedy: &Remedy, ceiling: &Ceiling) -> String {
+fn render_remedy(remedy: &Remedy, ceiling: &Ceiling) -> String {
     match remedy {
         Remedy::Grant { advice, grants } => {
             format!("{advice}: add `{}` to `allow`; {ceiling}", joined(grants))
@@ -202,7 +204,7 @@ fn diagnostics(reports: &[Report], masks: &Redactor) -> Value {
     reports.iter().take(MOST_PROBLEMS).map(with_excerpt).collect()
 }
 
-fn checked(files: &mut SourceFiles, entry: &Entry, masks: &Redactor) -> Value {
+fn check_result(files: &mut SourceFiles, entry: &Entry, masks: &Redactor) -> Value {
     let mut prover = Prover::new(None, false);
     let findings = Findings::check(files, entry, &mut prover);
     json!({
@@ -213,9 +215,10 @@ fn checked(files: &mut SourceFiles, entry: &Entry, masks: &Redactor) -> Value {
     })
 }
 
-fn audited(files: &mut SourceFiles, entry: &Entry, masks: &Redactor, ceiling: &Ceiling) -> Value {
+fn audit_result(files: &mut SourceFiles, entry: &Entry, masks: &Redactor, ceiling: &Ceiling) -> Value {
     let findings = Findings::audit(files, entry, &mut Prover::new(None, false));
-    let mut audit = audit::json(&findings, entry.name(), &files.environment, |remedy| words(remedy, ceiling));
+    let mut audit =
+        audit::json(&findings, entry.name(), &files.environment, |remedy| render_remedy(remedy, ceiling));
     let is_beyond = |grant: &&Value| {
         let asked = grant.as_str().and_then(|grant| Budget::parse(grant).ok());
         asked.is_none_or(|asked| !asked.beyond(&ceiling.budget).is_empty())

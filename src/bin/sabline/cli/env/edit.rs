@@ -6,12 +6,12 @@ use anyhow::Result;
 use sabline_abi::printable;
 use sabline_secrets::{Change, Note};
 
-use crate::output::{print, say, say_notes};
+use crate::output::{print, print_error, print_notes};
 
 pub fn imported(change: Change) -> Result<()> {
     let file = printable(&change.file).into_owned();
     if change.is_exposed_to_git {
-        say(format_args!(
+        print_error(format_args!(
             "warning: git has tracked `{file}` with values in it, and they stay in its history; rotate those keys"
         ));
     }
@@ -21,13 +21,13 @@ pub fn imported(change: Change) -> Result<()> {
     if !change.notes.iter().any(|note| matches!(note, Note::CommentsMoved(..))) {
         print(format_args!("nothing to move: `{file}` holds no value"))?;
     }
-    say_notes(change.notes);
+    print_notes(change.notes);
     Ok(())
 }
 
 pub fn restored(change: Change) -> Result<()> {
     if change.is_exposed_to_git {
-        say(format_args!(
+        print_error(format_args!(
             "warning: `{}` now holds a value, and git does not ignore it; do not commit it",
             printable(&change.file)
         ));
@@ -37,7 +37,7 @@ pub fn restored(change: Change) -> Result<()> {
 
 pub fn changed(verb: &str, Change { file, names, notes, .. }: Change) -> Result<()> {
     print(format_args!("{}: {verb} {}", printable(&file), names.join(", ")))?;
-    say_notes(notes);
+    print_notes(notes);
     Ok(())
 }
 

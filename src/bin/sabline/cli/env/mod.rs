@@ -12,7 +12,7 @@ use anyhow::{Result, bail};
 use clap::{Arg, ArgAction, ArgMatches, FromArgMatches, Subcommand};
 use sabline_secrets::{Addition, Editor, Project, Provider, Secrets};
 
-use crate::output::Misuse;
+use crate::output::UsageError;
 
 /// Keep a project's secrets out of its files, its logs and any command's output
 #[derive(clap::Args)]
@@ -141,7 +141,7 @@ pub fn main(Args { files: Files(files), command }: Args) -> Result<ExitCode> {
         Command::Mv { name, restore: true, force } => edit::restored(editor(&name)?.restore(&name, force)?),
         Command::Add { name, stdin, from, value } => {
             if !value.is_empty() {
-                bail!(Misuse("a value is never an argument, where history and other users can see it; type it at the prompt, or use `--stdin`. The command of `--from` goes in quotes".to_owned()));
+                bail!(UsageError("a value is never an argument, where history and other users can see it; type it at the prompt, or use `--stdin`. The command of `--from` goes in quotes".to_owned()));
             }
             // Opened once to find mistakes before the prompt, and again after it so as not to hold the lock.
             editor(&name)?.check_addable(&name)?;
@@ -170,7 +170,7 @@ pub fn main(Args { files: Files(files), command }: Args) -> Result<ExitCode> {
 
 fn only(files: &[PathBuf]) -> Result<Option<&Path>> {
     match files {
-        [_, _, ..] => bail!(Misuse("this command changes one file, so give `--file` once".to_owned())),
+        [_, _, ..] => bail!(UsageError("this command changes one file, so give `--file` once".to_owned())),
         _ => Ok(files.first().map(PathBuf::as_path)),
     }
 }

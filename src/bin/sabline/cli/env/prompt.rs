@@ -9,7 +9,7 @@ use rustix::termios::{self, InputModes, LocalModes, OptionalActions, SpecialCode
 use sabline_secrets::{LONGEST_VALUE, die_by};
 use signal_hook::consts::SIGINT;
 
-use crate::output::{Misuse, say};
+use crate::output::{UsageError, print_error};
 
 /// More input within this time of a line end belongs to the same paste.
 const PASTE_GAP: Timespec = Timespec { tv_sec: 0, tv_nsec: 250_000_000 };
@@ -22,7 +22,7 @@ pub fn read_value(name: &str, from_stdin: bool) -> Result<String> {
         let value = String::from_utf8(typed).ok().context("what was typed is not UTF-8")?;
         let value = value.replace("\r\n", "\n").replace('\r', "\n").trim_end_matches('\n').to_owned();
         if value.contains('\n') {
-            say(format_args!("note: the value has {} lines", value.lines().count()));
+            print_error(format_args!("note: the value has {} lines", value.lines().count()));
         }
         value
     } else if from_stdin {
@@ -34,7 +34,7 @@ pub fn read_value(name: &str, from_stdin: bool) -> Result<String> {
         let text = sabline_runtime::decoded(bytes).ok().context("standard input is not UTF-8")?;
         text.strip_suffix('\n').unwrap_or(&text).to_owned()
     } else {
-        bail!(Misuse("there is no terminal to prompt on; pipe the value in with `--stdin`".to_owned()));
+        bail!(UsageError("there is no terminal to prompt on; pipe the value in with `--stdin`".to_owned()));
     };
     ensure!(!value.is_empty(), "the value is empty, so nothing was stored");
     ensure!(

@@ -9,7 +9,7 @@ use anyhow::Result;
 use sabline_abi::printable;
 use sabline_secrets::{Access, Altered, Ended, Injection, Secrets, die_by, run_masked};
 
-use crate::output::{say, say_notes};
+use crate::output::{print_error, print_notes};
 
 /// Run a command with the secrets in its environment, and masked in its output
 #[derive(clap::Args)]
@@ -55,17 +55,17 @@ pub fn main(
         ..Access::now("run", names)
     };
     let Injection { values, notes, redactor } = secrets.for_command(access)?;
-    say_notes(notes);
+    print_notes(notes);
 
     child.args(&command[1..]).envs(values);
     match if reveal { Err(child.exec()) } else { run_masked(child, &redactor) } {
         Ok(Ended { status, altered }) => {
             match altered {
                 Altered::Nothing => {}
-                Altered::Text => say(
+                Altered::Text => print_error(
                     "note: a secret in the output was masked, so that is not what the command wrote; `--reveal` passes it through",
                 ),
-                Altered::Binary => say(
+                Altered::Binary => print_error(
                     "error: a secret in binary output was masked, so that output is corrupt; `--reveal` passes it through",
                 ),
             }
@@ -73,7 +73,7 @@ pub fn main(
             Ok(ExitCode::from(if code == 0 && altered == Altered::Binary { 1 } else { code as u8 }))
         }
         Err(error) => {
-            say(format_args!("error: cannot run `{}`: {error}", printable(&redactor.text(&program))));
+            print_error(format_args!("error: cannot run `{}`: {error}", printable(&redactor.text(&program))));
             // As a shell has them.
             Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }))
         }

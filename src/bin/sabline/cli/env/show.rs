@@ -10,7 +10,7 @@ use sabline_abi::printable;
 use sabline_secrets::{Access, Finding, Note, Project, Secrets, Source, Variable, replace_file};
 
 use crate::cli::status;
-use crate::output::{print, say, say_notes};
+use crate::output::{print, print_error, print_notes};
 
 /// A program that reads the list gets bare names.
 pub fn list(secrets: &Secrets) -> Result<()> {
@@ -18,7 +18,7 @@ pub fn list(secrets: &Secrets) -> Result<()> {
         secrets.variables()?.into_iter().partition(|(_, found)| matches!(found.source, Source::Missing));
     let note = |what: &str, names: Vec<&str>| {
         if !names.is_empty() {
-            say(format_args!("note: {what}: {}", printable(&names.join(", "))));
+            print_error(format_args!("note: {what}: {}", printable(&names.join(", "))));
         }
     };
     let width = present.iter().map(|(name, _)| name.len()).max().unwrap_or_default();
@@ -43,13 +43,13 @@ pub fn list(secrets: &Secrets) -> Result<()> {
         "comments are stored under these names, for `mv NAME --restore`",
         Vec::from_iter(secrets.comment_names()),
     );
-    say_notes(secrets.notes()?);
+    print_notes(secrets.notes()?);
     Ok(())
 }
 
 pub fn get(secrets: &Secrets, name: String, reveal: bool) -> Result<()> {
     let (shown, notes) = secrets.get(&name, Access { reveal, ..Access::now("get", vec![name.clone()]) })?;
-    say_notes(notes);
+    print_notes(notes);
     print(shown)
 }
 
@@ -89,13 +89,15 @@ pub fn scan(secrets: &Secrets) -> Result<ExitCode> {
                 findings += 1;
                 print(format_args!("{}:{line}: {name}", printable(&redactor.text(&file.to_string_lossy()))))?;
             }
-            Err(error) => say(format_args!("warning: {}", printable(&redactor.text(&error.to_string())))),
+            Err(error) => {
+                print_error(format_args!("warning: {}", printable(&redactor.text(&error.to_string()))))
+            }
         }
     }
     if findings == 0 {
         print("no stored secret is in the working tree")?;
     }
     let unseen = Vec::from_iter(secrets.names_from_commands());
-    say_notes((!unseen.is_empty()).then_some(Note::NotScanned(unseen)));
+    print_notes((!unseen.is_empty()).then_some(Note::NotScanned(unseen)));
     Ok(status(findings == 0))
 }

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
 use self::edit::Edit;
-use crate::output::{Misuse, print};
+use crate::output::{UsageError, print};
 
 const PRIMER: &str = include_str!("primer.md");
 const PRIMER_MARK: &str = "<!-- sabline -->";
@@ -70,7 +70,8 @@ impl Client {
 pub fn main(Args { mut clients, max_allow, dry_run }: Args) -> Result<ExitCode> {
     let root = Project::current()?.checkout;
     let max_allow = max_allow.as_deref();
-    Budget::parse_in(&root, max_allow.unwrap_or_default()).map_err(|error| Misuse(error.to_string()))?;
+    Budget::parse_relative_to(&root, max_allow.unwrap_or_default())
+        .map_err(|error| UsageError(error.to_string()))?;
     if clients.is_empty() {
         clients =
             Client::value_variants().iter().copied().filter(|client| client.is_used_in(&root)).collect();

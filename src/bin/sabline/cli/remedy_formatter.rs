@@ -1,22 +1,22 @@
-//! Words each remedy for the command line: as a flag, or as a change to `sabline.toml`.
+//! Formats each remedy as a flag or as an edit to `sabline.toml`.
 
 use std::env;
 use std::path::{Path, PathBuf};
 
-use sabline_abi::grant::Scope;
+use sabline_abi::grant::GrantPath;
 use sabline_abi::grant_text::shell_word;
 use sabline_abi::{Effects, Grant, Limit, Remedy, quoted};
 use sabline_runtime::Budget;
 
 /// A run's budget, and how the operator gave it.
 #[derive(Default)]
-pub struct Wording {
+pub struct RemedyFormatter {
     pub budget: Budget,
     /// The name that it has in a file of settings, and that file.
     pub named_in: Option<(String, PathBuf)>,
 }
 
-impl Wording {
+impl RemedyFormatter {
     pub fn of(&self, remedy: &Remedy) -> String {
         let fixed = match remedy {
             Remedy::Grant { advice, grants } => return format!("{advice}: {}", self.how_to_add(grants)),
@@ -59,7 +59,7 @@ fn as_seen_from(settings: &Path, grant: &Grant) -> Grant {
     let (mut moved, is_files) = (grant.clone(), matches!(grant, Grant::Files(_)));
     // Without a `/`, a program is sought on PATH and a secret is a variable.
     if let Some(scope) = moved.scope_mut().filter(|scope| is_files || scope.spelling.contains('/')) {
-        *scope = Scope::of(&below.join(scope.path()).to_string_lossy());
+        *scope = GrantPath::of(&below.join(scope.path()).to_string_lossy());
     }
     moved
 }

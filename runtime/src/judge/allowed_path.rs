@@ -11,7 +11,7 @@ use rustix::io::Errno;
 
 use crate::paths::Resolved;
 
-pub struct Place {
+pub struct AllowedPath {
     pub root: Arc<Dir>,
     /// Plain names only.
     pub relative: PathBuf,
@@ -19,12 +19,12 @@ pub struct Place {
     /// Whether it was written as only a folder's path is.
     pub names_folder: bool,
     /// Why the system would not get there.
-    pub obstacle: Option<Errno>,
+    pub lookup_error: Option<Errno>,
 }
 
-impl Place {
-    pub fn new(root: Arc<Dir>, relative: PathBuf, resolved: Resolved) -> Place {
-        Place { root, relative, resolved, names_folder: false, obstacle: None }
+impl AllowedPath {
+    pub fn new(root: Arc<Dir>, relative: PathBuf, resolved: Resolved) -> AllowedPath {
+        AllowedPath { root, relative, resolved, names_folder: false, lookup_error: None }
     }
 
     /// The folder that holds it, and its name there.
@@ -40,10 +40,10 @@ impl Place {
 
     /// The folder that `relative` starts from.
     pub fn start(&self) -> io::Result<Arc<Dir>> {
-        self.obstacle.map_or_else(|| Ok(self.root.clone()), |obstacle| Err(obstacle.into()))
+        self.lookup_error.map_or_else(|| Ok(self.root.clone()), |lookup_error| Err(lookup_error.into()))
     }
 
-    /// As [`Place::entry`], for an operation that needs a file.
+    /// As [`AllowedPath::entry`], for an operation that needs a file.
     pub fn file_entry(&self) -> io::Result<(Arc<Dir>, &OsStr)> {
         if self.names_folder {
             return Err(io::Error::other("that names a folder, and a file's own name is needed"));

@@ -10,10 +10,10 @@ use sabline_abi::Effect;
 use sabline_runtime::{Budget, Confine, Pin, Run};
 use sabline_secrets::{Access, Error, Project, Secrets};
 
-use crate::output::{say, say_notes};
+use crate::output::{print_error, print_notes};
 
 #[derive(Args, Clone)]
-pub struct MachineFlags {
+pub struct SharedFlags {
     /// An env file to use in place of the usual ones, as `env --file` does; of several, the later wins
     #[arg(long, value_name = "PATH")]
     pub secrets_file: Vec<PathBuf>,
@@ -25,13 +25,13 @@ pub struct MachineFlags {
     no_confine: bool,
 }
 
-impl MachineFlags {
+impl SharedFlags {
     /// A run that will confine its caller.
-    pub fn run(&self, budget: Budget, program: &str, timeout: Option<Duration>) -> Result<Run> {
+    pub fn to_run(&self, budget: Budget, program: &str, timeout: Option<Duration>) -> Result<Run> {
         if self.no_confine
             && [Effect::Proc, Effect::Ffi].into_iter().any(|effect| budget.effects().contains(effect))
         {
-            say("warning: with `--no-confine`, programs and Python are not held to the budget");
+            print_error("warning: with `--no-confine`, programs and Python are not held to the budget");
         }
         let mut run = Run {
             stored_secrets: self.stored_secrets(&budget, program, timeout)?,
@@ -40,7 +40,7 @@ impl MachineFlags {
             confine: if self.no_confine { Confine::Nobody } else { Confine::Caller },
             ..Run::new(budget)
         };
-        if run.must_tidy_up() {
+        if run.needs_cleanup() {
             crate::signals::stop_on_signal(&mut run);
         }
         Ok(run)
@@ -65,7 +65,7 @@ impl MachineFlags {
         let values = secrets.for_script(access, |name| budget.may_reveal(name), timeout)?;
         // A run that takes nothing from the store does not depend on the env files.
         if !values.is_empty() {
-            say_notes(secrets.notes().unwrap_or_default());
+            print_notes(secrets.notes().unwrap_or_default());
         }
         Ok(values.into_iter().collect())
     }
