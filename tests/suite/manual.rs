@@ -45,6 +45,8 @@ fn follow(page: &Path, mut sandbox: Sandbox) -> usize {
             None if label == "sh" => {
                 assert!(body.lines().all(|line| line.starts_with("cargo ") || line.starts_with("pip ")))
             }
+            // The library compiles it as a doctest.
+            None if label == "rust,no_run" => assert!(page.ends_with("embedding.md"), "{page:?}"),
             None => {
                 assert_eq!(label, "console", "in {page:?}");
                 for step in format!("\n{body}").split("\n$ ").skip(1) {
