@@ -5,6 +5,7 @@ use std::os::fd::AsFd;
 
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::Errno;
 use sabline_abi::host::Stop;
 use sabline_abi::{Code, Problem};
 
@@ -22,10 +23,14 @@ struct Interruptible<F>(F);
 
 impl<F: AsFd> Read for Interruptible<F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        const PATIENCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
-        match poll(&mut [PollFd::new(&self.0, PollFlags::IN)], Some(&PATIENCE))? {
+        const POLL_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
+        match poll(&mut [PollFd::new(&self.0, PollFlags::IN)], Some(&POLL_INTERVAL))? {
             0 => Err(io::ErrorKind::Interrupted.into()),
-            _ => Ok(rustix::io::read(&self.0, buffer)?),
+            _ => match rustix::io::read(&self.0, buffer) {
+                // `nohup` leaves a descriptor that is open only for writing.
+                Err(Errno::BADF) => Ok(0),
+                read => Ok(read?),
+            },
         }
     }
 }

@@ -7,7 +7,7 @@ use sabline_abi::{Code, Effect, Grant, Problem, Remedy, grant_text};
 use url::{Host, Url};
 
 use super::Counter;
-use crate::budget::{Budget, Item, serves_credentials};
+use crate::budget::{Budget, BudgetEntry, serves_credentials};
 
 pub struct RequestJudge {
     budget: Arc<Budget>,
@@ -29,18 +29,18 @@ impl RequestJudge {
     }
 
     /// The grant that covers the URL's host and port.
-    pub fn host(&self, url: &Url) -> Result<&Item, Problem> {
+    pub fn host(&self, url: &Url) -> Result<&BudgetEntry, Problem> {
         self.reachable(url, Code::HostDenied, "the host")
     }
 
     pub fn proxy(&self, proxy: &Url) -> Result<(), Problem> {
         match self.reachable(proxy, Code::ProxyDenied, "the environment's proxy") {
             Ok(_) => Ok(()),
-            Err(problem) => Err(problem.fix("or go around it: add the host to NO_PROXY")),
+            Err(problem) => Err(problem.fix(Remedy::BypassProxy)),
         }
     }
 
-    fn reachable(&self, url: &Url, code: Code, what: &str) -> Result<&Item, Problem> {
+    fn reachable(&self, url: &Url, code: Code, what: &str) -> Result<&BudgetEntry, Problem> {
         let (host, port) = host_and_port(url);
         if let Some(item) =
             self.budget.permitting(|grant| grant.is_whole(Effect::Net) || names(grant, host, port))
@@ -50,7 +50,7 @@ impl RequestJudge {
         let destination = grant_text::destination(url).unwrap_or_default();
         let message =
             format!("{what} `{destination}` is outside this run's grants (it allows {})", self.budget);
-        Err(Problem::new(code, message).fix(Remedy::grant(Grant::host(&destination))))
+        Err(Problem::new(code, message).maybe_fix(Remedy::grant(Grant::host(&destination))))
     }
 
     /// Whatever name led to them, some addresses need a grant of their own.
@@ -66,7 +66,7 @@ impl RequestJudge {
         let message = format!(
             "`{host}` is at {address}, where clouds serve credentials, so it needs a grant that names the address"
         );
-        Err(Problem::new(Code::HostDenied, message).fix(Remedy::risky_grant(Grant::host(&address))))
+        Err(Problem::new(Code::HostDenied, message).maybe_fix(Remedy::risky_grant(Grant::host(&address))))
     }
 }
 

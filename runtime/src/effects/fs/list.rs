@@ -12,15 +12,15 @@ use sabline_abi::quoted;
 
 impl Files {
     pub fn exists(&mut self, call: &Call, path: &str) -> HostResult<bool> {
-        Ok(self.metadata(call, path, Intent::Probe)?.is_some())
+        Ok(self.metadata(call, path, Intent::Exists)?.is_some())
     }
 
     pub fn is_dir(&mut self, call: &Call, path: &str) -> HostResult<bool> {
-        Ok(self.metadata(call, path, Intent::Kind)?.is_some_and(|metadata| metadata.is_dir()))
+        Ok(self.metadata(call, path, Intent::IsDir)?.is_some_and(|metadata| metadata.is_dir()))
     }
 
     pub fn is_link(&mut self, call: &Call, path: &str) -> HostResult<bool> {
-        Ok(self.metadata(call, path, Intent::OwnKind)?.is_some_and(|metadata| metadata.is_symlink()))
+        Ok(self.metadata(call, path, Intent::IsLink)?.is_some_and(|metadata| metadata.is_symlink()))
     }
 
     fn metadata(&mut self, call: &Call, path: &str, intent: Intent) -> HostResult<Option<Metadata>> {
@@ -36,7 +36,7 @@ impl Files {
         let mut listing = Listing::new(&self.limits.memory);
         for entry in place.folder().and_then(|folder| folder.entries()).map_err(failure("list", path))? {
             match entry.map_err(failure("list", path))?.file_name().into_string() {
-                Ok(name) if self.judge.is_removed(&place.resolved.path.join(&name)) => {}
+                Ok(name) if self.removals.is_removed(&place.resolved.path.join(&name)) => {}
                 Ok(name) => listing.add(name)?,
                 Err(name) => listing.pass_over(Path::new(path).join(name), NOT_TEXT)?,
             }

@@ -9,7 +9,7 @@ use cap_std::fs::Dir;
 use rustix::io::Errno;
 
 use super::{Files, failure};
-use crate::judge::{Intent, PathJudge, Place};
+use crate::judge::{AllowedPath, Intent};
 use crate::ledger::Call;
 use crate::paths::{LONGEST_PATH, Resolved, names_folder};
 use sabline_abi::host::HostResult;
@@ -18,7 +18,7 @@ use sabline_abi::quoted;
 impl Files {
     pub fn remove(&mut self, call: &Call, path: &str) -> HostResult<()> {
         let (place, is_folder) = self.removable(call, path)?;
-        remove(&self.judge, &place, is_folder.then(Vec::new)).map_err(failure("remove", path))
+        remove(self, &place, is_folder.then(Vec::new)).map_err(failure("remove", path))
     }
 
     /// Every entry is judged before the first is removed.
@@ -27,14 +27,14 @@ impl Files {
         let mut scan = TreeScan { files: self, bytes: 0 };
         let entries =
             is_folder.then(|| scan.folder(place.folder(), &place.resolved, Path::new(path))).transpose()?;
-        remove(&self.judge, &place, entries).map_err(failure("remove", path))
+        remove(self, &place, entries).map_err(failure("remove", path))
     }
 
     /// The place, and whether it is a folder.
-    fn removable(&mut self, call: &Call, path: &str) -> HostResult<(Place, bool)> {
+    fn removable(&mut self, call: &Call, path: &str) -> HostResult<(AllowedPath, bool)> {
         // Without its slashes, `link/` is judged as the link, and then found to be no folder.
         let bare = Some(path.trim_end_matches('/')).filter(|bare| !bare.is_empty()).unwrap_or(path);
-        let [mut place] = self.permit(call, [(bare, Intent::Relink)])?;
+        let [mut place] = self.permit(call, [(bare, Intent::RenameOrRemove)])?;
         place.names_folder = names_folder(Path::new(path));
         if names_folder(Path::new(bare)) || self.judge.working_dir().starts_with(&place.resolved.path) {
             let why = "it ends in `.` or `..`, or holds the working directory";
@@ -68,7 +68,8 @@ impl TreeScan<'_> {
             let (name, kind) =
                 entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))).map_err(failed)?;
             let shown = shown.join(&name);
-            let (place, _) = judge.judge(&shown.to_string_lossy(), resolved.join(&name), Intent::Relink)?;
+            let (place, _) =
+                judge.judge(&shown.to_string_lossy(), resolved.join(&name), Intent::RenameOrRemove)?;
             self.bytes += name.len() + size_of::<Entry>();
             limits.memory.fits(self.bytes)?;
             let inner =
@@ -79,13 +80,13 @@ impl TreeScan<'_> {
     }
 }
 
-fn remove(judge: &PathJudge, place: &Place, entries: Option<Entries>) -> io::Result<()> {
+fn remove(files: &Files, place: &AllowedPath, entries: Option<Entries>) -> io::Result<()> {
     let (folder, name) = place.entry()?;
-    remove_entry(judge, &folder, name, &place.resolved.path, entries)
+    remove_entry(files, &folder, name, &place.resolved.path, entries)
 }
 
 fn remove_entry(
-    judge: &PathJudge,
+    files: &Files,
     parent: &Dir,
     name: &OsStr,
     path: &Path,
@@ -95,17 +96,17 @@ fn remove_entry(
     if !entries.is_empty() {
         let folder = parent.open_dir_nofollow(name)?;
         for Entry(name, inner) in entries {
-            remove_entry(judge, &folder, &name, &path.join(&name), inner)?;
+            remove_entry(files, &folder, &name, &path.join(&name), inner)?;
         }
     }
-    if judge.move_grants_out_of(path) {
+    if files.judge.move_grants_out_of(path) {
         return parent.remove_dir(name);
     }
     for entry in parent.open_dir_nofollow(name)?.entries()? {
-        if !judge.is_removed(&path.join(entry?.file_name())) {
+        if !files.removals.is_removed(&path.join(entry?.file_name())) {
             return Err(Errno::NOTEMPTY.into());
         }
     }
-    judge.remove_later(path);
+    files.removals.defer(path);
     Ok(())
 }

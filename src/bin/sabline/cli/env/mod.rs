@@ -1,6 +1,7 @@
 //! `sabline env`.
 
 mod edit;
+mod prompt;
 mod run;
 mod show;
 
@@ -11,7 +12,7 @@ use anyhow::{Result, bail};
 use clap::{Arg, ArgAction, ArgMatches, FromArgMatches, Subcommand};
 use sabline_secrets::{Addition, Editor, Project, Provider, Secrets};
 
-use crate::report::Misuse;
+use crate::output::UsageError;
 
 /// Keep a project's secrets out of its files, its logs and any command's output
 #[derive(clap::Args)]
@@ -73,7 +74,7 @@ enum Command {
     /// Store a value, from a hidden prompt
     Add {
         name: String,
-        /// Read the value from standard input instead
+        /// Read the value from standard input instead, unless that is a terminal
         #[arg(long)]
         stdin: bool,
         /// Store this command instead, which prints the value whenever a run needs it
@@ -94,7 +95,7 @@ enum Command {
     },
     /// Print the names and which of them are settings, and never a value
     List,
-    /// Print a value, redacted
+    /// Print a setting, or a secret's mask
     Get {
         name: String,
         /// Print the value itself
@@ -131,22 +132,22 @@ pub fn main(Args { files: Files(files), command }: Args) -> Result<ExitCode> {
         Command::Import { path, force } => {
             let files: Vec<_> = files.iter().chain(&path).map(|file| Some(file.as_path())).collect();
             files.iter().chain(files.is_empty().then_some(&None)).try_for_each(|&file| {
-                edit::imported(Editor::open(project.clone(), file, None)?.sequester(None, force)?)
+                edit::imported(Editor::open(project.clone(), file, None)?.import(None, force)?)
             })
         }
         Command::Mv { name, restore: false, force } => {
-            edit::imported(editor(&name)?.sequester(Some(&name), force)?)
+            edit::imported(editor(&name)?.import(Some(&name), force)?)
         }
         Command::Mv { name, restore: true, force } => edit::restored(editor(&name)?.restore(&name, force)?),
         Command::Add { name, stdin, from, value } => {
             if !value.is_empty() {
-                bail!(Misuse("a value is never an argument, where history and other users can see it; type it at the prompt, or use `--stdin`. The command of `--from` goes in quotes".to_owned()));
+                bail!(UsageError("a value is never an argument, where history and other users can see it; type it at the prompt, or use `--stdin`. The command of `--from` goes in quotes".to_owned()));
             }
             // Opened once to find mistakes before the prompt, and again after it so as not to hold the lock.
             editor(&name)?.check_addable(&name)?;
             let addition = match from {
                 Some(line) => Addition::From(Provider::parse(&line, &project)?),
-                None => Addition::Value(edit::read_value(&name, stdin)?),
+                None => Addition::Value(prompt::read_value(&name, stdin)?),
             };
             edit::changed("stored", editor(&name)?.add(&name, addition)?)
         }
@@ -169,7 +170,7 @@ pub fn main(Args { files: Files(files), command }: Args) -> Result<ExitCode> {
 
 fn only(files: &[PathBuf]) -> Result<Option<&Path>> {
     match files {
-        [_, _, ..] => bail!(Misuse("this command changes one file, so give `--file` once".to_owned())),
+        [_, _, ..] => bail!(UsageError("this command changes one file, so give `--file` once".to_owned())),
         _ => Ok(files.first().map(PathBuf::as_path)),
     }
 }
