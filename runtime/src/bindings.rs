@@ -22,6 +22,7 @@ macro_rules! dispatch {
     ($state:ident, $call:ident, effects $effect:ident.$function:ident($($arg:ident),*)) => {
         require_linked(&mut $state.effects.$effect)?.$function($call, $($arg),*)
     };
+    ($state:ident, $call:ident, retired csv.parse $args:tt) => { sabline_pure::csv::rows_with_padding $args };
     ($state:ident, $call:ident, retired run.type_of($object:ident)) => {
         format1::type_of($state.effects.ffi.as_ref(), $call, $object)
     };

@@ -159,3 +159,10 @@ fn a_program_is_judged_before_its_arguments_are_read() {
     call_with_long_text("run", 17 << 20, "proc:echo").stops_with("E312");
     call_with_long_text("run", 17 << 20, "proc:true").says("at most 2 MiB");
 }
+
+#[test]
+fn csv_that_an_artifact_writes_with_leading_spaces_reads_back() {
+    let sandbox = Sandbox::new();
+    sandbox.write("padded.wasm", fixture("padded_csv.wasm"));
+    sandbox.run(&["padded.wasm"]).prints("true\n");
+}

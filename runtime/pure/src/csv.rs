@@ -14,10 +14,18 @@ const ROW_END: u8 = 0xFE;
 /// this being swallowed is how that shows.
 const SENTINEL: &[u8] = b"\n\xFD";
 
-pub fn parse(text: &str, separator: &str) -> HostResult<Vec<u8>> {
+pub fn rows(text: &str, separator: &str) -> HostResult<Vec<u8>> {
     let (text, separator) = with_separator(text, separator)?;
-    let text = without_padding(text, separator);
+    packed_rows(&without_padding(text, separator), separator)
+}
 
+/// Spaces after the separators are always part of the cells.
+pub fn rows_with_padding(text: &str, separator: &str) -> HostResult<Vec<u8>> {
+    let (text, separator) = with_separator(text, separator)?;
+    packed_rows(text, separator)
+}
+
+fn packed_rows(text: &[u8], separator: u8) -> HostResult<Vec<u8>> {
     let mut packed = Vec::with_capacity(text.len() + text.len() / 16);
     let mut builder = ReaderBuilder::new();
     builder.delimiter(separator).has_headers(false).flexible(true);
