@@ -5,7 +5,7 @@ use sabline_abi::Effects;
 use crate::hir::FunctionId;
 use crate::program::Program;
 use crate::source::{FileId, Origin, Span};
-use crate::types::{Bound, Field, Record, Ty};
+use crate::types::{Bound, Field, Record, RecordKind, Ty};
 
 /// The documented functions and records of one source file.
 #[derive(Clone, Debug)]
@@ -52,7 +52,8 @@ pub fn catalog() -> Vec<Section> {
         }
         let is_returned = |record: &&Record| {
             let name = &program.symbols[record.name];
-            functions.iter().any(|function| function.result.as_deref() == Some(name))
+            record.kind == RecordKind::Declared
+                && functions.iter().any(|function| function.result.as_deref() == Some(name))
         };
         let records = program.types.records.values().filter(is_returned);
         sections.push(Section {

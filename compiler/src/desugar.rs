@@ -6,7 +6,7 @@
 //!                            while at < count(held) { x = item_at(held, at); … } step { at = at + 1 }
 //! ```
 //!
-//! If the loop steers `b` or `list` (see [`For::reevaluates_operand`]), that is evaluated for each iteration.
+//! If the body replaces items of `list` (see [`For::reevaluates_operand`]), it is read again for each iteration.
 
 use std::cell::OnceCell;
 
@@ -97,7 +97,8 @@ impl Rewriter<'_> {
                 }
                 self.block(otherwise);
             }
-            StatementKind::Check { call, on_ok, on_fail, .. } => {
+            StatementKind::Check { setup, call, on_ok, on_fail, .. } => {
+                self.block(setup);
                 self.expr(call);
                 self.block(on_ok);
                 self.block(on_fail);
@@ -120,26 +121,20 @@ impl Rewriter<'_> {
 
     /// Adds what must run before the loop to `before`.
     fn for_(&mut self, loop_: For, before: &mut Block) -> While {
-        let has_fixed_trip_count = loop_.has_fixed_trip_count();
         let For { variable, variable_span, sequence, reevaluates_operand, invariants, mut body, .. } = loop_;
         let (condition, step) = match sequence {
-            Sequence::Range([from, mut end]) => {
-                before.push(set(variable, from));
-                if !reevaluates_operand {
-                    let held = self.temporary(Ty::INT, end.span);
-                    before.push(set(held, end));
-                    end = self.read(held, variable_span);
-                }
-                self.count_up(variable, end, variable_span)
+            Sequence::Range([from, end]) => {
+                let held = self.temporary(Ty::INT, end.span);
+                before.extend([Statement::set(variable, from), Statement::set(held, end)]);
+                self.count_up(variable, self.read(held, variable_span), variable_span)
             }
-            Sequence::Items(list) => {
-                let span = list.span;
-                let (container, accessor) = self.container_of(list, reevaluates_operand);
+            Sequence::Items(container) => {
+                let span = container.span;
                 let (held, position) = (self.temporary(container.ty, span), self.temporary(Ty::INT, span));
                 let item_args = vec![self.read(held, span), self.read(position, span)];
                 let type_args = self.program.types[container.ty].parts().collect();
-                let item = self.call(accessor, type_args, item_args, self.locals[variable].ty, span);
-                body.insert(0, set(variable, item));
+                let item = self.call(KnownItem::ItemAt, type_args, item_args, self.locals[variable].ty, span);
+                body.insert(0, Statement::set(variable, item));
 
                 let length = self.call(
                     KnownItem::Count,
@@ -150,22 +145,14 @@ impl Rewriter<'_> {
                 );
                 let (condition, mut step) = self.count_up(position, length, span);
                 if reevaluates_operand {
-                    step.push(set(held, container.clone()));
+                    step.push(Statement::set(held, container.clone()));
                 }
-                before.extend([set(held, container), set(position, int(0, span))]);
+                before
+                    .extend([Statement::set(held, container), Statement::set(position, Expr::int(0, span))]);
                 (condition, step)
             }
         };
-        While { condition, invariants, body, step, has_fixed_trip_count }
-    }
-
-    /// What to index for each item, and the function that does it. A steered `keys(map)` indexes the
-    /// map itself, since listing its keys for each iteration would take quadratic time.
-    fn container_of(&self, list: Expr, reevaluates_operand: bool) -> (Expr, KnownItem) {
-        match self.program.known_call(&list) {
-            Some((KnownItem::Keys, [map])) if reevaluates_operand => (map.clone(), KnownItem::KeyAt),
-            _ => (list, KnownItem::ItemAt),
-        }
+        While { condition, invariants, body, step, has_fixed_trip_count: true }
     }
 
     /// The condition `counter < end` and the step `counter = counter + 1`.
@@ -175,8 +162,8 @@ impl Rewriter<'_> {
             ty,
             span,
         };
-        let next = with_counter(Operator::Add, int(1, span), Ty::INT);
-        (with_counter(Operator::Less, end, Ty::BOOL), vec![set(counter, next)])
+        let next = with_counter(Operator::Add, Expr::int(1, span), Ty::INT);
+        (with_counter(Operator::Less, end, Ty::BOOL), vec![Statement::set(counter, next)])
     }
 
     fn call(&self, item: KnownItem, type_args: Vec<Ty>, args: Vec<Expr>, ty: Ty, span: Span) -> Expr {
@@ -191,12 +178,4 @@ impl Rewriter<'_> {
     fn read(&self, local: LocalId, span: Span) -> Expr {
         Expr { kind: ExprKind::Local { local, may_be_unset: false }, ty: self.locals[local].ty, span }
     }
-}
-
-fn set(local: LocalId, value: Expr) -> Statement {
-    Statement { span: value.span, kind: StatementKind::Set(local, value) }
-}
-
-fn int(value: i64, span: Span) -> Expr {
-    Expr { kind: ExprKind::Int(value), ty: Ty::INT, span }
 }

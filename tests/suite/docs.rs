@@ -16,7 +16,7 @@ fn snippets(markdown: &str) -> Vec<&str> {
 #[test]
 fn the_card_is_short_and_lists_every_function() {
     let card = Sandbox::new().run(&["card"]).stdout;
-    assert!(card.len() <= 12_000, "{} bytes", card.len());
+    assert!(card.len() <= 16_000, "{} bytes", card.len());
     for function in catalog().iter().flat_map(|section| &section.functions) {
         assert!(
             ["(", "/"].iter().any(|next| card.contains(&format!("{}{next}", function.name))),

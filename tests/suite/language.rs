@@ -87,6 +87,8 @@ fn evaluator_agrees(
     #[exclude("^(linear_|deep_values)")]
     // These need what it lacks: imports, most JSON builtins, the standard modules, and secrets.
     #[exclude(r"^(imports|json|library|secrets)\.vel")]
+    // It has no optionals, enums, tuples, sets or places.
+    #[exclude(r"^(collections|enums|optionals|places)\.vel")]
     path: PathBuf,
 ) {
     let source = read(&path);

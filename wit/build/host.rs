@@ -132,6 +132,9 @@ fn lower(ty: &Type) -> String {
     let into = |part: &Member| format!("store(guest, &mut slot[{}..])?", part.offset);
     let (store, core_value) = match &ty.kind {
         Kind::Resource(_) => ("self.0.store(guest, slot)?;".to_owned(), "self.0.as_core_value()"),
+        Kind::Enum(..) => {
+            ("let _ = guest; slot[0] = self as u8;".to_owned(), "(*self as u32).as_core_value()")
+        }
         Kind::Record(_, fields) => {
             (fields.iter().map(|field| format!("self.{}.{};", field.name, into(field))).collect(), "None")
         }

@@ -58,6 +58,9 @@ codes! {
         "print(1 + )" => "print(1 + 2)";
     102 TooLarge "Program too large"
         "The program passes a ceiling on its size, its nesting or the code that it expands to.";
+    103 Ambiguous "Two readings"
+        "Programmers of other languages would read this in different ways, so it must be written in one that they agree on."
+        "print([1 -2])" => "print([1, -2])";
     200 UnknownFunction "Unknown function"
         "No builtin, library function, function of the program or import has this name."
         r#"print(len("abc"))"# => r#"print(length("abc"))"#;
@@ -122,11 +125,11 @@ codes! {
         "`exit_with` takes 0 to 255."
         "exit_with(-1)" => "exit_with(0)";
     500 UnknownType "Unknown type"
-        "The name is not a built-in type, a record or a type variable, or a map's keys are neither Int nor Text."
+        "The name is not a built-in type, a record, an enum or a type variable, or it cannot be a map's key."
         "let n: int = 1" => "let n: Int = 1";
     501 TypeMismatch "Types do not match"
-        "Nothing converts by itself. A name that `let` gave different types on different paths cannot be read."
-        "print(1 + 0.5)" => "print(to_float(1) + 0.5)";
+        "Only a whole-number literal becomes a Float by itself. A name that `let` gave different types on different paths cannot be read."
+        "let n = 1\nprint(n + 0.5)" => "let n = 1\nprint(to_float(n) + 0.5)";
     502 NoResult "No result to use"
         "The function returns nothing, so its call is a statement and not a value."
         "let shown = print(1)" => "print(1)";
@@ -154,9 +157,9 @@ codes! {
     510 NoSuchField "No such field"
         "Only records have fields, and only those that they declare."
         r#"print("abc".length)"# => r#"print(length("abc"))"#;
-    511 FieldAssignment "Assignment to a part"
-        "Values never change. Build the changed value and assign it to the name; that is done in place when nothing else holds it."
-        "let m = {1: 1}\nm[1] = 2" => "let m = {1: 1}\nm = put(m, 1, 2)";
+    511 BadAssignment "Cannot be assigned"
+        "Only a variable or a part of one can be updated, and not a loop's counter, a captured variable, or a parameter without `inout`."
+        "fn f(xs: List of Int) { xs[0] = 1 }" => "fn f(inout xs: List of Int) { xs[0] = 1 }";
     512 ImportMissing "Unreadable import"
         "An import is sought beside the importing file and then in the standard library, and must be UTF-8."
         r#"import "nowhere.vel""# => r#"import "csv.vel""#;
@@ -186,8 +189,15 @@ codes! {
     526 DiscardedResult "Result thrown away"
         "The call changes nothing and only returns a value, so without an assignment it does nothing."
         "let xs = [1]\npush(xs, 2)" => "let xs = [1]\nxs = push(xs, 2)";
+    527 LostUpdate "Update that is lost"
+        "Assignment copies, so this update changes a copy that nothing keeps."
+        "let rows = [[1]]\nfor row in rows { row.push(2) }\nprint(rows)"
+        => "let rows = [[1]]\nfor i in 0 to rows.length() { rows[i].push(2) }\nprint(rows)";
+    528 BadMatch "Match with a gap"
+        "A `match` has an arm for every value, and each arm can be reached."
+        "match 1 > 2 { true => print(1) }" => "match 1 > 2 { true => print(1), false => print(2) }";
     530 ImpureValue "Impure function as a value"
-        "A function value has no effects and cannot fail."
+        "A function value has no effects and cannot fail, unless it is written in a call of a library function."
         "fn f(t: Text) -> Int or fail { return try to_int(t) }\nlet g = f"
         => "fn f(t: Text) -> Int { return to_int(t) else 0 }\nlet g = f";
     540 UninferableVariable "Type variable not in a parameter"
@@ -201,7 +211,7 @@ codes! {
         r#"print(index_of([1], "1"))"# => "print(index_of([1], 1))";
     543 GenericValue "Generic function as a value"
         "A function value has one type. Wrap the call in a function of that type."
-        "print(map_to([[1]], first))" => "print(map_to([[1]], xs => first(xs)))";
+        "let f = first" => "let f: fn(List of Int) -> Int = xs => first(xs)";
     544 PolymorphicRecursion "Recursion at ever larger types"
         "Each use of a generic function is compiled for its types, so it cannot call itself at a type that grows."
         "fn f(x: T) for any T { f([x]) }" => "fn f(x: T) for any T { f(x) }";
@@ -288,8 +298,7 @@ impl Code {
 
     /// Whether it arises while a program's files are read and parsed.
     pub fn is_about_reading(self) -> bool {
-        (self as u32) < 200
-            || matches!(self, Code::FieldAssignment | Code::ImportMissing | Code::ImportOutsideRoot)
+        (self as u32) < 200 || matches!(self, Code::ImportMissing | Code::ImportOutsideRoot)
     }
 
     /// Whether only the prover reports it.

@@ -6,6 +6,7 @@
 pub mod audit;
 mod code;
 mod effect;
+pub mod format_spec;
 pub mod grant;
 pub mod grant_text;
 pub mod host;

@@ -35,6 +35,8 @@ pub enum FunctionAttribute {
     Cold,
     /// Owns its arguments even where it could borrow them.
     Consumes,
+    /// As a statement in method form, its result replaces its first argument.
+    Updates,
     /// Takes a container and a key, and overwrites what is there.
     Overwrites,
 }
@@ -66,6 +68,12 @@ pub enum ParamAttribute {
     Starts,
     /// A Python module.
     Imports,
+    /// A position or a count, for which a negative literal would be a mistake.
+    NotNegative,
+    /// The replacement for a regular expression's matches.
+    Replacement,
+    /// A value that becomes JSON, so that a literal may mix types.
+    Serialises,
     /// A tool's name.
     Calls,
 }

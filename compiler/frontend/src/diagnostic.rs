@@ -117,6 +117,16 @@ impl Diagnostics {
         diagnostic
     }
 
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Forgets those that came after the first `count`, if they lie within `span`.
+    pub fn discard_since(&mut self, count: usize, span: Span) {
+        let later = self.0.split_off(count);
+        self.0.extend(later.into_iter().filter(|found| !span.contains(found.span)));
+    }
+
     /// Whether there are as many as will be shown, so that it is not worth working hard on more.
     pub fn is_full(&self) -> bool {
         self.0.len() >= limits::DIAGNOSTICS

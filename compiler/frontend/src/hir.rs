@@ -62,6 +62,9 @@ pub struct Callable {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Lambda {
     pub captures: Vec<LocalId>,
+    /// Only one that is written in a call of a library function can fail, or have effects.
+    pub can_fail: bool,
+    pub has_effects: bool,
     pub callable: Callable,
 }
 
@@ -90,6 +93,10 @@ pub enum StatementKind {
     /// The `desugar` pass turns it into a `While`.
     For(Box<For>),
     Check {
+        /// Runs before `call`, and its failures are caught too.
+        setup: Block,
+        /// Whether it catches what `try` and `fail` pass up. One that stands for an `else` does not.
+        catches_try: bool,
         call: Expr,
         value: Option<LocalId>,
         on_ok: Block,
@@ -105,7 +112,7 @@ pub struct While {
     pub body: Block,
     /// Runs after the body and after `continue`. Empty unless this was a `for`.
     pub step: Block,
-    /// Whether this was a `for` for which [`For::has_fixed_trip_count`] holds.
+    /// Whether this was a `for`, whose number of iterations is fixed before the first.
     pub has_fixed_trip_count: bool,
 }
 
@@ -114,10 +121,8 @@ pub struct For {
     pub variable: LocalId,
     pub variable_span: Span,
     pub sequence: Sequence,
-    /// Whether the loop changes something that the range's end or the list depends on. That
-    /// expression is then evaluated again for each iteration.
+    /// Whether the body replaces items of the list, which is then read again for each iteration.
     pub reevaluates_operand: bool,
-    pub body_sets_variable: bool,
     pub invariants: Vec<Expr>,
     pub body: Block,
 }
@@ -131,17 +136,14 @@ pub enum Sequence {
     Items(Expr),
 }
 
-impl For {
-    /// Whether the number of iterations is fixed before the first.
-    pub fn has_fixed_trip_count(&self) -> bool {
-        match self.sequence {
-            Sequence::Range(_) => !self.reevaluates_operand && !self.body_sets_variable,
-            Sequence::Items(_) => !self.reevaluates_operand,
+impl Sequence {
+    pub fn operands_mut(&mut self) -> &mut [Expr] {
+        match self {
+            Sequence::Range(ends) => ends,
+            Sequence::Items(list) => std::slice::from_mut(list),
         }
     }
-}
 
-impl Sequence {
     pub fn operands(&self) -> &[Expr] {
         match self {
             Sequence::Range(ends) => ends,
@@ -173,7 +175,7 @@ pub enum ExprKind {
     List(Vec<Expr>),
     /// Keys and values, alternating.
     Map(Vec<Expr>),
-    /// The values in the order written, and the field that each is for.
+    /// The values in the order written, and the field that each is for. Other variants' fields are left out.
     Record(Vec<Expr>, Vec<usize>),
     Field(Box<Expr>, usize),
     Not(Box<Expr>),
@@ -189,6 +191,8 @@ pub enum ExprKind {
     Bind(Vec<LocalId>, Vec<Expr>),
     /// The second if the first is true, and otherwise the third.
     Conditional(Box<[Expr; 3]>),
+    /// Runs the statements, then is the expression. The checker moves them out, so later passes meet none.
+    Block(Block, Box<Expr>),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -231,7 +235,42 @@ pub enum OnFailure {
     Caught,
 }
 
+impl Call {
+    /// The function value among the arguments that can fail or has effects.
+    pub fn impure_argument(&self) -> Option<&Lambda> {
+        self.args.iter().find_map(|arg| match &arg.kind {
+            ExprKind::Lambda(lambda) if lambda.can_fail || lambda.has_effects => Some(&**lambda),
+            _ => None,
+        })
+    }
+}
+
 impl Expr {
+    pub fn int(value: i64, span: Span) -> Expr {
+        Expr { kind: ExprKind::Int(value), ty: Ty::INT, span }
+    }
+
+    pub fn bool(value: bool, span: Span) -> Expr {
+        Expr { kind: ExprKind::Bool(value), ty: Ty::BOOL, span }
+    }
+
+    pub fn zero(ty: Ty, span: Span) -> Expr {
+        Expr { kind: ExprKind::Zero, ty, span }
+    }
+
+    /// A comparison, `and` or `or`.
+    pub fn test(operator: Operator, left: Expr, right: Expr) -> Expr {
+        Expr { span: left.span, kind: ExprKind::Binary(operator, Box::new([left, right])), ty: Ty::BOOL }
+    }
+
+    pub fn choose(test: Expr, then: Expr, otherwise: Expr, span: Span) -> Expr {
+        Expr { ty: then.ty, kind: ExprKind::Conditional(Box::new([test, then, otherwise])), span }
+    }
+
+    pub fn after(statements: Block, value: Expr, span: Span) -> Expr {
+        Expr { ty: value.ty, kind: ExprKind::Block(statements, Box::new(value)), span }
+    }
+
     /// The expressions evaluated as part of this one. A function value's body is not.
     pub fn operands(&self) -> &[Expr] {
         match &self.kind {
@@ -240,9 +279,10 @@ impl Expr {
             | ExprKind::Record(parts, _)
             | ExprKind::Concat(parts)
             | ExprKind::Bind(_, parts) => parts,
-            ExprKind::Field(operand, _) | ExprKind::Not(operand) | ExprKind::Negate(operand) => {
-                std::slice::from_ref(operand)
-            }
+            ExprKind::Field(operand, _)
+            | ExprKind::Not(operand)
+            | ExprKind::Negate(operand)
+            | ExprKind::Block(_, operand) => std::slice::from_ref(operand),
             ExprKind::Binary(_, pair) | ExprKind::Fallback(pair) => &pair[..],
             ExprKind::Conditional(parts) => &parts[..],
             ExprKind::Call(call) => &call.args,
@@ -321,6 +361,27 @@ impl Callable {
 }
 
 impl Statement {
+    pub fn set(local: LocalId, value: Expr) -> Statement {
+        Statement { span: value.span, kind: StatementKind::Set(local, value) }
+    }
+
+    pub fn if_(condition: Expr, then: Block, otherwise: Block, span: Span) -> Statement {
+        Statement { kind: StatementKind::If { arms: vec![(condition, then)], otherwise }, span }
+    }
+
+    /// The blocks directly inside it.
+    pub fn blocks_mut(&mut self) -> Vec<&mut Block> {
+        match &mut self.kind {
+            StatementKind::If { arms, otherwise } => {
+                arms.iter_mut().map(|(_, block)| block).chain([otherwise]).collect()
+            }
+            StatementKind::While(loop_) => vec![&mut loop_.body, &mut loop_.step],
+            StatementKind::For(loop_) => vec![&mut loop_.body],
+            StatementKind::Check { setup, on_ok, on_fail, .. } => vec![setup, on_ok, on_fail],
+            _ => Vec::new(),
+        }
+    }
+
     /// The expressions directly inside it.
     pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
         let (head, invariants, arms): (&[Expr], &[Expr], &[(Expr, Block)]) = match &self.kind {
@@ -349,11 +410,13 @@ impl Statement {
     /// The blocks directly inside it.
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
         let (arms, others): (&[(Expr, Block)], _) = match &self.kind {
-            StatementKind::If { arms, otherwise } => (arms, [Some(otherwise), None]),
-            StatementKind::While(loop_) => (&[], [Some(&loop_.body), Some(&loop_.step)]),
-            StatementKind::For(loop_) => (&[], [Some(&loop_.body), None]),
-            StatementKind::Check { on_ok, on_fail, .. } => (&[], [Some(on_ok), Some(on_fail)]),
-            _ => (&[], [None, None]),
+            StatementKind::If { arms, otherwise } => (arms, [Some(otherwise), None, None]),
+            StatementKind::While(loop_) => (&[], [Some(&loop_.body), Some(&loop_.step), None]),
+            StatementKind::For(loop_) => (&[], [Some(&loop_.body), None, None]),
+            StatementKind::Check { setup, on_ok, on_fail, .. } => {
+                (&[], [Some(setup).filter(|setup| !setup.is_empty()), Some(on_ok), Some(on_fail)])
+            }
+            _ => (&[], [None, None, None]),
         };
         arms.iter().map(|(_, block)| block).chain(others.into_iter().flatten())
     }

@@ -12,6 +12,8 @@ pub struct Inference {
     solutions: Vec<Option<Ty>>,
     /// The variables in the order in which they were solved.
     trail: Vec<InferenceVariable>,
+    /// What each [`Type::Hole`] has turned out to be. These last for the whole function, and are never rolled back.
+    holes: Vec<Option<Ty>>,
 }
 
 /// A state that [`Inference::roll_back`] can return to.
@@ -25,6 +27,15 @@ impl Inference {
     pub fn fresh(&mut self, types: &mut Types) -> Ty {
         self.solutions.push(None);
         types.intern(Type::Infer(InferenceVariable::new(self.solutions.len() - 1)))
+    }
+
+    pub fn hole(&mut self, types: &mut Types) -> Ty {
+        self.holes.push(None);
+        types.intern(Type::Hole(self.holes.len() - 1))
+    }
+
+    pub fn filled_holes(&self) -> usize {
+        self.holes.iter().flatten().count()
     }
 
     pub fn snapshot(&self) -> Snapshot {
@@ -52,7 +63,11 @@ impl Inference {
     /// The type with every solved variable replaced by its solution.
     pub fn resolve(&self, types: &mut Types, ty: Ty) -> Ty {
         let ty = self.follow(types, ty);
-        if types.has_infer(ty) { types.map_parts(ty, |types, part| self.resolve(types, part)) } else { ty }
+        if types.has_infer(ty) || types.has_hole(ty) {
+            types.map_parts(ty, |types, part| self.resolve(types, part))
+        } else {
+            ty
+        }
     }
 
     /// The resolved type, unless a part of it is still unknown.
@@ -67,6 +82,11 @@ impl Inference {
             _ if a == b => true,
             (&Type::Infer(variable), _) => self.solve(types, variable, b),
             (_, &Type::Infer(variable)) => self.solve(types, variable, a),
+            (&Type::Hole(hole), _) => self.fill(types, hole, b),
+            (_, &Type::Hole(hole)) => self.fill(types, hole, a),
+            (Type::Record(a, a_args), Type::Record(b, b_args)) => {
+                a == b && a_args.iter().zip(b_args).all(|(&a, &b)| self.unify_parts(types, a, b))
+            }
             // An error fits any type, and spreads to the variables in it so that they cause no more errors.
             (Type::Error, other) | (other, Type::Error) => {
                 other.parts().all(|part| self.unify_parts(types, part, Ty::ERROR))
@@ -95,6 +115,24 @@ impl Inference {
         true
     }
 
+    /// A type that is erroneous, or that mentions a call's variables, says nothing that lasts.
+    fn fill(&mut self, types: &Types, hole: usize, ty: Ty) -> bool {
+        if hole < self.holes.len()
+            && ty != Ty::ERROR
+            && !types.has_infer(ty)
+            && !self.mentions_hole(types, hole, ty)
+        {
+            self.holes[hole] = Some(ty);
+        }
+        true
+    }
+
+    fn mentions_hole(&self, types: &Types, hole: usize, ty: Ty) -> bool {
+        let ty = self.follow(types, ty);
+        types[ty] == Type::Hole(hole)
+            || types.has_hole(ty) && types[ty].parts().any(|part| self.mentions_hole(types, hole, part))
+    }
+
     /// Whether `ty` mentions the variable, which would then be an infinite type.
     fn occurs(&self, types: &Types, variable: InferenceVariable, ty: Ty) -> bool {
         let ty = self.follow(types, ty);
@@ -107,12 +145,15 @@ impl Inference {
 
     /// Replaces a solved variable by its solution, but not the variables inside that.
     fn follow(&self, types: &Types, mut ty: Ty) -> Ty {
-        while let Type::Infer(variable) = types[ty]
-            && let Some(solution) = self.solutions[variable.index()]
-        {
+        loop {
+            let solution = match types[ty] {
+                Type::Infer(variable) => self.solutions[variable.index()],
+                Type::Hole(hole) => self.holes.get(hole).copied().flatten(),
+                _ => None,
+            };
+            let Some(solution) = solution else { return ty };
             ty = solution;
         }
-        ty
     }
 }
 

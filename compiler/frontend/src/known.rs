@@ -20,10 +20,14 @@ pub enum KnownItem {
     HostAllocate,
     // Operators and literals.
     Append, AppendShown, CompareTexts, Equal, FloatRemainder, MapOf, ScratchMark, Show, Shown,
+    BoundFromEnd, Compare, Formatted, FromEnd, IsIn, Iterated, Raise, ShiftedLeft, ShiftedRight, Sliced, ToJson, ToSet,
+    UnlessNull,
+    // Updates in place.
+    Add, ExistingItem, Extend, ItemOrNull, NextItem, ReplaceItem, WithoutNext,
     // Secrets.
     Defer, Force, Prefixed, Reveal, SecretAnd, SecretOr,
     // Lists and maps.
-    AllOf, AnyOf, Concat, Count, Fold, Get, GetOr, Has, ItemAt, KeyAt, Keys, Length, ListWithRoom, Pop, Push,
+    AllOf, AnyOf, Concat, Copy, Count, Fold, Get, GetOr, Has, ItemAt, Keys, Length, ListWithRoom, Pop, Push,
     Put, Remove, Repeat, SetAt, Skip, Slice, Take, Unique, Values,
     // Text.
     Chars, CodeAt, Contains, EndsWith, Find, Lower, PadLeft, PadRight, Split, StartsWith, Substring, ToText,
@@ -34,11 +38,17 @@ pub enum KnownItem {
     // Effects.
     Ask, AtEof, Glob, Log, Print, Random, ReadLine, Walk,
     // In `std`.
-    ApplyToEach, CountWhere, IndexOf, IsSorted, KeepIf, MapTo, MaxOf, MinOf, RangeList, Reverse, Sort, SortBy,
+    ApplyToEach, CountWhere, Entries, Enumerate, Zip, IndexOf, IsSorted, KeepIf, MapTo, MaxOf, MinOf, RangeList, Reverse, Sort, SortBy,
     SumOf,
 }
 
 impl KnownItem {
+    /// Whether it takes a list and a function value, and calls that with the list's items and nothing else.
+    pub fn applies_to_items(self) -> bool {
+        use KnownItem::*;
+        matches!(self, AllOf | AnyOf | MapTo | ApplyToEach | KeepIf | CountWhere | SortBy)
+    }
+
     pub fn name(self) -> &'static str {
         self.into()
     }
@@ -65,7 +75,7 @@ pub enum Intrinsic {
     // Facts about a type.
     Zero, SizeOf, NameOf, DecimalsOf, HoldsReferences, NestsWithoutLimit, SlotFor,
     // Code that is written for each record or function type.
-    DestroyRecord, DestroyFunction, FoldFields, BuildFields,
+    DestroyRecord, DestroyFunction, FoldFields, FoldMembers, BuildFields, VariantOf, VariantCount, VariantName,
     // Facts about the build.
     Declassifies, CallsPython, UpdatesInPlace, AuditsHeap,
 }

@@ -55,6 +55,16 @@ impl Occurrences {
         self.0.push(Occurrence { span, definition: Some(signature.span), meaning: Meaning::Function(id) });
     }
 
+    pub(crate) fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Forgets those that came after the first `count`, if they lie within `span`.
+    pub(crate) fn discard_since(&mut self, count: usize, span: Span) {
+        let later = self.0.split_off(count);
+        self.0.extend(later.into_iter().filter(|found| !span.contains(found.span)));
+    }
+
     /// The smallest one that covers the byte. Of two with the same span, one with a definition wins.
     pub fn at(&self, file: FileId, offset: u32) -> Option<Occurrence> {
         let covers = |span: Span| span.file == file && (span.start..span.end).contains(&offset);

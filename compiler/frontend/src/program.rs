@@ -9,8 +9,8 @@ use crate::known::KnownItem;
 use crate::lazy::Lazy;
 use crate::scope::Scopes;
 use crate::signature::{Param, Signatures};
-use crate::source::{FileId, Sources, Symbols};
-use crate::types::{Ty, Types};
+use crate::source::{FileId, Sources, Span, Symbols};
+use crate::types::{Field, Record, RecordKind, Ty, Type, Types};
 
 /// The checker builds it, and later passes only read it. The library's files and functions come
 /// first, and the program's own follow.
@@ -93,6 +93,37 @@ impl Program {
         }
     }
 
+    /// The tuple of these types. Its record is declared at the first use of its length.
+    pub(crate) fn tuple(&mut self, items: &[Ty]) -> Ty {
+        if let Some(ty) = self.types.built_in(RecordKind::Tuple, items) {
+            return ty;
+        }
+        let (span, param) = (Span { file: FileId::new(0), start: 0, end: 0 }, self.symbols.intern("T"));
+        let mut field = |index: usize| {
+            let name = self.symbols.intern(&index.to_string());
+            Field {
+                name,
+                json_key: name,
+                ty: self.types.intern(Type::Param(index, param)),
+                default: None,
+                span,
+            }
+        };
+        let fields = (0..items.len()).map(&mut field).collect();
+        let id = self.types.add_record(Record {
+            name: self.symbols.intern(""),
+            kind: RecordKind::Tuple,
+            module: None,
+            span,
+            type_params: vec![param; items.len()],
+            fields,
+            variants: Vec::new(),
+            carries_secret: false,
+            has_syntax_error: false,
+        });
+        self.types.intern(Type::Record(id, items.into()))
+    }
+
     pub fn type_name(&self, ty: Ty) -> String {
         self.types.name(ty, &self.symbols)
     }
@@ -103,7 +134,13 @@ impl Program {
         let shown = |(index, param): (usize, &Param)| {
             let is_variadic = signature.is(FunctionAttribute::Variadic) && index > 0;
             let ty = if is_variadic { "any…".to_owned() } else { self.type_name(param.ty) };
-            (self.symbols[param.name].to_owned(), ty)
+            let default = param.default.and_then(|default| self.constant_value(default));
+            let default =
+                default.map(|value| format!(" = {}", self.sources.quote(value.span))).unwrap_or_default();
+            (
+                format!("{}{}", if param.is_inout { "inout " } else { "" }, &self.symbols[param.name]),
+                ty + &default,
+            )
         };
         signature.params.iter().enumerate().map(shown).collect()
     }

@@ -29,6 +29,9 @@ pub struct Signature {
     #[serde(with = "effects_as_list")]
     pub effects: Effects,
     pub can_fail: bool,
+    /// For a function with `inout` parameters, the tuple that its checked body returns: their new values, then any
+    /// result, then the reason if it can fail. So a failure loses no update.
+    pub outcome: Option<Ty>,
     pub is_constant: bool,
     /// Whether it has a syntax error, so that calls cannot be checked against it.
     pub has_syntax_error: bool,
@@ -43,6 +46,9 @@ pub struct Signature {
 pub struct Param {
     pub name: Symbol,
     pub ty: Ty,
+    pub is_inout: bool,
+    /// The function that gives its default.
+    pub default: Option<FunctionId>,
     /// Of its name and its type.
     pub span: Span,
 }
@@ -50,6 +56,22 @@ pub struct Param {
 impl Signature {
     pub fn is(&self, mark: FunctionAttribute) -> bool {
         self.marks.contains(&mark)
+    }
+
+    /// The type that its checked body returns.
+    pub fn returned(&self) -> Ty {
+        self.outcome.unwrap_or(self.result)
+    }
+
+    /// Whether its checked body can end in a failure.
+    pub fn raises(&self) -> bool {
+        self.can_fail && self.outcome.is_none()
+    }
+
+    /// Whether a call may give this many arguments.
+    pub fn takes(&self, count: usize) -> bool {
+        (self.params.iter().filter(|param| param.default.is_none()).count()..=self.params.len())
+            .contains(&count)
     }
 
     pub fn is_builtin(&self) -> bool {

@@ -43,6 +43,10 @@ impl Span {
         Span { start: self.end, ..self }
     }
 
+    pub fn contains(self, inner: Span) -> bool {
+        self.file == inner.file && self.start <= inner.start && inner.end <= self.end
+    }
+
     /// What lies between this span and a later one.
     pub fn gap_to(self, later: Span) -> Span {
         Span { start: self.end, end: later.start, ..self }

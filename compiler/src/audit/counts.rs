@@ -58,7 +58,7 @@ impl Counter<'_> {
     }
 
     fn statement(&mut self, statement: &Statement) -> Option<u64> {
-        let own = statement.exprs().try_fold(0u64, |sum, expr| sum.checked_add(self.expr(expr)?))?;
+        let mut own = statement.exprs().try_fold(0u64, |sum, expr| sum.checked_add(self.expr(expr)?))?;
         let size = if let StatementKind::Set(local, value) = &statement.kind {
             self.size(value).map(|size| (*local, size))
         } else {
@@ -67,7 +67,12 @@ impl Counter<'_> {
         let iterations = self.iterations(statement);
         let assigned = hir::assigned_in(std::slice::from_ref(statement));
         let mut inner = 0;
-        for block in statement.blocks() {
+        let mut blocks = statement.blocks();
+        if matches!(&statement.kind, StatementKind::Check { setup, .. } if !setup.is_empty()) {
+            self.forget(&assigned);
+            own = own.checked_add(self.deeper(|this| this.block(blocks.next()?))?)?;
+        }
+        for block in blocks {
             self.forget(&assigned);
             inner = self.deeper(|this| this.block(block))?.max(inner);
         }
@@ -77,7 +82,6 @@ impl Counter<'_> {
         match statement.kind {
             // The condition is tested once more than the body runs.
             StatementKind::While(_) if once > 0 => once.checked_mul(iterations?)?.checked_add(own),
-            // An operand that has an effect is evaluated only once.
             StatementKind::For(_) if inner > 0 => inner.checked_mul(iterations?)?.checked_add(own),
             _ => Some(once),
         }
@@ -92,7 +96,6 @@ impl Counter<'_> {
         let loop_ = Loop::of(self.program, statement)?;
         let distance = |low, high| self.size(high)?.checked_sub(self.size(low)?);
         let most = match &statement.kind {
-            StatementKind::For(_) if !loop_.has_bounded_sequence() => return None,
             StatementKind::For(for_) => match &for_.sequence {
                 Sequence::Range([from, to]) => distance(from, to)?,
                 Sequence::Items(list) => self.size(list)?,
@@ -127,6 +130,10 @@ impl Counter<'_> {
 
     fn expr(&mut self, expr: &Expr) -> Option<u64> {
         let own = match &expr.kind {
+            // A library function may call its argument any number of times.
+            ExprKind::Lambda(lambda) if lambda.has_effects => {
+                self.deeper(|this| this.block(&lambda.callable.block)).filter(|&count| count == 0)?
+            }
             ExprKind::Call(Call { callee: Callee::Function(callee, _), .. }) => {
                 self.deeper(|this| this.function(*callee))?
             }

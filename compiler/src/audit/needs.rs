@@ -126,7 +126,12 @@ fn of_call<'a>(program: &Program, values: &mut Values<'a>, call: &BuiltinCall<'a
                 let credentials = targets(&possible, secret_name).sent_to(&hosts);
                 grants.extend(credentials.iter().map(|sent| sent.grant()));
             }
-            ParamAttribute::Reason | ParamAttribute::NoFollow | ParamAttribute::Opens => {}
+            ParamAttribute::Reason
+            | ParamAttribute::NoFollow
+            | ParamAttribute::Opens
+            | ParamAttribute::NotNegative
+            | ParamAttribute::Replacement
+            | ParamAttribute::Serialises => {}
         }
     }
     grants

@@ -6,6 +6,7 @@ use crate::hir::{
 };
 use crate::known::KnownItem;
 use crate::program::Program;
+use crate::types::Type;
 
 /// `low < high`, or `low <= high`.
 pub struct Comparison<'e> {
@@ -90,7 +91,7 @@ impl<'a> Loop<'a> {
         Some(Loop { program, head, body })
     }
 
-    /// Whether it runs through a sequence that cannot grow, moves a counter toward a fixed limit, or
+    /// Whether it is a `for`, moves a counter toward a fixed limit, or
     /// reads a line in every iteration and stops at the end of the input.
     pub fn terminates(&self) -> bool {
         let counts_down = |condition: &Expr, continues| {
@@ -98,7 +99,7 @@ impl<'a> Loop<'a> {
         };
         let stops_at_end =
             |condition: &Expr, continues: bool| self.at_end_of_input(condition) == Some(!continues);
-        self.has_bounded_sequence()
+        matches!(self.head, Head::For(_))
             || self.has_exit_test(&counts_down)
             || self.on_every_path(&|statement| self.reads_a_line(statement))
                 && self.has_exit_test(&stops_at_end)
@@ -108,30 +109,6 @@ impl<'a> Loop<'a> {
     pub fn converging_comparisons(&self) -> Vec<Comparison<'a>> {
         let Head::While(condition) = self.head else { return Vec::new() };
         comparisons(condition, true).into_iter().filter(|comparison| self.converges(comparison)).collect()
-    }
-
-    /// Whether it is a `for` that has at most as many iterations as its sequence has items at the start.
-    pub fn has_bounded_sequence(&self) -> bool {
-        let Head::For(loop_) = self.head else { return false };
-        match &loop_.sequence {
-            _ if loop_.has_fixed_trip_count() => true,
-            Sequence::Range([_, end]) => {
-                self.is_monotonic(loop_.variable, 1) && (!loop_.reevaluates_operand || self.is_fixed(end))
-            }
-            Sequence::Items(list) => {
-                let container = self.map_of_keys().unwrap_or(list);
-                container.as_local().is_some_and(|container| self.keeps_length(container))
-            }
-        }
-    }
-
-    /// The `map` of `for key in keys(map)`.
-    fn map_of_keys(&self) -> Option<&'a Expr> {
-        let Head::For(For { sequence: Sequence::Items(list), .. }) = self.head else { return None };
-        match self.program.known_call(list)? {
-            (KnownItem::Keys, [map]) => Some(map),
-            _ => None,
-        }
     }
 
     /// Whether every iteration passes a test that is sought: a `while`'s condition, or an `if` that leaves
@@ -202,18 +179,12 @@ impl<'a> Loop<'a> {
         }
     }
 
-    /// Replacing a list's item keeps its length. So does replacing the value at the key that a `for` is at.
+    /// Replacing a list's item keeps its length.
     fn keeps_length(&self, container: LocalId) -> bool {
-        let is_container = |expr: &Expr| expr.as_local() == Some(container);
-        let is_current_key = |key: &Expr| {
-            let Head::For(loop_) = self.head else { return false };
-            key.as_local() == Some(loop_.variable)
-                && !loop_.body_sets_variable
-                && self.map_of_keys().is_some_and(is_container)
-        };
         self.is_only_set_to(container, &|value| match self.program.known_call(value) {
-            Some((KnownItem::SetAt, [list, ..])) => is_container(list),
-            Some((KnownItem::Put, [map, key, _])) => is_container(map) && is_current_key(key),
+            Some((KnownItem::SetAt | KnownItem::ReplaceItem | KnownItem::Vacate, [list, ..])) => {
+                list.as_local() == Some(container) && matches!(self.program.types[list.ty], Type::List(_))
+            }
             _ => false,
         })
     }
@@ -224,6 +195,7 @@ impl<'a> Loop<'a> {
             StatementKind::For(loop_) => {
                 loop_.sequence.operands().iter().any(|operand| self.always_reads_line(operand))
             }
+            StatementKind::Check { setup, .. } if !setup.is_empty() => false,
             _ => statement.exprs().next().is_some_and(|expr| self.always_reads_line(expr)),
         }
     }
@@ -341,6 +313,11 @@ impl<'a> Loop<'a> {
                 self.program.signatures[expr.as_call()?.0].is(FunctionAttribute::Exits).then_some(true)
             }
             StatementKind::Continue => Some(false),
+            // The setup may stop anywhere, and a `fail` in it may be caught.
+            StatementKind::Check { setup, .. } if !setup.is_empty() => statement
+                .blocks()
+                .any(|block| self.every_path_meets(block, &|_| false) == Some(false))
+                .then_some(false),
             StatementKind::If { .. } | StatementKind::Check { .. } => {
                 let each: Vec<_> =
                     statement.blocks().map(|block| self.every_path_meets(block, predicate)).collect();

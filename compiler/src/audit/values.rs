@@ -4,7 +4,7 @@
 //! Every value that can arise is among those found. Of a computed text only the start is known, so a
 //! path that starts in a folder may still climb out of it.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Reached;
 use crate::attribute::ParamAttribute;
@@ -24,7 +24,7 @@ pub enum Possible {
     /// A secret made from this variable.
     Variable(String),
     SecretFile(String),
-    /// What the item at this position of a list can be.
+    /// What the item at this position of a list, or the field at this position of a record, can be.
     Item(usize, Box<Possible>),
     /// It starts with the slot that is being worked out.
     Recursive,
@@ -48,8 +48,8 @@ enum Definition<'a> {
     Value(&'a Expr),
     /// Any item of this list.
     Item(&'a Expr),
-    /// The counter of a `for`, past its first value.
-    Count,
+    /// One that is not followed, such as the counter of a `for` past its first value.
+    Unknown,
 }
 
 pub struct Values<'a> {
@@ -69,7 +69,7 @@ impl<'a> Values<'a> {
         let mut resolved = HashMap::default();
         for (&id, (body, _)) in reached {
             let mut flow = |slot, value| definitions.entry(slot).or_default().push((id, value));
-            hir::for_each_statement(&body.callable.block, &mut |statement| match &statement.kind {
+            body.callable.for_each_statement(&mut |statement| match &statement.kind {
                 StatementKind::Set(local, value)
                 | StatementKind::Check { call: value, value: Some(local), .. } => {
                     flow(Slot::Local(id, *local), Definition::Value(value))
@@ -79,27 +79,49 @@ impl<'a> Values<'a> {
                     match &loop_.sequence {
                         Sequence::Range([from, _]) => {
                             flow(variable, Definition::Value(from));
-                            flow(variable, Definition::Count);
+                            flow(variable, Definition::Unknown);
                         }
                         Sequence::Items(list) => flow(variable, Definition::Item(list)),
                     }
                 }
-                StatementKind::Return(Some(value)) => flow(Slot::Result(id), Definition::Value(value)),
                 _ => {}
             });
-            hir::for_each_statement(&body.callable.block, &mut |statement| {
+            body.callable.for_each_statement(&mut |statement| {
                 if let StatementKind::Check { reason, .. } = statement.kind {
-                    resolved.insert(Slot::Local(id, reason), vec![Possible::Anything]);
+                    flow(Slot::Local(id, reason), Definition::Unknown);
                 }
             });
-            body.callable.for_each_expr(&mut |expr| {
-                if let ExprKind::Call(Call { callee: Callee::Function(callee, _), args, .. }) = &expr.kind
-                    && let Some((callee_body, _)) = reached.get(callee)
-                {
-                    for (&param, arg) in callee_body.callable.params.iter().zip(args) {
+            hir::for_each_statement(&body.callable.block, &mut |statement| {
+                if let StatementKind::Return(Some(value)) = &statement.kind {
+                    flow(Slot::Result(id), Definition::Value(value));
+                }
+            });
+            let mut given_items = HashSet::default();
+            body.callable.for_each_expr(&mut |expr| match &expr.kind {
+                ExprKind::Call(Call { callee: Callee::Function(callee, _), args, .. }) => {
+                    let params = reached.get(callee).map_or(&[][..], |(body, _)| &body.callable.params);
+                    for (&param, arg) in params.iter().zip(args) {
                         flow(Slot::Local(*callee, param), Definition::Value(arg));
                     }
+                    if let [list, Expr { kind: ExprKind::Lambda(lambda), .. }] = &args[..]
+                        && program.signatures[*callee].known.is_some_and(KnownItem::applies_to_items)
+                    {
+                        given_items.insert(lambda.callable.params[0]);
+                        flow(Slot::Local(id, lambda.callable.params[0]), Definition::Item(list));
+                    }
                 }
+                ExprKind::Lambda(lambda) => {
+                    for &param in lambda.callable.params.iter().filter(|param| !given_items.contains(param)) {
+                        flow(Slot::Local(id, param), Definition::Unknown);
+                    }
+                }
+                ExprKind::Bind(locals, values) => {
+                    locals
+                        .iter()
+                        .zip(values)
+                        .for_each(|(&local, value)| flow(Slot::Local(id, local), Definition::Value(value)));
+                }
+                _ => {}
             });
         }
         for (id, (body, _)) in roots.iter().filter_map(|root| reached.get_key_value(root)) {
@@ -125,7 +147,7 @@ impl<'a> Values<'a> {
             Definition::Value(value) => self.of(function, value),
             Definition::Item(list) if self.program.types.carries_secret(list.ty) => self.of(function, list),
             Definition::Item(list) => self.item(function, list, None),
-            Definition::Count => vec![Possible::Anything],
+            Definition::Unknown => vec![Possible::Anything],
         }
     }
 
@@ -148,6 +170,18 @@ impl<'a> Values<'a> {
                 expr.operands().iter().flat_map(|operand| self.of(function, operand)).collect()
             }
             _ if is_secret => self.secrets_among(function, expr.operands()),
+            ExprKind::Record(values, fields) => {
+                let positioned =
+                    |(&at, value)| self.of(function, value).into_iter().map(move |possible| possible.at(at));
+                fields.iter().zip(values).flat_map(positioned).collect()
+            }
+            ExprKind::Field(record, index) if !self.program.types.carries_secret(record.ty) => {
+                self.item(function, record, Some(*index))
+            }
+            ExprKind::Conditional(parts) => {
+                parts[1..].iter().flat_map(|part| self.of(function, part)).collect()
+            }
+            ExprKind::Bind(locals, parts) => self.of(function, &parts[locals.len()]),
             _ => vec![Possible::Anything],
         }
     }
@@ -240,15 +274,18 @@ impl<'a> Values<'a> {
         {
             return secrets;
         }
+        let position =
+            || if let ExprKind::Int(position) = args[1].kind { usize::try_from(position).ok() } else { None };
         let is_of_list = || matches!(self.program.types[args[0].ty], Type::List(_));
         match signature.known {
             _ if is_secret => self.secrets_among(function, args),
             Some(KnownItem::ItemAt | KnownItem::Get) if is_of_list() => {
-                self.item(function, &args[0], Some(&args[1]))
+                self.item(function, &args[0], position())
             }
             Some(KnownItem::GetOr) if is_of_list() => {
-                [self.item(function, &args[0], Some(&args[1])), self.of(function, &args[2])].concat()
+                [self.item(function, &args[0], position()), self.of(function, &args[2])].concat()
             }
+            Some(KnownItem::Copy) => self.of(function, &args[0]),
             Some(KnownItem::Walk) => self
                 .of(function, &args[0])
                 .iter()
@@ -267,11 +304,7 @@ impl<'a> Values<'a> {
         }
     }
 
-    fn item(&mut self, function: FunctionId, list: &'a Expr, position: Option<&Expr>) -> Vec<Possible> {
-        let wanted = match position {
-            Some(&Expr { kind: ExprKind::Int(position), .. }) => usize::try_from(position).ok(),
-            _ => None,
-        };
+    fn item(&mut self, function: FunctionId, list: &'a Expr, wanted: Option<usize>) -> Vec<Possible> {
         let item = |possible| match possible {
             Possible::Item(at, item) => wanted.is_none_or(|wanted| wanted == at).then_some(*item),
             Possible::Recursive => Some(Possible::Anything),

@@ -112,6 +112,7 @@ impl Emitter<'_> {
             (Op::CallValue, [code, rest @ ..]) => {
                 let vars = &self.function.vars;
                 let results = instr.results.iter().map(|&result| value_type(vars[result]));
+                let results = results.chain(instr.on_failure.is_some().then_some(ValType::I32));
                 let signature =
                     self.index.signature(rest.iter().map(|arg| value_type(arg.repr(vars))), results);
                 self.push_once(rest);

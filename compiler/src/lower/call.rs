@@ -1,7 +1,6 @@
 //! Lowers calls of functions, of function values and of the host.
 
 use sabline_abi::Import;
-use smallvec::smallvec;
 
 use super::function::{FunctionLowering, Value};
 use crate::attribute::FunctionAttribute;
@@ -28,7 +27,9 @@ impl FunctionLowering<'_, '_> {
         };
         let mut site = self.site(span);
         match &call.callee {
-            Callee::Value => self.call_value(&args, result, site),
+            Callee::Value => {
+                self.call_value(&args, result, self.instance.passes_failure.then_some(Failure::PassUp), site)
+            }
             Callee::Host(import) => self.call_host(import.get(), &args, result),
             Callee::Function(id, type_args) => {
                 let signature = &self.module.program.signatures[*id];
@@ -38,7 +39,16 @@ impl FunctionLowering<'_, '_> {
                 {
                     site.operation = Some(Operation::Builtin(signature.name));
                 }
-                if signature.is_constant {
+                let is_function = |ty| matches!(self.module.types[ty], Type::Function(..));
+                let passes_failure = call.impure_argument().is_some_and(|lambda| lambda.can_fail)
+                    || self.instance.passes_failure
+                        && signature.params.iter().any(|param| is_function(param.ty));
+                if passes_failure {
+                    let type_args = type_args.iter().map(|&ty| self.concrete(ty)).collect();
+                    let callee = self.module.instance_of((*id, type_args, true));
+                    let args: Operands = args.iter().flat_map(|arg| arg.parts.clone()).collect();
+                    self.emit_call(Op::Call(callee), &args, result, failure.or(Some(Failure::PassUp)), site)
+                } else if signature.is_constant && type_args.is_empty() {
                     self.constant(*id, result, site)
                 } else if signature.is(FunctionAttribute::Dispatch) {
                     self.call_overloaded(self.module.program.overloads_of(*id), &args, failure, site)
@@ -79,11 +89,11 @@ impl FunctionLowering<'_, '_> {
         site: Site,
     ) -> Value {
         let signature = &self.module.program.signatures[id];
-        let result = self.module.types.substitute(signature.result, type_args);
+        let result = self.module.types.substitute(signature.returned(), type_args);
         let callee = self.module.instance(id, type_args);
         let args: Operands = args.iter().flat_map(|arg| arg.parts.clone()).collect();
         let value =
-            self.emit_call(Op::Call(callee), &args, result, failure.filter(|_| signature.can_fail), site);
+            self.emit_call(Op::Call(callee), &args, result, failure.filter(|_| signature.raises()), site);
         if signature.is(FunctionAttribute::Exits) {
             self.builder.exit(Exit::Unreachable);
         }
@@ -103,10 +113,7 @@ impl FunctionLowering<'_, '_> {
         let parts = results.iter().copied().map(Operand::Var).collect();
         let on_failure = failure.map(|failure| {
             let reason = self.builder.vars.push(Repr::Ref(Ty::TEXT));
-            let exit = match failure {
-                Failure::PassUp => Exit::Fail(Operand::Var(reason)),
-                Failure::Jump(label) => Exit::Jump(label, smallvec![Operand::Var(reason)]),
-            };
+            let exit = self.failure_exit(failure, Operand::Var(reason));
             Box::new((reason, Block::exiting(exit)))
         });
         self.builder.step(Step::Do(Instr { on_failure, site, ..Instr::new(op, args, results) }));
@@ -124,12 +131,12 @@ impl FunctionLowering<'_, '_> {
 
     /// A constant that is more than a literal is computed when it is first read, and kept.
     fn constant(&mut self, id: FunctionId, ty: Ty, site: Site) -> Value {
-        let value = self.module.program.constant_value(id).expect("a constant has a value");
-        if let ExprKind::Int(value) = value.kind {
+        let value = self.module.program.constant_value(id);
+        if let Some(&Expr { kind: ExprKind::Int(value), .. }) = value {
             return Value::int(value);
         }
         let is_computed = |expr: &Expr| match &expr.kind {
-            ExprKind::Binary(..) | ExprKind::Negate(_) => !matches!(value.ty, Ty::INT | Ty::FLOAT),
+            ExprKind::Binary(..) | ExprKind::Negate(_) => !matches!(ty, Ty::INT | Ty::FLOAT),
             kind => {
                 matches!(
                     kind,
@@ -137,7 +144,7 @@ impl FunctionLowering<'_, '_> {
                 )
             }
         };
-        if !value.any(&is_computed) {
+        if value.is_some_and(|value| !value.any(&is_computed)) {
             return self.call_instance(id, &[], &[], None, site);
         }
         let known =

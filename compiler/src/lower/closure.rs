@@ -1,5 +1,6 @@
 //! Lowers function values. Each is a heap block with its code, its destructor, its name and its captures.
 
+use super::call::Failure;
 use super::function::{FunctionLowering, Value};
 use super::layout::packed;
 use crate::heap;
@@ -23,7 +24,8 @@ impl FunctionLowering<'_, '_> {
                     .collect();
                 inner.set_parts(local, parts);
             }
-            inner.callable(&lambda.callable, vec![itself], false)
+            let can_fail = lambda.can_fail || inner.instance.passes_failure;
+            inner.callable(&lambda.callable, vec![itself], can_fail)
         });
         let mut destructor = Operand::Word(0);
         if captured.iter().any(|part| part.var().is_some()) {
@@ -74,19 +76,32 @@ impl FunctionLowering<'_, '_> {
     }
 
     /// The function value is the first of `args`.
-    pub(super) fn call_value(&mut self, args: &[Value], result: Ty, site: Site) -> Value {
-        self.call_through(heap::FUNCTION_CODE, args, result, site)
+    pub(super) fn call_value(
+        &mut self,
+        args: &[Value],
+        result: Ty,
+        failure: Option<Failure>,
+        site: Site,
+    ) -> Value {
+        self.call_through(heap::FUNCTION_CODE, args, result, failure, site)
     }
 
     pub(super) fn call_destructor(&mut self, args: &[Value]) -> Value {
-        self.call_through(heap::FUNCTION_DESTRUCTOR, args, Ty::UNIT, Site::default())
+        self.call_through(heap::FUNCTION_DESTRUCTOR, args, Ty::UNIT, None, Site::default())
     }
 
-    fn call_through(&mut self, code_at: u32, args: &[Value], result: Ty, site: Site) -> Value {
+    fn call_through(
+        &mut self,
+        code_at: u32,
+        args: &[Value],
+        result: Ty,
+        failure: Option<Failure>,
+        site: Site,
+    ) -> Value {
         let code = self.compute(Op::Field(code_at), &args[0].parts, Repr::Word);
         let operands: Operands =
             [code].into_iter().chain(args.iter().flat_map(|arg| arg.parts.clone())).collect();
-        self.emit_call(Op::CallValue, &operands, result, None, site)
+        self.emit_call(Op::CallValue, &operands, result, failure, site)
     }
 
     /// Lets go of what a constructed block holds from `start` on, and frees it.

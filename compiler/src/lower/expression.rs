@@ -4,6 +4,7 @@ use sabline_abi::Code;
 
 use super::function::{FunctionLowering, Value};
 use super::layout::packed;
+use super::statement::Attempt;
 use crate::heap;
 use crate::hir::{Expr, ExprKind, Operator};
 use crate::ir::{Exit, Label, Op, Operand, Operands, Operation, Repr, Site, Static, Statics, Step};
@@ -39,9 +40,8 @@ impl FunctionLowering<'_, '_> {
             }
             ExprKind::Map(entries) => return self.map(entries, ty, span),
             ExprKind::Record(values, order) => {
-                let mut fields: Vec<_> = order.iter().zip(self.exprs(values)).collect();
-                fields.sort_by_key(|&(index, _)| index);
-                return self.record(ty, fields.into_iter().map(|(_, value)| value), span);
+                let values = self.exprs(values);
+                return self.record(ty, order.iter().copied().zip(values), span);
             }
             ExprKind::Field(record, index) => {
                 let record = self.expr(record);
@@ -73,7 +73,7 @@ impl FunctionLowering<'_, '_> {
             ExprKind::Call(call) => return self.call(call, ty, span),
             ExprKind::Fallback(parts) => {
                 return self.choice(ty, |this, end| {
-                    this.catching(&parts[0], false, |this, value| {
+                    this.catching(Attempt::fallback(&parts[0]), |this, value| {
                         this.builder.exit(Exit::Jump(end, value.parts))
                     });
                     this.yield_to(end, &parts[1]);
@@ -85,6 +85,7 @@ impl FunctionLowering<'_, '_> {
                     this.yield_to(end, &parts[2]);
                 });
             }
+            ExprKind::Block(..) => unreachable!("the checker leaves no statement in an expression"),
             ExprKind::Bind(locals, exprs) => {
                 for (&local, value) in locals.iter().zip(exprs) {
                     let value = self.expr(value);
@@ -97,7 +98,7 @@ impl FunctionLowering<'_, '_> {
     }
 
     /// A value that several paths supply, each by a jump to the label.
-    fn choice(&mut self, ty: Ty, lower: impl FnOnce(&mut Self, Label)) -> Value {
+    pub(super) fn choice(&mut self, ty: Ty, lower: impl FnOnce(&mut Self, Label)) -> Value {
         let reprs = self.module.reprs(ty);
         let end = self.builder.target(reprs.iter().copied());
         let parts = end.params.iter().copied().map(Operand::Var).collect();
@@ -140,8 +141,17 @@ impl FunctionLowering<'_, '_> {
         self.call_known(KnownItem::MapOf, &lists, self.site(span))
     }
 
-    pub(super) fn record(&mut self, ty: Ty, fields: impl Iterator<Item = Value>, span: Span) -> Value {
-        let parts: Operands = fields.flat_map(|field| field.parts).collect();
+    pub(super) fn record(
+        &mut self,
+        ty: Ty,
+        fields: impl IntoIterator<Item = (usize, Value)>,
+        span: Span,
+    ) -> Value {
+        let layout = self.module.field_layout(ty);
+        let mut parts: Operands = layout.scalars.iter().map(|repr| repr.zero()).collect();
+        for (index, value) in fields {
+            layout.fields[index].1.iter().zip(value.parts).for_each(|(&at, part)| parts[at] = part);
+        }
         if self.module.is_boxed(ty) {
             Value::scalar(ty, self.construct(ty, &parts, span))
         } else {
@@ -157,11 +167,11 @@ impl FunctionLowering<'_, '_> {
                 .map(|(repr, at)| self.compute(Op::Field(at), &record.parts, repr))
                 .collect();
         }
-        let mut parts = parts.into_iter();
-        let types = self.module.field_types(record.ty).into_iter();
-        types
-            .map(|ty| Value { ty, parts: parts.by_ref().take(self.module.reprs(ty).len()).collect() })
-            .collect()
+        let field = |(ty, positions): &(Ty, Vec<usize>)| Value {
+            ty: *ty,
+            parts: positions.iter().map(|&at| parts[at]).collect(),
+        };
+        self.module.field_layout(record.ty).fields.iter().map(field).collect()
     }
 
     fn binary(&mut self, operator: Operator, operands: [Value; 2], span: Span) -> Operand {
@@ -179,11 +189,13 @@ impl FunctionLowering<'_, '_> {
             };
             return if operator == Equal { equal } else { self.compute(Op::Not, &[equal], Repr::Word) };
         }
-        let [mut left, mut right] = [operands[0].parts[0], operands[1].parts[0]];
-        if ty == Ty::TEXT {
-            [left, right] =
-                [self.call_known(KnownItem::CompareTexts, &operands, site).parts[0], Operand::Int(0)];
-        }
+        let [left, right] = match self.module.types[ty] {
+            Type::Int | Type::Float | Type::Money(_) => [operands[0].parts[0], operands[1].parts[0]],
+            Type::Text => {
+                [self.call_known(KnownItem::CompareTexts, &operands, site).parts[0], Operand::Int(0)]
+            }
+            _ => [self.call_known(KnownItem::Compare, &operands, site).parts[0], Operand::Int(0)],
+        };
         match (operator, ty) {
             (Less, Ty::FLOAT) => self.compute(Op::FloatLess, &[left, right], Repr::Word),
             (Greater, Ty::FLOAT) => self.compute(Op::FloatLess, &[right, left], Repr::Word),

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use sabline_abi::Code;
 use smallvec::smallvec;
 
-use super::Lowering;
-use super::statement::LoopTargets;
+use super::statement::{JoinPoint, LoopTargets};
+use super::{InstanceKey, Lowering};
 use crate::arena::Arena;
 use crate::attribute::FunctionAttribute;
 use crate::hir::{Body, Callable, Expr, FunctionId, LocalId};
@@ -42,6 +42,8 @@ pub(super) struct FunctionLowering<'a, 'p> {
     /// Each local's scalars, and after them whether it is set, if that can be in doubt.
     locals: Arena<LocalId, Option<Operands>>,
     pub loops: Vec<LoopTargets>,
+    /// Those of the attempts that are being lowered, innermost last.
+    pub handlers: Vec<JoinPoint>,
     /// Where a failure inside `check` or before `else` goes.
     pub failure_target: Option<Label>,
     /// Where a `try` goes among the arguments of a `check`, which handles that failure too.
@@ -56,6 +58,8 @@ pub(super) struct Instance<'p> {
     pub origin: Origin,
     pub body: &'p Body,
     pub type_args: Vec<Ty>,
+    /// Whether it is a library function that is given a function value which can fail, and passes that failure on.
+    pub passes_failure: bool,
 }
 
 impl<'a, 'p> FunctionLowering<'a, 'p> {
@@ -67,22 +71,24 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
             builder: Builder::default(),
             locals,
             loops: Vec::new(),
+            handlers: Vec::new(),
             failure_target: None,
             try_target: None,
             returned: None,
         }
     }
 
-    fn of(module: &'a mut Lowering<'p>, id: FunctionId, type_args: Vec<Ty>) -> Self {
+    fn of(module: &'a mut Lowering<'p>, (id, type_args, passes_failure): InstanceKey) -> Self {
         let body = module
             .desugared
             .body(id)
             .unwrap_or_else(|| panic!("`{}` has a body", module.program.name_of(id)));
         let origin = module.program.signatures[id].origin;
-        FunctionLowering::new(module, Rc::new(Instance { id, origin, body, type_args }))
+        FunctionLowering::new(module, Rc::new(Instance { id, origin, body, type_args, passes_failure }))
     }
 
-    pub fn named(module: &'a mut Lowering<'p>, id: FunctionId, type_args: Vec<Ty>) -> Function {
+    pub fn named(module: &'a mut Lowering<'p>, key: InstanceKey) -> Function {
+        let (id, ref type_args, passes_failure) = key;
         let signature = &module.program.signatures[id];
         let inlining = if signature.is(FunctionAttribute::Inline) {
             Inlining::Always
@@ -93,7 +99,7 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
         };
         let vacate = signature.is(FunctionAttribute::Overwrites).then(|| {
             let [container, key, item] =
-                [0, 1, 2].map(|index| module.types.substitute(signature.params[index].ty, &type_args));
+                [0, 1, 2].map(|index| module.types.substitute(signature.params[index].ty, type_args));
             let (vacate, type_args) =
                 module.select(module.program.known(KnownItem::Vacate), &[container, key]);
             module.holds_references(item).then(|| module.instance(vacate, &type_args))
@@ -106,16 +112,19 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
             vacate: vacate.flatten(),
             ..Attributes::default()
         };
-        let lowering = FunctionLowering::of(module, id, type_args);
+        let lowering = FunctionLowering::of(module, key);
         let body = lowering.instance.body;
-        Function { attributes, ..lowering.callable(&body.callable, Vec::new(), signature.can_fail) }
+        Function {
+            attributes,
+            ..lowering.callable(&body.callable, Vec::new(), signature.raises() || passes_failure)
+        }
     }
 
     /// The module's entry: it calls `main` and reports what became of it.
     pub fn start(module: &'a mut Lowering<'p>, main: Func) -> Function {
         let entry = module.entry;
         let signature = &module.program.signatures[entry.function];
-        let mut this = FunctionLowering::of(module, entry.function, Vec::new());
+        let mut this = FunctionLowering::of(module, (entry.function, Vec::new(), false));
         let failed = this.builder.target([Repr::Ref(Ty::TEXT)]);
         let reason = Value::scalar(Ty::TEXT, Operand::Var(failed.params[0]));
         this.join(failed, |this, failed| {
@@ -142,7 +151,7 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
             Function { attributes: Attributes { inlining: Inlining::Never, ..run.attributes }, ..run },
             None,
         );
-        let mut this = FunctionLowering::of(module, entry.function, Vec::new());
+        let mut this = FunctionLowering::of(module, (entry.function, Vec::new(), false));
         this.emit_call(Op::Call(run), &[], Ty::UNIT, None, Site::default());
         this.call_known(KnownItem::AuditHeap, &[], Site::default());
         this.builder.exit(Exit::Return(Operands::new()));
@@ -289,7 +298,7 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
     /// Reads a boxed record's fields as soon as it is bound. Later reads then share these, so the
     /// box is dead before a list in it is updated, and the update can happen in place.
     pub fn load_fields_early(&mut self, local: LocalId) {
-        let ty = self.local_type(local);
+        let ty = self.concrete(self.local_type(local));
         if self.module.is_boxed(ty) && !self.instance.body.locals[local].may_be_unset {
             let parts = self.local_parts(local);
             self.fields(&Value { ty, parts });

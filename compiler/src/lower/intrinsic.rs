@@ -92,7 +92,15 @@ impl<'p> FunctionLowering<'_, 'p> {
 
             Intrinsic::DestroyFunction => return self.call_destructor(args),
             Intrinsic::DestroyRecord => return self.destroy_record(&args[0]),
-            Intrinsic::FoldFields => return self.fold_fields(self.field_callback(call), &args[1..]),
+            Intrinsic::VariantOf => return self.variant_of(&args[0]),
+            Intrinsic::VariantCount => return Value::int(self.module.types.variants(subject).len() as i64),
+            Intrinsic::VariantName => return self.variant_name(subject, &args[1]),
+            Intrinsic::FoldFields => {
+                return self.fold_fields(self.field_callback(call), &args[1..], |field| field.name);
+            }
+            Intrinsic::FoldMembers => {
+                return self.fold_fields(self.field_callback(call), &args[1..], |field| field.json_key);
+            }
             Intrinsic::BuildFields => {
                 return self.build_fields(self.field_callback(call), &args[1..], failure, span);
             }
@@ -133,7 +141,7 @@ impl<'p> FunctionLowering<'_, 'p> {
         let (types, symbols) = (&self.module.types, &self.module.program.symbols);
         let name = match types[ty] {
             // A record prints the same whatever its file is imported as.
-            Type::Record(record) => symbols[types.records[record].name].to_owned(),
+            Type::Record(record, _) => symbols[types.records[record].name].to_owned(),
             _ => types.name(ty, symbols),
         };
         self.text(&name)
@@ -147,8 +155,8 @@ impl<'p> FunctionLowering<'_, 'p> {
     }
 
     /// A function value can capture any other.
-    fn nests_without_limit(&self, ty: Ty) -> bool {
-        let types = &self.module.types;
+    fn nests_without_limit(&mut self, ty: Ty) -> bool {
+        let types = &mut self.module.types;
         matches!(types[ty], Type::Function(..)) || types.can_contain(ty, |inner| inner == ty)
     }
 
@@ -167,41 +175,6 @@ impl<'p> FunctionLowering<'_, 'p> {
     fn field_callback(&self, call: &Call) -> &'p [FunctionId] {
         let ExprKind::Function(id) = call.args[0].kind else { unreachable!("a step is written as its name") };
         self.module.program.overloads_of(id)
-    }
-
-    fn field_names(&mut self, record: Ty) -> Vec<Value> {
-        let Type::Record(id) = self.module.types[record] else { return Vec::new() };
-        let module = &mut *self.module;
-        let fields = module.types.records[id].fields.iter();
-        fields
-            .map(|field| Value::scalar(Ty::TEXT, module.statics.text(&module.program.symbols[field.name])))
-            .collect()
-    }
-
-    /// `state = step(state, name, first.field, second.field)`, for each field.
-    fn fold_fields(&mut self, step: &[FunctionId], args: &[Value]) -> Value {
-        let pairs = self.fields(&args[1]).into_iter().zip(self.fields(&args[2]));
-        let fields = self.field_names(args[1].ty).into_iter().zip(pairs);
-        fields.fold(args[0].clone(), |state, (name, (first, second))| {
-            self.call_overloaded(step, &[state, name, first, second], None, Site::default())
-        })
-    }
-
-    /// A record whose every field is `try step(FieldType, name, rest…)`.
-    fn build_fields(
-        &mut self,
-        step: &[FunctionId],
-        args: &[Value],
-        failure: Option<Failure>,
-        span: Span,
-    ) -> Value {
-        let record = args[0].ty;
-        let mut fields = Vec::new();
-        for (ty, name) in self.module.field_types(record).into_iter().zip(self.field_names(record)) {
-            let args = [&[self.zero(ty), name], &args[1..]].concat();
-            fields.push(self.call_overloaded(step, &args, failure, Site::default()));
-        }
-        self.record(record, fields.into_iter(), span)
     }
 }
 

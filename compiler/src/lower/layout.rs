@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::Lowering;
 use crate::ir::Repr;
-use crate::types::{Ty, Type};
+use crate::types::{RecordKind, Ty, Type};
 
 /// A record of more scalars than this lives in a block of its own.
 const MAX_UNBOXED: usize = 8;
@@ -16,6 +16,15 @@ pub struct Layouts {
     known: HashMap<Ty, Rc<[Repr]>>,
     in_progress: HashSet<Ty>,
     boxed: HashSet<Ty>,
+    fields: HashMap<Ty, Rc<FieldLayout>>,
+}
+
+/// Where a record's fields lie. The variants of an enum share scalars of the same kind, and the rest are zero.
+#[derive(Default)]
+pub(super) struct FieldLayout {
+    pub scalars: Vec<Repr>,
+    /// Each field's type, and the positions of its scalars.
+    pub fields: Vec<(Ty, Vec<usize>)>,
 }
 
 impl Lowering<'_> {
@@ -30,6 +39,7 @@ impl Lowering<'_> {
             | Type::Overloads
             | Type::Error
             | Type::Param(..)
+            | Type::Hole(_)
             | Type::Infer(_) => [].into(),
             Type::Int | Type::Handle | Type::Rounding | Type::Money(_) => [Repr::Int].into(),
             Type::Float => [Repr::Float].into(),
@@ -38,11 +48,12 @@ impl Lowering<'_> {
             Type::Text | Type::List(_) | Type::Map(..) | Type::Secret(_) | Type::Function(..) => {
                 [Repr::Ref(ty)].into()
             }
-            Type::Record(_) => {
-                // A record that holds itself directly can never be built, but it can be mentioned.
-                let is_cyclic = !self.layouts.in_progress.insert(ty);
+            Type::Record(id, _) => {
+                // Every cycle has a declared record in it, and that is the one to box.
+                let kind = self.types.records[id].kind;
+                let is_cyclic = kind == RecordKind::Declared && !self.layouts.in_progress.insert(ty);
                 let contents = if is_cyclic { Vec::new() } else { self.contents(ty) };
-                if is_cyclic || contents.len() > MAX_UNBOXED {
+                if is_cyclic || contents.len() > MAX_UNBOXED && kind != RecordKind::Optional {
                     self.layouts.boxed.insert(ty);
                 }
                 if self.layouts.boxed.contains(&ty) { [Repr::Ref(ty)].into() } else { contents.into() }
@@ -53,19 +64,40 @@ impl Lowering<'_> {
     }
 
     pub(super) fn is_boxed(&mut self, ty: Ty) -> bool {
-        matches!(self.types[ty], Type::Record(_))
+        matches!(self.types[ty], Type::Record(..))
             && *self.reprs(ty) == [Repr::Ref(ty)]
             && self.layouts.boxed.contains(&ty)
     }
 
-    pub(super) fn field_types(&self, record: Ty) -> Vec<Ty> {
-        let Type::Record(id) = self.types[record] else { return Vec::new() };
-        self.types.records[id].fields.iter().map(|field| field.ty).collect()
+    pub(super) fn field_layout(&mut self, record: Ty) -> Rc<FieldLayout> {
+        if let Some(known) = self.layouts.fields.get(&record) {
+            return known.clone();
+        }
+        let starts: Vec<_> = self.types.variants(record).iter().map(|variant| variant.fields.start).collect();
+        let (mut layout, mut free) = (FieldLayout::default(), Vec::new());
+        for (index, ty) in self.types.field_types(record).into_iter().enumerate() {
+            if starts.binary_search(&index).is_ok() {
+                // All but the tag.
+                free = (1..layout.scalars.len()).collect();
+            }
+            let mut positions = Vec::new();
+            for &repr in self.reprs(ty).iter() {
+                positions.push(match free.iter().position(|&at| layout.scalars[at] == repr) {
+                    Some(found) => free.remove(found),
+                    None => {
+                        layout.scalars.push(repr);
+                        layout.scalars.len() - 1
+                    }
+                });
+            }
+            layout.fields.push((ty, positions));
+        }
+        self.layouts.fields.entry(record).or_insert(Rc::new(layout)).clone()
     }
 
-    /// The scalars of all of a record's fields, in order.
+    /// The scalars of all of a record's fields.
     pub(super) fn contents(&mut self, record: Ty) -> Vec<Repr> {
-        self.field_types(record).into_iter().flat_map(|field| self.reprs(field).to_vec()).collect()
+        self.field_layout(record).scalars.clone()
     }
 
     pub(super) fn holds_references(&mut self, ty: Ty) -> bool {

@@ -6,6 +6,7 @@
 mod call;
 mod closure;
 mod expression;
+mod fields;
 mod function;
 mod intrinsic;
 mod layout;
@@ -68,6 +69,9 @@ pub fn lower(program: &Program, entry: Entry, options: Options) -> Result<Module
     Ok(Module { functions, sources, statics, destructors, entry, allocate, realloc })
 }
 
+/// A function, its type arguments, and [`function::Instance::passes_failure`].
+type InstanceKey = (FunctionId, Vec<Ty>, bool);
+
 struct Lowering<'p> {
     program: &'p Program,
     desugared: &'p Desugared<'p>,
@@ -80,8 +84,8 @@ struct Lowering<'p> {
     functions: Arena<Func, Function>,
     sources: Arena<Func, Option<FunctionId>>,
     statics: Statics,
-    instances: HashMap<(FunctionId, Vec<Ty>), Func>,
-    unlowered: Vec<(Func, FunctionId, Vec<Ty>)>,
+    instances: HashMap<InstanceKey, Func>,
+    unlowered: Vec<(Func, InstanceKey)>,
     destructors: HashMap<Ty, Destructor>,
     function_values: HashMap<FunctionId, Operand>,
     type_slots: HashMap<Ty, Operand>,
@@ -93,7 +97,8 @@ struct Lowering<'p> {
 
 impl Lowering<'_> {
     fn lower_all(&mut self) -> Result<(), Problem> {
-        while let Some((func, id, type_args)) = self.unlowered.pop() {
+        while let Some((func, key)) = self.unlowered.pop() {
+            let (id, ref type_args, _) = key;
             let largest = type_args.iter().map(|&ty| self.types.size(ty)).max().unwrap_or(0);
             if self.functions.len() > limits::INSTANCES
                 || self.values > limits::VALUES
@@ -106,7 +111,7 @@ impl Lowering<'_> {
                 return Err(Problem::new(Code::TooLarge, message)
                     .fix("call generic functions at fewer and smaller types"));
             }
-            let function = FunctionLowering::named(self, id, type_args);
+            let function = FunctionLowering::named(self, key);
             self.define(func, function);
         }
         Ok(())
@@ -134,10 +139,14 @@ impl Lowering<'_> {
     }
 
     fn instance(&mut self, id: FunctionId, type_args: &[Ty]) -> Func {
-        *self.instances.entry((id, type_args.to_vec())).or_insert_with(|| {
+        self.instance_of((id, type_args.to_vec(), false))
+    }
+
+    fn instance_of(&mut self, key: InstanceKey) -> Func {
+        *self.instances.entry(key).or_insert_with_key(|key| {
             let func = self.functions.push(Function::default());
-            self.sources.push(Some(id));
-            self.unlowered.push((func, id, type_args.to_vec()));
+            self.sources.push(Some(key.0));
+            self.unlowered.push((func, key.clone()));
             func
         })
     }

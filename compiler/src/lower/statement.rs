@@ -3,9 +3,11 @@
 
 use sabline_abi::Code;
 
+use super::call::Failure;
 use super::function::{FunctionLowering, Value};
-use crate::hir::{self, Block, Expr, ExprKind, LocalId, Operator, Statement, StatementKind};
+use crate::hir::{self, Expr, ExprKind, LocalId, Operator, Statement, StatementKind};
 use crate::ir::{Exit, Label, Loop, Op, Operand, Operands, Range, Repr, Step, Target};
+use crate::source::Span;
 use crate::types::Ty;
 
 /// A label that carries the values of some locals.
@@ -20,8 +22,23 @@ pub(super) struct LoopTargets {
     on_continue: JoinPoint,
 }
 
+/// Code whose failure is caught.
+pub(super) struct Attempt<'a> {
+    setup: &'a [Statement],
+    value: &'a Expr,
+    catches_try: bool,
+    /// The locals that `setup` assigns, and that may be read after a failure.
+    carried: Vec<LocalId>,
+}
+
+impl Attempt<'_> {
+    pub fn fallback(value: &Expr) -> Attempt<'_> {
+        Attempt { setup: &[], value, catches_try: false, carried: Vec::new() }
+    }
+}
+
 impl FunctionLowering<'_, '_> {
-    pub(super) fn block(&mut self, block: &Block) {
+    pub(super) fn block(&mut self, block: &[Statement]) {
         for statement in block {
             if self.builder.has_exited() {
                 return;
@@ -43,7 +60,8 @@ impl FunctionLowering<'_, '_> {
             }
             StatementKind::Fail(reason) => {
                 let reason = self.scalar(reason);
-                self.builder.exit(Exit::Fail(reason));
+                let exit = self.failure_exit(self.try_target.map_or(Failure::PassUp, Failure::Jump), reason);
+                self.builder.exit(exit);
             }
             StatementKind::Break | StatementKind::Continue => {
                 let Some(targets) = self.loops.last() else { return };
@@ -65,9 +83,12 @@ impl FunctionLowering<'_, '_> {
                 this.block(otherwise);
                 this.jump(end);
             }),
-            StatementKind::Check { call, value, on_ok, reason, on_fail } => {
+            StatementKind::Check { setup, catches_try, call, value, on_ok, reason, on_fail } => {
+                let attempted = Span { end: setup.last().map_or(0, |last| last.span.end), ..statement.span };
+                let carried = self.live_out(attempted, &hir::assigned_in(setup));
                 self.alternatives(statement, |this, end, restore| {
-                    let why = this.catching(call, true, |this, result| {
+                    let attempt = Attempt { setup, value: call, catches_try: *catches_try, carried };
+                    let (why, at_failure) = this.catching(attempt, |this, result| {
                         if let Some(local) = *value {
                             this.set(local, result);
                         }
@@ -75,6 +96,7 @@ impl FunctionLowering<'_, '_> {
                         this.jump(end);
                     });
                     restore(this);
+                    this.continue_after(&at_failure);
                     this.set(*reason, why);
                     this.block(on_fail);
                     this.jump(end);
@@ -85,23 +107,36 @@ impl FunctionLowering<'_, '_> {
         }
     }
 
-    /// Lowers `attempt` and then `on_ok`, which must exit. What follows runs on a failure.
+    /// Lowers the attempt and then `on_ok`, which must exit. What follows runs on a failure, with its reason and the
+    /// values that the carried locals had then.
     pub(super) fn catching(
         &mut self,
-        attempt: &Expr,
-        is_check: bool,
+        attempt: Attempt,
         on_ok: impl FnOnce(&mut Self, Value),
-    ) -> Value {
-        let failed = self.builder.target([Repr::Ref(Ty::TEXT)]);
-        let reason = Value::scalar(Ty::TEXT, Operand::Var(failed.params[0]));
-        self.join(failed, |this, label| {
+    ) -> (Value, JoinPoint) {
+        let reprs: Vec<_> = attempt.carried.iter().flat_map(|&local| self.local_reprs(local)).collect();
+        let target = self.builder.target(reprs.iter().copied().chain([Repr::Ref(Ty::TEXT)]));
+        let reason = Value::scalar(Ty::TEXT, Operand::Var(target.params[reprs.len()]));
+        let failed = JoinPoint { target, locals: attempt.carried };
+        self.handlers.push(failed.clone());
+        self.join(failed.target.clone(), |this, label| {
             let outer = (this.failure_target.replace(label), this.try_target);
-            this.try_target = this.try_target.or(is_check.then_some(label));
-            let result = this.expr(attempt);
+            this.try_target = attempt.catches_try.then_some(label).or(this.try_target);
+            this.block(attempt.setup);
+            let result = this.expr(attempt.value);
             (this.failure_target, this.try_target) = outer;
             on_ok(this, result);
         });
-        reason
+        self.handlers.pop();
+        (reason, failed)
+    }
+
+    pub(super) fn failure_exit(&mut self, failure: Failure, reason: Operand) -> Exit {
+        let Failure::Jump(label) = failure else { return Exit::Fail(reason) };
+        let handler = self.handlers.iter().rfind(|handler| handler.target.label == label).cloned();
+        let mut args = handler.map(|handler| self.join_arguments(&handler)).unwrap_or_default();
+        args.push(reason);
+        Exit::Jump(label, args)
     }
 
     /// Paths that each start from the locals as they are now, and meet after the statement.
@@ -111,7 +146,7 @@ impl FunctionLowering<'_, '_> {
         lower: impl FnOnce(&mut Self, &JoinPoint, &dyn Fn(&mut Self)),
     ) {
         let assigned = hir::assigned_in(std::slice::from_ref(statement));
-        let end = self.join_point(self.live_out(statement, &assigned));
+        let end = self.join_point(self.live_out(statement.span, &assigned));
         let before: Vec<_> = assigned.iter().map(|&local| self.local_parts(local)).collect();
         let restore = |this: &mut Self| {
             assigned.iter().zip(&before).for_each(|(&local, parts)| this.set_parts(local, parts.clone()))
@@ -120,12 +155,10 @@ impl FunctionLowering<'_, '_> {
     }
 
     /// Those of the locals that something outside the statement may read.
-    fn live_out(&self, statement: &Statement, assigned: &[LocalId]) -> Vec<LocalId> {
+    fn live_out(&self, statement: Span, assigned: &[LocalId]) -> Vec<LocalId> {
         let outlives = |&local: &LocalId| {
             let local = &self.instance.body.locals[local];
-            local.may_be_unset
-                || local.span.start < statement.span.start
-                || local.last_read >= statement.span.end
+            local.may_be_unset || local.span.start < statement.start || local.last_read >= statement.end
         };
         assigned.iter().copied().filter(outlives).collect()
     }
@@ -161,7 +194,7 @@ impl FunctionLowering<'_, '_> {
     }
 
     fn loop_(&mut self, statement: &Statement, loop_: &hir::While) {
-        let carried = self.live_out(statement, &hir::assigned_in(std::slice::from_ref(statement)));
+        let carried = self.live_out(statement.span, &hir::assigned_in(std::slice::from_ref(statement)));
         let [on_break, head, on_continue] = [(); 3].map(|()| self.join_point(carried.clone()));
         self.join_at(&on_break, |this| {
             let first = this.join_arguments(&head);

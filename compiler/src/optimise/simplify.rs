@@ -71,8 +71,8 @@ struct Frame<'m> {
     /// The rest is for a function that is being inlined.
     site: Site,
     on_return: Option<Label>,
-    /// The label that a failure goes to, and whether it takes the reason.
-    on_failure: Option<(Label, bool)>,
+    /// The label that a failure goes to, and its arguments. `None` stands for the reason.
+    on_failure: Option<(Label, Vec<Option<Operand>>)>,
 }
 
 impl<'m> Frame<'m> {
@@ -132,12 +132,12 @@ impl<'m> Simplifier<'m> {
             }
         }
         let args = self.operands(frame, block.exit.operands());
-        match (&block.exit, frame.on_return, frame.on_failure) {
+        match (&block.exit, frame.on_return, &frame.on_failure) {
             (Exit::Jump(label, _), ..) => self.jump(frame.labels[*label], args),
             (Exit::Return(_), Some(label), _) => self.jump(label, args),
             (Exit::Return(_), None, _) => self.builder.exit(Exit::Return(args)),
-            (Exit::Fail(_), _, Some((label, takes_reason))) => {
-                self.jump(label, if takes_reason { args } else { Operands::new() })
+            (Exit::Fail(_), _, Some((label, passed))) => {
+                self.jump(*label, passed.iter().map(|arg| arg.unwrap_or(args[0])).collect())
             }
             (Exit::Fail(_), _, None) => self.builder.exit(Exit::Fail(args[0])),
             (Exit::Unreachable, ..) => self.builder.exit(Exit::Unreachable),
@@ -410,10 +410,14 @@ impl<'m> Simplifier<'m> {
         let source = &self.module.functions[callee];
         // Until ownership adds to it, a failure block is a bare exit.
         let on_failure = match call.on_failure.as_deref() {
-            Some((_, Block { exit: Exit::Jump(label, args), .. })) => {
-                Some((caller.labels[*label], !args.is_empty()))
+            Some((reason, Block { exit: Exit::Jump(label, args), .. })) => {
+                let passed = args.iter().zip(self.operands(caller, args));
+                Some((
+                    caller.labels[*label],
+                    passed.map(|(arg, value)| (arg.var() != Some(*reason)).then_some(value)).collect(),
+                ))
             }
-            _ => caller.on_failure,
+            _ => caller.on_failure.clone(),
         };
         self.inlining.push(callee);
         let values = self.join(&source.results, |this, done| {

@@ -6,7 +6,7 @@
 
 use smallvec::smallvec;
 
-use crate::ir::{Func, Instr, Module, Op, Operand, Step};
+use crate::ir::{Func, Instr, Module, Op, Operand, Operands, Step};
 
 /// How far back a container's last use is sought, which keeps long functions linear.
 const WINDOW: usize = 200;
@@ -18,14 +18,16 @@ pub fn insert_vacates(module: &mut Module, func: Func) {
         let mut insertions = Vec::new();
         for at in 0..block.steps.len() {
             let Step::Do(Instr { op: Op::Call(callee), args, .. }) = &block.steps[at] else { continue };
-            let (Some(vacate), Some(&[Operand::Var(container), key])) =
-                (module.functions[*callee].attributes.vacate, args.first_chunk())
+            let (Some(vacate), Some(&Operand::Var(container))) =
+                (module.functions[*callee].attributes.vacate, args.first())
             else {
                 continue;
             };
+            // The container and its key, which is several scalars if it is a tuple or a record.
+            let entry: Operands = args[..module.functions[vacate].params.len()].into();
             let is_needed = |step: &Step| {
                 mentions(step, Operand::Var(container))
-                    || step.defined().any(|var| var == container || Operand::Var(var) == key)
+                    || step.defined().any(|var| entry.contains(&Operand::Var(var)))
             };
             let start = at.saturating_sub(WINDOW);
             let earliest =
@@ -43,10 +45,7 @@ pub fn insert_vacates(module: &mut Module, func: Func) {
                 if let Step::Do(overwrite) = &mut block.steps[at] {
                     overwrite.args[0] = Operand::Var(vacated);
                 }
-                insertions.push((
-                    earliest,
-                    Instr::new(Op::Call(vacate), &[Operand::Var(container), key], smallvec![vacated]),
-                ));
+                insertions.push((earliest, Instr::new(Op::Call(vacate), &entry, smallvec![vacated])));
             }
         }
         insertions.sort_by_key(|&(at, _)| at);

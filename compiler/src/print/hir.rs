@@ -71,7 +71,10 @@ impl Printer<'_> {
                     }
                 }
                 StatementKind::For(_) => unreachable!("the body is desugared"),
-                StatementKind::Check { call, value, on_ok, reason, on_fail } => {
+                StatementKind::Check { setup, call, value, on_ok, reason, on_fail, .. } => {
+                    if !setup.is_empty() {
+                        self.block(lines, "attempt".to_owned(), setup);
+                    }
                     let value = value.map_or("_".to_owned(), |value| self.local(value));
                     self.block(lines, format!("check {} ok {value}", expr(call)), on_ok);
                     self.block(lines, format!("fail {}", self.local(*reason)), on_fail);
@@ -106,6 +109,7 @@ impl Printer<'_> {
             }
             ExprKind::Concat(_) => format!("join({all})"),
             ExprKind::Fallback(_) => format!("({})", operands.join(" else ")),
+            ExprKind::Block(..) => unreachable!("the checker leaves no statement in an expression"),
             ExprKind::Conditional(_) => format!("choose({all})"),
             ExprKind::Bind(locals, _) => {
                 let bindings = locals

@@ -24,11 +24,23 @@ impl Executor<'_> {
                 Some(self.bounded(padded, width.term(), &Term::Int(u32::MAX.into())))
             }
             (ListWithRoom, _) => Some(self.empty(call.result)),
-            (Length, [subject]) => Some(self.length(subject)),
+            (IsIn, [key, map])
+                if matches!(self.types[map.ty], Type::Map(..)) && !self.has_composite_keys(map.ty) =>
+            {
+                Some(self.has(map, key))
+            }
+            (IsIn, _) => None,
+            (Raise, _) => {
+                self.fail_if(call.handler, &Value::bool(Term::Bool(true)));
+                Some(Value::unit())
+            }
+            // What it lets go of is overwritten before it can be read.
+            (Vacate, [container, _]) => Some(container.clone()),
+            (Length, [subject]) if self.types.record(subject.ty).is_none() => Some(self.length(subject)),
             (Count, [subject]) if subject.ty != Ty::TEXT => Some(self.length(subject)),
             (_, [subject, ..]) => match self.types[subject.ty] {
                 Type::List(_) => self.on_list(function, call),
-                Type::Map(..) => self.on_map(function, call),
+                Type::Map(..) if !self.has_composite_keys(subject.ty) => self.on_map(function, call),
                 Type::Text => self.on_text(function, call),
                 Type::Int | Type::Money(_) => self.on_integer(function, call),
                 Type::Float => self.on_float(function, call),
@@ -74,9 +86,13 @@ impl Executor<'_> {
         };
         Some(match (function, rest) {
             (ItemAt, [position]) => self.item(list, position),
-            (Get, [position]) => {
+            (Get | ExistingItem, [position]) => {
                 self.require_position(call);
                 self.item(list, position)
+            }
+            (ReplaceItem, [position, item]) => {
+                self.require_position(call);
+                self.with_item(list.clone(), position, item.clone())
             }
             (GetOr, [position, fallback]) => {
                 let is_inside = self.is_position(list, position);
@@ -185,7 +201,7 @@ impl Executor<'_> {
                 let has = self.has(map, key);
                 self.branch(&has, |this| this.item(map, key), |_| fallback.clone())
             }
-            (Put, [key, value]) => self.put(map.clone(), key, value.clone()),
+            (Put | ReplaceItem, [key, value]) => self.put(map.clone(), key, value.clone()),
             (Remove, [key]) => {
                 let (had, fewer) = (self.has(map, key), self.smt.subtract(size.term(), &ONE));
                 let mut smaller = map.clone().depending_on([&had]).at_most(Precision::Length);
@@ -194,7 +210,6 @@ impl Executor<'_> {
                 smaller.terms[2] = self.smt.fresh(Sort::INT.array());
                 smaller
             }
-            (KeyAt, [position]) => key_at(self, position),
             (Keys, []) => self.tabulate(call.result, &size, &key_at),
             (Values, []) => self.tabulate(call.result, &size, &|this, position| {
                 let key = key_at(this, position);

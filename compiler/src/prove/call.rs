@@ -42,6 +42,14 @@ impl<'p> Executor<'p> {
         }
         match &call.callee {
             _ if self.is_unreachable() => self.arbitrary(result),
+            _ if call.impure_argument().is_some() => {
+                self.mark_unmodelled();
+                if call.on_failure != OnFailure::Impossible {
+                    let fails = self.arbitrary(Ty::BOOL);
+                    self.fail_if(handler, &fails);
+                }
+                self.arbitrary(result)
+            }
             Callee::Value => self.apply(&args[0], &args[1..], result),
             Callee::Function(id, type_args) => {
                 let type_args = type_args.iter().map(|&ty| self.concrete(ty)).collect();
@@ -49,8 +57,6 @@ impl<'p> Executor<'p> {
             }
             Callee::Host(_) => {
                 self.mark_unmodelled();
-                let fails = self.arbitrary(Ty::BOOL);
-                self.fail_if(handler, &fails);
                 self.arbitrary(result)
             }
         }
@@ -180,7 +186,7 @@ impl<'p> Executor<'p> {
             true => this.uninterpreted(ty, &format!("{what} {:?} {:?}", call.id, call.type_args), call.args),
             false => this.arbitrary(ty),
         };
-        if signature.can_fail {
+        if signature.raises() {
             let fails = unknown(self, Ty::BOOL, "fails");
             self.fail_if(call.handler, &fails);
         }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::executor::Executor;
 use super::smt::{Sort, Term, ZERO};
 use super::value::{Precision, Value};
-use crate::types::{Ty, Type};
+use crate::types::{RecordKind, TAG, Ty, Type};
 
 /// How a value was put together from scalars.
 pub enum Shape {
@@ -22,7 +22,7 @@ pub enum Shape {
 impl Executor<'_> {
     /// `most` bounds the size of each Int, to find a tidy example first.
     pub fn input(&mut self, ty: Ty, size: usize, most: i64) -> (Value, Shape) {
-        let is_given_up = self.is_unreachable() || self.is_opaque(ty);
+        let is_given_up = self.is_unreachable() || self.is_opaque(ty) || self.has_composite_keys(ty);
         match self.types[ty] {
             _ if is_given_up => (self.arbitrary(ty), Shape::Any),
             Type::Bool | Type::Float | Type::Int | Type::Money(_) | Type::Param(..) | Type::Text => {
@@ -40,15 +40,13 @@ impl Executor<'_> {
                 }
                 (value.clone(), self.shape(&value))
             }
-            Type::Record(id) => {
+            Type::Record(..) if self.has_fields(ty) => {
                 let (fields, shapes): (Vec<_>, _) =
-                    self.field_types(id).into_iter().map(|field| self.input(field, size, most)).unzip();
-                let fields: Vec<_> = fields.into_iter().map(|field| self.stored(field)).collect();
-                let terms = fields.iter().flat_map(|field| field.terms.clone()).collect();
-                (
-                    Value { ty, terms, precision: Precision::Exact }.depending_on(&fields),
-                    Shape::Record(ty, shapes),
-                )
+                    self.types.field_types(ty).into_iter().map(|field| self.input(field, size, most)).unzip();
+                if let count @ 1.. = self.types.variants(ty).len() {
+                    self.bounded(fields[TAG].clone(), &ZERO, &Term::Int(count as i128 - 1));
+                }
+                (self.record(ty, fields.into_iter().enumerate().collect()), Shape::Record(ty, shapes))
             }
             Type::List(item) | Type::Map(_, item) => {
                 let count = Value::int(self.smt.fresh(Sort::INT));
@@ -127,12 +125,27 @@ impl Writer<'_, '_> {
                 format!("[{}]", items.collect::<Option<Vec<_>>>()?.join(", "))
             }
             Shape::Record(ty, fields) => {
-                let Type::Record(id) = types[*ty] else { return None };
-                let named = types.records[id].fields.iter().zip(fields);
-                let named = named.map(|(declared, field)| {
-                    Some(format!("{}: {}", &symbols[declared.name], self.write(field)?))
-                });
-                format!("{}({})", types.name(*ty, symbols), named.collect::<Option<Vec<_>>>()?.join(", "))
+                let (record, _) = types.record(*ty)?;
+                let (mut name, mut shown) = (record.name, 0..fields.len());
+                if !record.variants.is_empty() {
+                    let variant = record.variants.get(self.write(&fields[TAG])?.parse::<usize>().ok()?)?;
+                    (name, shown) = (variant.name, variant.fields.clone());
+                }
+                let field = |index: usize| match record.kind {
+                    RecordKind::Declared => Some(format!(
+                        "{}: {}",
+                        &symbols[record.fields[index].name],
+                        self.write(&fields[index])?
+                    )),
+                    _ => self.write(&fields[index]),
+                };
+                let shown = shown.map(field).collect::<Option<Vec<_>>>()?.join(", ");
+                match record.kind {
+                    RecordKind::Optional if shown.is_empty() => "none".to_owned(),
+                    RecordKind::Optional => shown,
+                    _ if shown.is_empty() && !record.variants.is_empty() => symbols[name].to_owned(),
+                    _ => format!("{}({shown})", &symbols[name]),
+                }
             }
         })
     }

@@ -14,7 +14,7 @@ use super::smt::{FALSE, Smt, TRUE, Term};
 use super::value::{Precision, Value};
 use crate::arena::Arena;
 use crate::desugar::Desugared;
-use crate::hir::{Block, Body, Callable, Expr, FunctionId, Lambda, LocalId, Statement, StatementKind};
+use crate::hir::{self, Body, Callable, Expr, FunctionId, Lambda, LocalId, Statement, StatementKind};
 use crate::program::Program;
 use crate::types::{Ty, Types};
 
@@ -262,7 +262,7 @@ impl<'p> Executor<'p> {
         }
     }
 
-    pub fn block(&mut self, block: &Block) {
+    pub fn block(&mut self, block: &[Statement]) {
         for statement in block {
             if !self.is_unreachable() {
                 self.statement(statement);
@@ -281,7 +281,7 @@ impl<'p> Executor<'p> {
             }
             StatementKind::Fail(reason) => {
                 self.expr(reason);
-                self.fail_if(0, &Value::bool(TRUE));
+                self.fail_if(self.frame.try_target, &Value::bool(TRUE));
             }
             StatementKind::Break => {
                 let path = self.leave();
@@ -302,8 +302,8 @@ impl<'p> Executor<'p> {
                 self.block(otherwise);
                 self.merge(ends);
             }
-            StatementKind::Check { call, value, on_ok, reason, on_fail } => {
-                let (result, failed) = self.attempt(call, true);
+            StatementKind::Check { setup, catches_try, call, value, on_ok, reason, on_fail } => {
+                let (result, failed) = self.attempt(setup, call, *catches_try);
                 let failed = Path { guard: failed, locals: self.frame.locals.clone() };
                 if let Some(local) = *value {
                     self.frame.locals[local] = Some(result);
@@ -311,7 +311,11 @@ impl<'p> Executor<'p> {
                 self.block(on_ok);
                 let succeeded = self.leave();
                 self.merge(vec![failed]);
-                self.frame.locals[*reason] = Some(self.arbitrary(Ty::TEXT));
+                // Nothing is known of how far the setup got.
+                for local in hir::assigned_in(setup).into_iter().chain([*reason]) {
+                    let ty = self.concrete(self.frame.body.locals[local].ty);
+                    self.frame.locals[local] = Some(self.arbitrary(ty));
+                }
                 self.block(on_fail);
                 self.merge(vec![succeeded]);
             }
@@ -337,7 +341,7 @@ impl<'p> Executor<'p> {
     }
 
     /// Gives the value, and the guard under which a call in it has failed instead.
-    pub fn attempt(&mut self, expr: &Expr, is_check: bool) -> (Value, Term) {
+    pub fn attempt(&mut self, setup: &[Statement], expr: &Expr, is_check: bool) -> (Value, Term) {
         let Frame { handlers, failure_target, try_target, .. } = &mut self.frame;
         let outer = (*failure_target, *try_target);
         *failure_target = handlers.len();
@@ -345,6 +349,7 @@ impl<'p> Executor<'p> {
             *try_target = *failure_target;
         }
         handlers.push(FALSE);
+        self.block(setup);
         let value = self.expr(expr);
         (self.frame.failure_target, self.frame.try_target) = outer;
         (value, self.frame.handlers.pop().unwrap_or(FALSE))

@@ -8,7 +8,7 @@ use super::smt::{FALSE, Sort, TRUE, Term, ZERO};
 use super::value::{Precision, Value};
 use crate::hir::{Expr, ExprKind, Operator};
 use crate::source::Span;
-use crate::types::{Ty, Type};
+use crate::types::{RecordKind, TAG, Ty, Type};
 
 impl<'p> Executor<'p> {
     pub fn expr(&mut self, expr: &Expr) -> Value {
@@ -35,17 +35,18 @@ impl<'p> Executor<'p> {
                 let empty = self.empty(ty);
                 self.exprs(items).into_iter().fold(empty, |list, item| self.push(list, item))
             }
+            ExprKind::Map(parts) if self.has_composite_keys(ty) => {
+                self.exprs(parts);
+                self.arbitrary(ty)
+            }
+            ExprKind::Block(..) => unreachable!("the checker leaves no statement in an expression"),
             ExprKind::Map(parts) => {
                 let (empty, parts) = (self.empty(ty), self.exprs(parts));
                 parts.chunks(2).fold(empty, |map, pair| self.put(map, &pair[0], pair[1].clone()))
             }
             ExprKind::Record(values, fields) => {
-                let values = self.exprs(values).into_iter().map(|value| self.stored(value));
-                let mut values: Vec<_> = fields.iter().zip(values).collect();
-                values.sort_by_key(|&(field, _)| field);
-                let terms = values.iter().flat_map(|(_, value)| value.terms.clone()).collect();
-                Value { ty, terms, precision: Precision::Exact }
-                    .depending_on(values.iter().map(|(_, value)| value))
+                let values = self.exprs(values);
+                self.record(ty, fields.iter().copied().zip(values).collect())
             }
             ExprKind::Field(record, index) => {
                 let record = self.expr(record);
@@ -76,7 +77,7 @@ impl<'p> Executor<'p> {
             }
             ExprKind::Call(call) => self.call(call, ty, expr.span),
             ExprKind::Fallback(parts) => {
-                let (value, failed) = self.attempt(&parts[0], false);
+                let (value, failed) = self.attempt(&[], &parts[0], false);
                 let succeeded = std::mem::replace(&mut self.guard, failed);
                 let fallback = self.expr(&parts[1]);
                 self.merge_values(vec![(succeeded, value), (self.guard.clone(), fallback)], ty)
@@ -208,10 +209,16 @@ impl<'p> Executor<'p> {
             // A type variable may be Float, and NaN is not itself. A search takes it to be Int.
             Type::Param(..) if self.mode != Mode::Prove => same_terms(self),
             Type::Float => self.float(Sort::BOOL, "fp.eq", &[a, b]),
-            Type::Record(id) if !is_opaque => {
-                (0..self.field_types(id).len()).fold(Value::bool(TRUE), |so_far, index| {
-                    let (a, b) = (self.field(a, index), self.field(b, index));
-                    let is_equal = self.equal(&a, &b);
+            Type::Record(..) if !is_opaque && self.has_fields(a.ty) => {
+                let variants = self.types.variants(a.ty).to_vec();
+                (0..self.types.field_types(a.ty).len()).fold(Value::bool(TRUE), |so_far, index| {
+                    let (first, second) = (self.field(a, index), self.field(b, index));
+                    let mut is_equal = self.equal(&first, &second);
+                    if let Some(variant) = variants.iter().position(|variant| variant.fields.contains(&index))
+                    {
+                        let counts = self.smt.equal(&a.terms[TAG], &Term::Int(variant as i128));
+                        is_equal.terms[0] = self.smt.implies(&counts, is_equal.term());
+                    }
                     Value::bool(self.smt.and(so_far.term(), is_equal.term()))
                         .depending_on([&so_far, &is_equal])
                 })
@@ -230,6 +237,11 @@ impl<'p> Executor<'p> {
         }
     }
 
+    /// Such a value may be shown as an empty text.
+    fn shows_its_contents(&self, ty: Ty) -> bool {
+        [RecordKind::Optional, RecordKind::Json].into_iter().any(|kind| self.types.is(ty, kind))
+    }
+
     /// Only the length is known, and of a part that is no text, only that it shows as something.
     pub fn join(&mut self, parts: &[Value]) -> Value {
         let parts: Vec<_> =
@@ -245,7 +257,9 @@ impl<'p> Executor<'p> {
                 self.uninterpreted(Ty::TEXT, "shown", std::slice::from_ref(part))
             };
             let length = self.length(&text);
-            if part.ty != Ty::TEXT && !matches!(self.types[part.ty], Type::Param(..)) {
+            if !matches!(self.types[part.ty], Type::Text | Type::Param(..))
+                && !self.shows_its_contents(part.ty)
+            {
                 let is_something = self.smt.less(&ZERO, length.term());
                 self.assume(&is_something);
             }

@@ -76,9 +76,7 @@ pub fn applied_to_items<'c>(program: &Program, call: &'c Call) -> Option<&'c Lam
     else {
         return None;
     };
-    use KnownItem::*;
-    let known = program.signatures[*id].known?;
-    matches!(known, AllOf | AnyOf | MapTo | ApplyToEach | KeepIf | CountWhere | SortBy).then_some(lambda)
+    (program.signatures[*id].known?.applies_to_items() && call.impure_argument().is_none()).then_some(lambda)
 }
 
 struct Finder<'p> {
@@ -150,8 +148,14 @@ impl Finder<'_> {
             ExprKind::Call(Call { callee: Callee::Function(id, _), args, .. }) => {
                 match self.program.signatures[*id].known {
                     Some(KnownItem::PercentOf) => self.divisor(&args[2], expr.span, is_own),
-                    Some(KnownItem::Get) if matches!(self.program.types[args[0].ty], Type::Map(..)) => {}
-                    Some(KnownItem::Get | KnownItem::CodeAt) => self.add(Site::Index(expr.span), is_own),
+                    Some(KnownItem::Get | KnownItem::ExistingItem | KnownItem::ReplaceItem) => {
+                        match self.program.types[args[0].ty] {
+                            Type::List(_) => self.add(Site::Index(expr.span), is_own),
+                            Type::Text => self.add(Site::Index(expr.span), false),
+                            _ => {}
+                        }
+                    }
+                    Some(KnownItem::CodeAt) => self.add(Site::Index(expr.span), is_own),
                     _ => self.requirements(*id, expr.span, is_own),
                 }
             }

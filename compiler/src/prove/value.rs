@@ -5,7 +5,7 @@
 
 use super::executor::Executor;
 use super::smt::{FALSE, ONE, Sort, TRUE, Term, ZERO};
-use crate::types::{RecordId, Ty, Type};
+use crate::types::{Bound, TAG, Ty, Type};
 
 /// The terms of a map that come before its values' arrays: its size, whether it has each key, and
 /// its keys in order.
@@ -77,20 +77,39 @@ impl Executor<'_> {
                 .into_iter()
                 .chain(inside(self, value))
                 .collect(),
-            Type::Record(id) => {
-                self.field_types(id).into_iter().flat_map(|field| self.stored_sorts(field)).collect()
+            Type::Record(..) if self.has_fields(ty) => {
+                self.types.field_types(ty).into_iter().flat_map(|field| self.stored_sorts(field)).collect()
             }
             _ => vec![Sort::INT],
         }
     }
 
-    pub fn field_types(&self, record: RecordId) -> Vec<Ty> {
-        self.types.records[record].fields.iter().map(|field| field.ty).collect()
+    /// A set, a heap, bytes and JSON are only numbers that stand for them.
+    pub fn has_fields(&self, ty: Ty) -> bool {
+        self.types.record(ty).is_some_and(|(record, _)| !record.kind.is_opaque())
+    }
+
+    /// A map is modelled only if one term tells its keys apart.
+    pub fn has_composite_keys(&self, ty: Ty) -> bool {
+        matches!(self.types[ty], Type::Map(key, _) if !self.types.satisfies(key, Bound::Key, &[]))
+    }
+
+    /// The fields that are left out belong to other variants, and are never read.
+    pub fn record(&mut self, ty: Ty, given: Vec<(usize, Value)>) -> Value {
+        let given: Vec<_> = given.into_iter().map(|(index, value)| (index, self.stored(value))).collect();
+        let mut terms = Vec::new();
+        for (index, field) in self.types.field_types(ty).into_iter().enumerate() {
+            match given.iter().find(|&&(found, _)| found == index) {
+                Some((_, value)) => terms.extend(value.terms.clone()),
+                None => terms.extend(self.stored_sorts(field).into_iter().map(|sort| self.smt.fresh(sort))),
+            }
+        }
+        Value { ty, terms, precision: Precision::Exact }.depending_on(given.iter().map(|(_, value)| value))
     }
 
     /// Whether a value of the type, inside another, is only a number that stands for it.
     pub fn is_opaque(&mut self, ty: Ty) -> bool {
-        if !matches!(self.types[ty], Type::Record(_)) {
+        if !self.has_fields(ty) {
             return false;
         }
         if let Some(&is_opaque) = self.opaque.get(&ty) {
@@ -163,13 +182,16 @@ impl Executor<'_> {
                 let fits = self.smt.between(&ZERO, length.term(), &Term::Int(u32::MAX.into()));
                 self.smt.and(&is_one_empty_text, &fits)
             }
-            Type::Record(id) => {
-                for (index, ty) in self.field_types(id).into_iter().enumerate() {
+            Type::Record(..) if self.has_fields(value.ty) => {
+                for (index, ty) in self.types.field_types(value.ty).into_iter().enumerate() {
                     if !self.is_opaque(ty) {
                         self.field(&value, index);
                     }
                 }
-                TRUE
+                match self.types.variants(value.ty).len() {
+                    0 => TRUE,
+                    count => self.smt.is_position(&value.terms[TAG], &Term::Int(count as i128)),
+                }
             }
             _ => TRUE,
         };
@@ -203,8 +225,7 @@ impl Executor<'_> {
     }
 
     pub fn field(&mut self, record: &Value, index: usize) -> Value {
-        let Type::Record(id) = self.types[record.ty] else { return Value::unit() };
-        let types = self.field_types(id);
+        let types = self.types.field_types(record.ty);
         let start: usize = types[..index].iter().map(|&ty| self.stored_sorts(ty).len()).sum();
         let terms = record.terms[start..][..self.stored_sorts(types[index]).len()].to_vec();
         self.unpack_stored(types[index], terms).depending_on([record])

@@ -43,7 +43,6 @@ cases! { becomes:
     misspelt_assignment("-e let total = 0 totl = total + 1", "-e let total = 0 total = total + 1");
     try_with_else(r#"-e print(try to_int("3") else 0)"#, r#"-e print(to_int("3") else 0)"#);
     field_named_with_equals("-e record P { x: Int } print(P(x = 1))", "-e record P { x: Int } print(P(x: 1))");
-    hexadecimal("-e print(0xff)", "-e print(255)");
     unknown_escapes(r#"-e print("\d+\.\n")"#, r#"-e print("\\d+\\.\n")"#);
     elif("-e if true { } elif false { }", "-e if true { } else if false { }");
     endless_loop("-e loop { break }", "-e while true { break }");
@@ -57,9 +56,8 @@ cases! { becomes:
     assignment_as_condition("-e if 1 = 2 { }", "-e if 1 == 2 { }");
     capitalised_booleans("-e print(True or False)", "-e print(true or false)");
     foreign_function_names("-e println(str(len([1])))", "-e print(to_text(length([1])))");
-    method_calls(r#"-e let t = "a" print(t.upper()) print(t.split(",")) print(t.len())"#,
-        r#"-e let t = "a" print(upper(t)) print(split(t, ",")) print(length(t))"#);
-    length_as_a_field("-e let xs = [1] print(xs.length)", "-e let xs = [1] print(length(xs))");
+    method_from_another_language(r#"-e print("a".len())"#, r#"-e print("a".length())"#);
+    length_as_a_field("-e let xs = [1] print(xs.length)", "-e let xs = [1] print(xs.length())");
     misspelt_variable("-e let total = 1 print(totl)", "-e let total = 1 print(total)");
     misspelt_function("-e pritn(1)", "-e print(1)");
     misspelt_field("record P { name: Text } fn f(p: P) -> Text { return p.nmae }",
@@ -78,8 +76,8 @@ cases! { becomes:
     needless_else("-e print(abs(1) else 0)", "-e print(abs(1))");
     needless_ok_name("-e check make_dir(\"d\") { ok v{ } fail why { } }", "-e check make_dir(\"d\") { ok { } fail why { } }");
     missing_result_type("fn f() uses io { return 1 }", "fn f() -> Int uses io { return 1 }");
-    int_to_float("-e let a: Float = 1 let b: Float = (2) print(3 * a)",
-        "-e let a: Float = 1.0 let b: Float = to_float((2)) print(3.0 * a)");
+    int_to_float("-e let n = 1 let a: Float = n print(n * a)",
+        "-e let n = 1 let a: Float = to_float(n) print(to_float(n) * a)");
     conversion_around_try(r#"-e let a: Float = try to_int("1")"#, r#"-e let a: Float = to_float(try to_int("1"))"#);
     conversion_that_can_fail("fn f(t: Text) -> Int { return t }", "fn f(t: Text) -> Int or fail { return try to_int(t) }");
     conditions(r#"-e if "a" { } if to_int("1") else 0 { }"#, r#"-e if length("a") > 0 { } if (to_int("1") else 0) != 0 { }"#);
@@ -95,7 +93,7 @@ cases! { has_no_edit:
     float_added_to_an_int_variable("-e let n = 1 n = n + 0.5");
     text_that_is_no_number(r#"fn f() -> Int { return "x" }"#);
     bang_after_a_comparison("-e print(true == !false)");
-    semicolon_before_a_minus("-e let a = 1 let c = a; -a");
+    semicolon_before_a_minus("-e let a = 1 let c = a; - a");
     receiver_of_another_type(r#"-e let sep = "," print(sep.join(["a"]))"#);
     rust_macro(r#"-e println!("hi")"#);
     record_in_braces("-e record P { x: Int } let p = P { x: 1 }");

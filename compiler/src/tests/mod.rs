@@ -8,6 +8,7 @@ mod loops;
 mod passes;
 mod positions;
 mod recovery;
+mod traps;
 
 use std::fmt::Write;
 

@@ -10,11 +10,9 @@ fn dump(test: &str, stage: Stage, source: &str) {
 
 cases! { dump:
     desugar_range(Stage::Desugared, "fn f(n: Int) uses io { for i in 1 to n * 2 invariant i > 0 { print(i) } }");
-    desugar_reevaluated_range(Stage::Desugared, "fn f(n: Int) { for i in 0 to n { n -= 1 } }");
     desugar_list(Stage::Desugared, "fn f(xs: List of Int) uses io { for x in xs { if x == 0 { continue } print(x) } }");
-    desugar_reevaluated_list(Stage::Desugared, "fn f(xs: List of Int) { for x in xs { xs = push(xs, x) } }");
-    desugar_map(Stage::Desugared, "fn f(m: Map of Text to Int) { for k in m { m = remove(m, k) } }");
-    desugar_reevaluated_keys(Stage::Desugared, "fn f(m: Map of Text to Int) { for k in keys(m) { m = put(m, k, 0) } }");
+    desugar_reevaluated_list(Stage::Desugared, "fn f(inout xs: List of Int) { for x in xs { xs[1] = x } }");
+    desugar_map(Stage::Desugared, "fn f(m: Map of Text to Int) -> Int { for k in m { m = remove(m, k) } return length(m) }");
     desugar_inside_a_function_value(Stage::Desugared, "
         fn f() -> fn(Int) -> Int {
             return fn(n: Int) -> Int { for i in 0 to n { return i } return 0 }

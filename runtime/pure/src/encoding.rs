@@ -54,3 +54,17 @@ pub fn url_join(base: &str, reference: &str) -> HostResult<String> {
         .map_err(|error| error.to_string())?
         .into())
 }
+
+pub fn utf8(bytes: &[u8]) -> HostResult<String> {
+    let not_text =
+        |error: std::str::Utf8Error| format!("the bytes are not UTF-8 from position {}", error.valid_up_to());
+    Ok(str::from_utf8(bytes).map_err(not_text)?.to_owned())
+}
+
+pub fn bytes_to_base64(bytes: &[u8]) -> HostResult<String> {
+    Ok(BASE64.encode(bytes))
+}
+
+pub fn base64_to_bytes(text: &str) -> HostResult<Vec<u8>> {
+    Ok(BASE64.decode(text).map_err(|error| format!("the text is not padded base64: {error}"))?)
+}

@@ -6,6 +6,7 @@
 
 pub mod csv;
 pub mod encoding;
+pub mod format;
 pub mod json;
 pub mod number;
 pub mod regex;

@@ -97,6 +97,25 @@ impl Patterns {
         })
     }
 
+    pub fn all_groups(&mut self, text: &str, pattern: &str) -> HostResult<Vec<u32>> {
+        self.with(text, pattern, |Compiled { regex, cache, captures, .. }, memory| {
+            let (mut searcher, mut offsets) =
+                (Searcher::new(Input::new(text)), vec![captures.slots().len() as u32]);
+            loop {
+                let found = searcher.advance(|input| {
+                    regex.search_captures_with(cache, input, captures);
+                    Ok(captures.get_match())
+                });
+                if found.is_none() {
+                    return Ok(offsets);
+                }
+                offsets
+                    .extend(captures.slots().iter().map(|slot| slot.map_or(0, |offset| offset.get() as u32)));
+                memory.fits(size_of_val(&offsets[..]))?;
+            }
+        })
+    }
+
     pub fn replace(&mut self, text: &str, pattern: &str, replacement: &str) -> HostResult<String> {
         self.with(text, pattern, |Compiled { regex, cache, captures, .. }, memory| {
             memory.fits(replacement.matches('$').count() * 2 * size_of::<(&str, Option<usize>)>())?;

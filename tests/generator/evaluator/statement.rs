@@ -1,9 +1,8 @@
 //! Runs statements.
 
-use super::builtins;
 use super::interpreter::{Evaluated, Frame, Interpreter, Stop};
 use super::operators::binary;
-use super::syntax::{Expression, LoopBody, LoopOperand, Statement};
+use super::syntax::{Expression, LoopBody, Statement};
 use super::value::Value;
 
 impl Interpreter<'_> {
@@ -57,36 +56,34 @@ impl Interpreter<'_> {
         }
     }
 
-    /// The counter is an ordinary variable: the body can assign it, and it outlives the loop.
     fn for_range(
         &mut self,
         counter: &str,
         start: &Expression,
-        end: &LoopOperand,
+        end: &Expression,
         body: &LoopBody,
         frame: &mut Frame,
     ) -> Evaluated<()> {
         let start = self.evaluate(start, frame)?;
         frame.set(counter, start);
-        let mut limit = self.evaluate(&end.expression, frame)?;
+        let limit = self.evaluate(end, frame)?;
         loop {
             self.check_contracts(&body.invariants, frame, "E704")?;
             if frame.get(counter).unwrap().int() >= limit.int() || !self.turn(body, frame)? {
                 return Ok(());
             }
             frame.set(counter, binary("+", frame.get(counter).unwrap(), &Value::Int(1))?);
-            self.evaluate_again(end, &mut limit, frame)?;
         }
     }
 
     fn for_each(
         &mut self,
         item: &str,
-        items: &LoopOperand,
+        items: &Expression,
         body: &LoopBody,
         frame: &mut Frame,
     ) -> Evaluated<()> {
-        let mut walked = self.evaluate(&items.expression, frame)?;
+        let mut walked = self.evaluate(items, frame)?;
         for position in 0.. {
             self.check_contracts(&body.invariants, frame, "E704")?;
             let next = match &walked {
@@ -99,26 +96,10 @@ impl Interpreter<'_> {
             if !self.turn(body, frame)? {
                 break;
             }
-            if matches!(walked, Value::List(_)) {
-                self.evaluate_again(items, &mut walked, frame)?;
+            // The body may have replaced items of a list that is in a variable.
+            if let (Value::List(_), Expression::Name(_) | Expression::Field(..)) = (&walked, items) {
+                walked = self.evaluate(items, frame)?;
             }
-        }
-        Ok(())
-    }
-
-    /// A pure operand follows what the body assigns. If the body assigns none of its names, it stays as it was.
-    fn evaluate_again(
-        &mut self,
-        operand: &LoopOperand,
-        value: &mut Value,
-        frame: &mut Frame,
-    ) -> Evaluated<()> {
-        let has_effects = |name: &String| match self.program.functions.get(name) {
-            Some(function) => function.has_effects,
-            None => builtins::has_effects(name),
-        };
-        if !operand.words.iter().any(has_effects) {
-            *value = self.evaluate(&operand.expression, frame)?;
         }
         Ok(())
     }

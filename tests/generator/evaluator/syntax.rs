@@ -14,7 +14,6 @@ pub struct Program {
 pub struct Function {
     pub params: Vec<String>,
     pub has_result: bool,
-    pub has_effects: bool,
     pub requires: Vec<Expression>,
     pub ensures: Vec<Expression>,
     pub body: Block,
@@ -34,12 +33,12 @@ pub enum Statement {
     ForRange {
         counter: String,
         start: Expression,
-        end: LoopOperand,
+        end: Expression,
         body: LoopBody,
     },
     ForEach {
         item: String,
-        items: LoopOperand,
+        items: Expression,
         body: LoopBody,
     },
     Check {
@@ -54,12 +53,6 @@ pub enum Statement {
     Break,
     Continue,
     Expression(Expression),
-}
-
-#[derive(Clone, Debug)]
-pub struct LoopOperand {
-    pub expression: Expression,
-    pub words: Words,
 }
 
 #[derive(Clone, Debug)]

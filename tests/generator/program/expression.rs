@@ -113,7 +113,7 @@ impl Generator {
                 ],
                 &[
                     "trim(@)",
-                    "substring(@, @I, @I)",
+                    "substring(@, 0 + @I, 0 + @I)",
                     "replace(@, \"a\", @)",
                     "pad_left(@, 5)",
                     "join(sort(words(@)), \" \")",
@@ -147,7 +147,13 @@ impl Generator {
             }
             Type::List(_) => (
                 &["push(@, @E)", "reverse(@)"],
-                &["concat(@, @)", "take(@, @I)", "skip(@, 1)", "unique(@)", "sort_by(@, x => to_text(x))"],
+                &[
+                    "concat(@, @)",
+                    "take(@, 0 + @I)",
+                    "skip(@, 1)",
+                    "unique(@)",
+                    "sort_by(@, x => to_text(x))",
+                ],
             ),
             Type::Map(key, value) => {
                 return format!(

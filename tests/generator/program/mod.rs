@@ -218,6 +218,11 @@ impl Generator {
         if self.one_in(2) {
             self.print_variables(0);
         }
+        // An update to a parameter that nothing reads is refused.
+        for index in 0..params.len() {
+            let (copy, name) = (self.fresh_name(), self.variables[index].name.clone());
+            self.line(format!("let {copy} = {name}"));
+        }
         let returned =
             self.updated(&self.variables[0].clone()).unwrap_or_else(|| self.expression(&result, 2));
         self.line(format!("return {returned}\n}}"));

@@ -8,7 +8,7 @@ use crate::diagnostic::Suggestion;
 use crate::program::Program;
 use crate::source::{Origin, Span, Symbol};
 use crate::syntax::ast::{self, TypeKind};
-use crate::types::{Bound, Currency, RecordId, Ty, Type};
+use crate::types::{Bound, Currency, RecordId, RecordKind, Ty, Type};
 
 const BUILT_IN: [(&str, Ty); 5] =
     [("Int", Ty::INT), ("Float", Ty::FLOAT), ("Bool", Ty::BOOL), ("Text", Ty::TEXT), ("Handle", Ty::HANDLE)];
@@ -27,13 +27,24 @@ impl TypeResolver<'_> {
     pub fn resolve(&mut self, annotation: &ast::Type) -> Ty {
         let ty = match &annotation.kind {
             TypeKind::Error => return Ty::ERROR,
-            TypeKind::Named(path) => return self.named(path),
+            TypeKind::Named(path, args) => return self.named(path, args),
+            TypeKind::Tuple(items) => {
+                let items: Vec<_> = items.iter().map(|item| self.resolve(item)).collect();
+                return self.program.tuple(&items);
+            }
+            TypeKind::Optional(inner) => {
+                let inner = self.resolve(inner);
+                return self.program.types.optional(inner);
+            }
             TypeKind::List(item) => Type::List(self.resolve(item)),
             TypeKind::Function(params, result) => Type::Function(
                 params.iter().map(|param| self.resolve(param)).collect(),
                 result.as_deref().map_or(Ty::UNIT, |result| self.resolve(result)),
             ),
-            TypeKind::Map(key, value) => Type::Map(self.key(key), self.resolve(value)),
+            TypeKind::Map(key, value) => {
+                let key_type = self.resolve(key);
+                Type::Map(self.ordered(key_type, key.span), self.resolve(value))
+            }
             TypeKind::Secret(written) => {
                 let inner = self.resolve(written);
                 if self.program.types.is_secret(inner) {
@@ -91,31 +102,68 @@ impl TypeResolver<'_> {
         }
     }
 
-    /// The record that a path names, and its type.
-    pub fn record(&mut self, path: &ast::Path) -> Option<(RecordId, Ty)> {
+    /// The record or the enum that a path names.
+    pub fn record(&mut self, path: &ast::Path) -> Option<RecordId> {
         let (scopes, ast::Name { symbol, span }) = (&self.program.scopes, path.name);
-        let id = match path.module {
+        match path.module {
             Some(module) => {
-                *scopes.module(span.file, module.symbol).find_map(|names| names.records.get(&symbol))?
+                scopes.module(span.file, module.symbol).find_map(|names| names.records.get(&symbol)).copied()
             }
-            None => scopes.record(span.file, symbol)?,
-        };
-        let ty = self.program.types.intern(Type::Record(id));
-        self.state.occurrences.add_name(path.span(), ty, self.program.types.records[id].span);
-        Some((id, ty))
+            None => scopes.record(span.file, symbol),
+        }
     }
 
-    fn key(&mut self, annotation: &ast::Type) -> Ty {
-        let ty = self.resolve(annotation);
-        if !self.is_user(annotation.span) || self.program.types.satisfies(ty, Bound::Key, self.bounds) {
+    /// The type, if it can be a map's key, or the item of a set or a heap.
+    pub fn ordered(&mut self, ty: Ty, span: Span) -> Ty {
+        if !self.is_user(span) || self.program.types.satisfies(ty, Bound::Ordered, self.bounds) {
             return ty;
         }
-        let message = format!("a map's keys are Int or Text, not {}", self.program.type_name(ty));
+        let message = format!(
+            "{} has no order, so it cannot be a map's key, or in a set or a heap",
+            self.program.type_name(ty)
+        );
         self.state
             .diagnostics
-            .error(Code::UnknownType, annotation.span, message)
-            .fix("key it by `to_text(value)`");
+            .error(Code::UnknownType, span, message)
+            .fix("use one of its parts, or `to_text(value)`");
         Ty::ERROR
+    }
+
+    fn instance(&mut self, id: RecordId, path: &ast::Path, mut written: &[ast::Type]) -> Ty {
+        let record = &self.program.types.records[id];
+        let (kind, arity, declared) = (record.kind, record.type_params.len(), record.span);
+        if let ([ast::Type { kind: TypeKind::Tuple(items), .. }], 2..) = (written, arity) {
+            written = items;
+        }
+        if written.len() != arity {
+            let name = self.program.sources.quote(path.span());
+            let fix = match arity {
+                0 => format!("write only `{name}`"),
+                1 => format!("write `{name} of T`"),
+                _ => format!("write `{name} of (A, B)`, with {arity} types"),
+            };
+            self.state
+                .diagnostics
+                .error(
+                    Code::UnknownType,
+                    path.span(),
+                    format!("`{name}` takes {arity} type(s), not {}", written.len()),
+                )
+                .fix(fix);
+            return Ty::ERROR;
+        }
+        let mut args = Vec::new();
+        for arg in written {
+            let ty = self.resolve(arg);
+            args.push(if matches!(kind, RecordKind::Set | RecordKind::Heap) {
+                self.ordered(ty, arg.span)
+            } else {
+                ty
+            });
+        }
+        let ty = self.program.types.intern(Type::Record(id, args.into()));
+        self.state.occurrences.add_name(path.span(), ty, declared);
+        ty
     }
 
     fn variable(&mut self, name: Symbol) -> Option<Ty> {
@@ -123,14 +171,15 @@ impl TypeResolver<'_> {
         Some(self.program.types.intern(Type::Param(index, name)))
     }
 
-    fn named(&mut self, path: &ast::Path) -> Ty {
+    fn named(&mut self, path: &ast::Path, args: &[ast::Type]) -> Ty {
         if path.module.is_none()
+            && args.is_empty()
             && let Some(ty) = self.simple(path.name)
         {
             return ty;
         }
-        if let Some((_, ty)) = self.record(path) {
-            return ty;
+        if let Some(id) = self.record(path) {
+            return self.instance(id, path, args);
         }
         if !self.state.unparsed.may_include_record(path) {
             let written = self.program.sources.quote(path.span());

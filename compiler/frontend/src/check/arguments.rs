@@ -6,14 +6,16 @@ use std::sync::Arc;
 use sabline_abi::Code;
 use strum::VariantArray;
 
-use super::body::{Checker, error_expr};
-use super::expression::needs_context;
+use super::body::{Checker, Context, error_expr};
+use super::construct::{default_value, split_named};
 use super::failure::Handler;
+use super::place::Place;
 use super::suggest;
 use crate::attribute::{FunctionAttribute, ParamAttribute};
-use crate::hir::{Call, Callee, Expr, ExprKind, FunctionId, OnFailure};
+use crate::hir::{Block, Call, Callee, Expr, ExprKind, FunctionId, OnFailure};
+use crate::known::KnownItem;
 use crate::program::Program;
-use crate::signature::Signature;
+use crate::signature::{Param, Signature};
 use crate::source::{Origin, Span};
 use crate::syntax::ast;
 use crate::types::{Bound, Rounding, Ty, Type};
@@ -23,22 +25,20 @@ pub(super) enum Argument<'a> {
     Checked(Expr),
 }
 
+impl Argument<'_> {
+    fn name(&self) -> Option<ast::Name> {
+        if let Argument::Written(expr) = self { split_named(expr).0 } else { None }
+    }
+}
+
 /// Arguments are checked in these rounds, so that those with a type of their own tell the others theirs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Round {
     Typed,
+    /// It may stand for a Float.
+    IntLiteral,
     EmptyLiteral,
     Arrow,
-}
-
-impl Argument<'_> {
-    fn round(&self) -> Round {
-        match self {
-            Argument::Written(ast::Expr { kind: ast::ExprKind::Arrow(..), .. }) => Round::Arrow,
-            Argument::Written(expr) if needs_context(expr) => Round::EmptyLiteral,
-            _ => Round::Typed,
-        }
-    }
 }
 
 /// A call whose arguments are being matched.
@@ -50,6 +50,9 @@ struct PendingCall {
     /// Whether an argument is a secret, so that the call runs only when its result is declassified.
     is_deferred: bool,
     has_error: bool,
+    /// The places that its `inout` arguments name, each with its position, and the statements that find their keys.
+    places: Vec<(usize, Place)>,
+    setup: Block,
 }
 
 impl Checker<'_> {
@@ -61,61 +64,163 @@ impl Checker<'_> {
         handler: Option<&mut Handler>,
         span: Span,
     ) -> Expr {
-        let Some(id) = self.choose_overload(overloads, &mut args, span) else {
-            for arg in args {
-                self.check_argument(arg, Some(Ty::ERROR));
-            }
+        let chosen = self.choose_overload(overloads, &mut args, span);
+        let Some((id, positions)) = chosen.and_then(|id| Some((id, self.positions(id, &args, span)?))) else {
             self.require_effects_of(overloads[0], span);
-            self.find_handler(handler);
-            return error_expr(span);
+            return self.abandon(args, handler, span);
         };
         let callee = self.program.signatures[id].to_arc();
         let before_call = self.inference.snapshot();
         let variables =
             callee.variables.iter().map(|_| self.inference.fresh(&mut self.program.types)).collect();
-        let mut call =
-            PendingCall { id, callee: callee.clone(), variables, is_deferred: false, has_error: false };
-        let args = self.arguments(&mut call, args, expected);
+        let mut call = PendingCall {
+            id,
+            callee: callee.clone(),
+            variables,
+            is_deferred: false,
+            has_error: false,
+            places: Vec::new(),
+            setup: Vec::new(),
+        };
+        let given = self.arguments(&mut call, positions.into_iter().zip(args).collect(), expected);
 
         self.require_effects_of(id, span);
         let mut on_failure = OnFailure::Impossible;
+        let callback = given.iter().find_map(|(_, arg)| match &arg.kind {
+            ExprKind::Lambda(lambda) if lambda.can_fail || lambda.has_effects => {
+                Some((lambda.can_fail, arg.span))
+            }
+            _ => None,
+        });
         if callee.can_fail {
             let name = self.program.name_of(id).to_owned();
             on_failure = self.route_failure(handler, &name, span);
+        } else if let Some((true, callback)) = callback {
+            on_failure = self.route_callback_failure(handler, callback);
         }
-        let type_args = self.type_arguments(&call, &args, span);
+        if let (Some((_, callback)), true) = (callback, call.is_deferred) {
+            let message = "a secret would decide whether this runs, and it can fail or has effects";
+            self.error(Code::SecretBranch, callback, message).fix("`declassify` the secret first");
+        }
+        let type_args = self.type_arguments(&call, &given, span);
         // No type mentions the call's variables any more.
         self.inference.roll_back(before_call);
 
+        let mut setup = call.setup;
+        let is_in_order = given.is_sorted_by_key(|&(index, _)| index) && call.places.is_empty();
+        let mut args: Vec<_> = callee.params.iter().map(|_| None).collect();
+        for (index, arg) in given {
+            args[index] = Some(if is_in_order || callee.params[index].is_inout {
+                arg
+            } else {
+                self.hold(arg, &mut setup)
+            });
+        }
+        let mut or_default = |(arg, param): (Option<Expr>, &Param)| {
+            let ty = self.program.types.substitute(param.ty, &type_args);
+            arg.or(param.default.map(|default| default_value(default, &type_args, ty, span)))
+                .unwrap_or_else(|| error_expr(span))
+        };
+        let args = args.into_iter().zip(&callee.params).map(&mut or_default).collect();
+        if callee.outcome.is_some() {
+            let checked = Call { callee: Callee::Function(id, type_args), args, on_failure };
+            return self.inout_call(checked, call.places, setup, span);
+        }
         let ty = self.program.types.substitute(callee.result, &type_args);
         let make = |_: &mut Self, args| Expr {
             kind: ExprKind::Call(Call { callee: Callee::Function(id, type_args), args, on_failure }),
             ty,
             span,
         };
-        if call.is_deferred { self.defer(args, span, make) } else { make(self, args) }
+        let checked = if call.is_deferred { self.defer(args, span, make) } else { make(self, args) };
+        if setup.is_empty() { checked } else { self.after(setup, checked, span) }
     }
 
-    fn arguments(&mut self, call: &mut PendingCall, args: Vec<Argument>, expected: Option<Ty>) -> Vec<Expr> {
-        let mut pending: Vec<_> =
-            args.into_iter().enumerate().map(|(index, arg)| (arg.round(), index, arg)).collect();
+    /// The parameter that each argument is for.
+    fn positions(&mut self, id: FunctionId, args: &[Argument], span: Span) -> Option<Vec<usize>> {
+        let callee = self.program.signatures[id].to_arc();
+        let mut positions: Vec<usize> = Vec::new();
+        let mut has_named = false;
+        for (index, arg) in args.iter().enumerate() {
+            let name = arg.name();
+            has_named |= name.is_some();
+            let position = match name {
+                Some(name) => callee.params.iter().position(|param| param.name == name.symbol),
+                None => Some(index).filter(|_| !has_named || positions.iter().copied().eq(0..index)),
+            };
+            let (span, message) = match (position, name) {
+                (Some(position), _) if !positions.contains(&position) => {
+                    positions.push(position);
+                    continue;
+                }
+                (Some(_), Some(name)) => (name.span, format!("`{}` is given twice", self.spelling(name))),
+                (None, Some(name)) => (
+                    name.span,
+                    format!("`{}` has no parameter `{}`", self.program.name_of(id), self.spelling(name)),
+                ),
+                (_, None) => (span, "an argument with no name follows one that is out of order".to_owned()),
+            };
+            let fix = format!("call `{}`", self.program.synopsis(id));
+            self.error(Code::Arity, span, message).fix(fix);
+            return None;
+        }
+        let is_missing =
+            |(index, param): &(usize, &Param)| param.default.is_none() && !positions.contains(index);
+        if let Some((_, param)) = callee.params.iter().enumerate().find(is_missing) {
+            let (message, fix) = (
+                format!("this call lacks `{}`", &self.program.symbols[param.name]),
+                format!("call `{}`", self.program.synopsis(id)),
+            );
+            self.error(Code::Arity, span, message).fix(fix);
+            return None;
+        }
+        Some(positions)
+    }
+
+    fn round(&self, arg: &Argument) -> Round {
+        let Argument::Written(expr) = arg else { return Round::Typed };
+        let expr = split_named(expr).1;
+        match expr.kind {
+            ast::ExprKind::Arrow(..) => Round::Arrow,
+            ast::ExprKind::Name(name) if self.names_function(name) => Round::Arrow,
+            ast::ExprKind::Int(_) => Round::IntLiteral,
+            _ if self.needs_context(expr) => Round::EmptyLiteral,
+            _ => Round::Typed,
+        }
+    }
+
+    /// Checks the arguments, and gives them in the order written, each with its parameter's position.
+    fn arguments(
+        &mut self,
+        call: &mut PendingCall,
+        args: Vec<(usize, Argument)>,
+        expected: Option<Ty>,
+    ) -> Vec<(usize, Expr)> {
+        let mut pending: Vec<_> = args
+            .into_iter()
+            .enumerate()
+            .map(|(order, (index, arg))| (self.round(&arg), order, index, arg))
+            .collect();
         pending.sort_by_key(|&(round, ..)| round);
         let mut checked = Vec::with_capacity(pending.len());
-        for (round, index, arg) in pending {
-            if round == Round::EmptyLiteral {
+        for (round, order, index, arg) in pending {
+            if round == Round::EmptyLiteral || round == Round::IntLiteral && expected == Some(Ty::FLOAT) {
                 self.infer_from_result(call, expected);
             }
-            checked.push((index, self.argument(call, index, arg)));
+            checked.push((order, (index, self.argument(call, index, arg))));
         }
         self.infer_from_result(call, expected);
-        checked.sort_by_key(|&(index, _)| index);
+        checked.sort_by_key(|&(order, _)| order);
         checked.into_iter().map(|(_, arg)| arg).collect()
     }
 
-    fn check_argument(&mut self, arg: Argument, expected: Option<Ty>) -> Expr {
+    pub(super) fn check_argument(&mut self, arg: Argument, expected: Option<Ty>) -> Expr {
         match arg {
             Argument::Written(expr) => self.value(expr, expected),
-            Argument::Checked(expr) => expr,
+            Argument::Checked(expr) => match expected {
+                Some(expected) => self.coerce(expr, expected),
+                None => expr,
+            },
         }
     }
 
@@ -132,13 +237,18 @@ impl Checker<'_> {
             None => overloads,
         };
         let mut candidates = overloads.to_vec();
-        candidates.retain(|&id| signatures[id].params.len() == args.len());
+        candidates.retain(|&id| signatures[id].takes(args.len()));
         let first = match (&candidates[..], args.first_mut()) {
             ([], _) => {
                 self.report_arity(overloads, args.len(), span);
                 return None;
             }
             ([only], _) | ([only, ..], None) => return Some(*only),
+            (_, Some(first)) if let Some(name) = first.name() => {
+                let has_it =
+                    |&&id: &&FunctionId| signatures[id].params.iter().any(|param| param.name == name.symbol);
+                return candidates.iter().find(has_it).or(candidates.first()).copied();
+            }
             (_, Some(first)) => first,
         };
         if let Argument::Written(expr) = first {
@@ -148,6 +258,9 @@ impl Checker<'_> {
         if first.ty == Ty::ERROR {
             return None;
         }
+        if self.is_hole(first.ty) {
+            return self.overload_for_hole(&candidates);
+        }
         let ty = if self.is_user() { self.program.types.without_secret(first.ty) } else { first.ty };
         let Program { signatures, types, .. } = self.program;
         if let Some(&(id, _)) =
@@ -155,12 +268,24 @@ impl Checker<'_> {
         {
             return Some(id);
         }
-        let advice = suggest::first_argument(signatures[overloads[0]].known, &types[first.ty]);
+        let advice = suggest::first_argument(signatures[overloads[0]].known, types, first.ty);
         let name = self.program.name_of(overloads[0]);
         let message = format!("`{name}` does not work on {}", self.describe_type(first.ty));
         let fixes = self.advice_or_signatures(advice, overloads);
         self.error(Code::TypeMismatch, first.span, message).fixes(fixes);
         None
+    }
+
+    /// Only some functions tell whether a value of unknown type is a list or a map.
+    fn overload_for_hole(&self, candidates: &[FunctionId]) -> Option<FunctionId> {
+        candidates.iter().copied().find(|&id| {
+            let signature = &self.program.signatures[id];
+            matches!(
+                (signature.known, &self.program.types[signature.params[0].ty]),
+                (Some(KnownItem::Get | KnownItem::GetOr | KnownItem::Entries), Type::Map(..))
+                    | (Some(KnownItem::Push | KnownItem::Extend), Type::List(_))
+            )
+        })
     }
 
     fn report_arity(&mut self, overloads: &[FunctionId], given: usize, span: Span) {
@@ -196,21 +321,45 @@ impl Checker<'_> {
     fn argument(&mut self, call: &mut PendingCall, index: usize, arg: Argument) -> Expr {
         let declared = call.callee.params[index].ty;
         let param = self.program.types.substitute(declared, &call.variables);
-        let mut value = match (arg, &self.program.types[param]) {
-            (
-                Argument::Written(ast::Expr { kind: ast::ExprKind::Arrow(names, body), span }),
-                &Type::Function(ref params, result),
-            ) => {
+        let arg = match arg {
+            Argument::Written(expr) => Argument::Written(split_named(expr).1),
+            checked => checked,
+        };
+        let value = match (arg, self.program.types[param].clone()) {
+            (arg, _) if call.callee.params[index].is_inout => {
+                self.inout_argument(arg, index, &mut call.places, &mut call.setup)
+            }
+            (Argument::Written(expr), Type::Function(params, result)) => {
                 let params: Option<Vec<_>> =
-                    params.clone().iter().map(|&param| self.known_so_far(call, param)).collect();
-                let result = self.known_so_far(call, result);
-                self.arrow(names, body, params.map(|params| (params, result)), *span)
+                    params.iter().map(|&param| self.known_so_far(call, param)).collect();
+                let known = params.map(|params| (params, self.known_so_far(call, result)));
+                let is_library = call.callee.origin != Origin::User
+                    && matches!(self.program.types[declared], Type::Function(..));
+                let is_callback = is_library
+                    && self.is_user()
+                    && matches!(self.frame.context, Context::Function | Context::Callback);
+                let expected = self.known_so_far(call, param);
+                self.function_argument(
+                    expr,
+                    known,
+                    expected,
+                    if is_callback { Context::Callback } else { Context::Lambda },
+                )
+            }
+            (Argument::Written(expr), _)
+                if call.callee.parameter_for(ParamAttribute::Serialises) == Some(index) =>
+            {
+                self.serialised(expr)
             }
             (arg, _) => {
                 let expected = self.known_so_far(call, param);
                 self.check_argument(arg, expected)
             }
         };
+        let mut value = self.wrap_for(param, value);
+        if self.is_hole(value.ty) && self.program.types[param].parts().next().is_some() {
+            value.ty = self.shape_hole(value.ty, param);
+        }
         if self.signature.origin != Origin::Prelude {
             value = self.literal_argument(call, index, value);
         }
@@ -246,6 +395,7 @@ impl Checker<'_> {
             error.fix(format!("write \"{}\"", modes.join("\", \"")));
             return error_expr(span);
         }
+        self.report_foreign_literal(call, index, &value);
         if call.callee.parameter_for(ParamAttribute::Reason) == Some(index)
             && text.is_none_or(|text| text.trim().is_empty())
         {
@@ -258,6 +408,40 @@ impl Checker<'_> {
             return error_expr(span);
         }
         value
+    }
+
+    /// A literal that would mean something else in another language.
+    fn report_foreign_literal(&mut self, call: &PendingCall, index: usize, value: &Expr) {
+        let has = |role| call.callee.roles.contains(&(role, index));
+        let (message, fix) = match &value.kind {
+            ExprKind::Int(..0) if has(ParamAttribute::NotNegative) => (
+                "this does not count from the end".to_owned(),
+                "write a slice, such as `text[:-3]` or `items[-1:]`".to_owned(),
+            ),
+            ExprKind::Text(text) if has(ParamAttribute::Replacement) => {
+                let is_group = |at: &usize| {
+                    text[at + 1..].starts_with(|next: char| next.is_ascii_digit())
+                        || text[at + 1..].starts_with("g<")
+                };
+                if !text.match_indices('\\').map(|(at, _)| at).any(|at| is_group(&at)) {
+                    return;
+                }
+                let ours: String = text
+                    .char_indices()
+                    .map(|(at, c)| if c == '\\' && is_group(&at) { '$' } else { c })
+                    .collect();
+                (
+                    "a backslash does not refer to a group".to_owned(),
+                    format!(
+                        "write `$1` or `${{name}}`, as in `{ours}`; for a backslash and a digit, pass a variable"
+                    ),
+                )
+            }
+            _ => return,
+        };
+        if self.is_user() {
+            self.error(Code::Ambiguous, value.span, message).fix(fix);
+        }
     }
 
     /// The type that the callee sees. A secret that a builtin does not take is an error, or defers the call.
@@ -321,12 +505,14 @@ impl Checker<'_> {
     }
 
     /// What was inferred for each of the callee's type variables, with each checked against its bound.
-    fn type_arguments(&mut self, call: &PendingCall, args: &[Expr], span: Span) -> Vec<Ty> {
+    fn type_arguments(&mut self, call: &PendingCall, args: &[(usize, Expr)], span: Span) -> Vec<Ty> {
         let mut type_args = Vec::with_capacity(call.variables.len());
         for (index, &variable) in call.variables.iter().enumerate() {
             let inferred = self.inference.fully_resolved(&mut self.program.types, variable);
+            // As for `heap()`, whose items are told by its later uses.
+            let inferred = inferred.or_else(|| args.is_empty().then(|| self.later_type(span, index))?);
             match inferred {
-                None => self.report_uninferred(call, span),
+                None => self.report_uninferred(call, args.len(), span),
                 Some(_) if self.signature.origin == Origin::Prelude => {}
                 Some(ty) => self.check_type_argument(call, index, ty, args, span),
             }
@@ -335,9 +521,9 @@ impl Checker<'_> {
         type_args
     }
 
-    fn report_uninferred(&mut self, call: &PendingCall, span: Span) {
+    fn report_uninferred(&mut self, call: &PendingCall, given: usize, span: Span) {
         // A program's own function whose parameters leave a variable out was reported where it is declared.
-        if call.has_error || call.callee.origin == Origin::User {
+        if call.has_error || call.callee.origin == Origin::User && given == call.callee.params.len() {
             return;
         }
         let name = self.program.name_of(call.id);
@@ -346,13 +532,21 @@ impl Checker<'_> {
         self.error(Code::UntypedLiteral, span, message).fix(fix);
     }
 
-    fn check_type_argument(&mut self, call: &PendingCall, index: usize, ty: Ty, args: &[Expr], span: Span) {
+    fn check_type_argument(
+        &mut self,
+        call: &PendingCall,
+        index: usize,
+        ty: Ty,
+        args: &[(usize, Expr)],
+        span: Span,
+    ) {
         let (callee, types) = (&call.callee, &self.program.types);
         let (name, variable) =
             (self.program.name_of(call.id), &self.program.symbols[callee.variables[index]]);
         let source = || {
-            let position = callee.params.iter().position(|param| types.mentions_variable(param.ty, index))?;
-            Some(&args[position])
+            let mentions =
+                |(position, _): &&(usize, Expr)| types.mentions_variable(callee.params[*position].ty, index);
+            args.iter().find(mentions).map(|(_, arg)| arg)
         };
         if ty == Ty::UNIT {
             let message =

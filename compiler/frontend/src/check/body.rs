@@ -7,8 +7,12 @@ use sabline_abi::{Code, Effects};
 
 use super::State;
 use super::annotation::TypeResolver;
-use super::flow::{Flow, OuterRead};
+use super::coerce::Holes;
+use super::flow::{Binding, Flow, Key, OuterRead};
+use super::hoist::{hoist, remove_statements};
+use super::loop_operand::Write;
 use super::loops::LoopExits;
+use super::lost_update::Updates;
 use super::secret::SecretOrigin;
 use crate::arena::Arena;
 use crate::hir::{self, Body, Expr, ExprKind, FunctionId, Local, LocalId, Statement, StatementKind};
@@ -32,27 +36,43 @@ pub(super) fn check_body(program: &mut Program, state: &mut State, id: FunctionI
         ast::Body::Constant(_) => (Context::Constant, Effects::NONE),
     };
     let can_fail = signature.can_fail || is_unreliable;
-    let mut checker = Checker {
-        frame: Frame { effects, can_fail, ..Frame::new(context, signature.result) },
-        program,
-        state,
-        declaration: &declaration,
-        signature: signature.clone(),
-        locals: Arena::default(),
-        by_name_and_type: HashMap::default(),
-        secret_origins: HashMap::default(),
-        try_spans: HashMap::default(),
-        assignment_target: None,
-        inference: Inference::default(),
-        flow: Flow::default(),
-        effects_used: Effects::NONE,
-        signature_edits: SignatureEdits::default(),
-    };
-    let names = declaration.callable.params.iter().map(|&(name, _)| name);
+    let names = declaration.callable.params.iter().map(|param| param.name);
     let params: Vec<_> = names.zip(signature.params.iter().map(|param| param.ty)).collect();
-    // One constant may need the next one's type, to any depth.
-    let callable = on_large_stack(|| checker.callable(&params, &declaration.callable));
-    let Checker { locals, effects_used, .. } = checker;
+    let mut holes = Holes::default();
+    let mut inference = Inference::default();
+    // A body with `[]`, `{}` or `none` of unknown type is checked again, once its later uses have told what they hold.
+    let (locals, callable, effects_used) = loop {
+        let (errors, occurrences, filled) =
+            (state.diagnostics.count(), state.occurrences.count(), inference.filled_holes());
+        let mut checker = Checker {
+            frame: Frame { effects, can_fail, ..Frame::new(context, signature.result) },
+            program,
+            state,
+            declaration: &declaration,
+            signature: signature.clone(),
+            locals: Arena::default(),
+            by_name_and_type: HashMap::default(),
+            secret_origins: HashMap::default(),
+            try_spans: HashMap::default(),
+            assignment_target: None,
+            present: None,
+            inference: &mut inference,
+            holes: &mut holes,
+            flow: Flow::default(),
+            updates: Updates::default(),
+            has_nested_statements: false,
+            signature_edits: SignatureEdits::default(),
+        };
+        // One constant may need the next one's type, to any depth.
+        let callable = on_large_stack(|| checker.function(&params));
+        let Checker { locals, frame, .. } = checker;
+        if !holes.start_again(inference.filled_holes() > filled) {
+            break (locals, callable, frame.effects_used);
+        }
+        let whole = declaration.head.to(callable.end);
+        state.diagnostics.discard_since(errors, whole);
+        state.occurrences.discard_since(occurrences, whole);
+    };
 
     let written = || Signature::clone(&signature);
     match declaration.callable.body {
@@ -73,16 +93,21 @@ pub(super) struct Checker<'a> {
     pub declaration: &'a ast::Function,
     pub signature: Arc<Signature>,
     pub locals: Arena<LocalId, Local>,
-    by_name_and_type: HashMap<(Symbol, Ty), LocalId>,
+    by_name_and_type: HashMap<(Key, Ty), LocalId>,
     pub secret_origins: HashMap<LocalId, SecretOrigin>,
     /// For the operand of each `try`, the span that includes the keyword.
     pub try_spans: HashMap<Span, Span>,
     /// The variable of the assignment that is being checked.
     pub assignment_target: Option<Span>,
-    pub inference: Inference,
+    /// What the subject of the `?.` that is being checked holds.
+    pub present: Option<Expr>,
+    pub inference: &'a mut Inference,
+    pub holes: &'a mut Holes,
+    pub updates: Updates,
+    /// Whether some expression is an [`ExprKind::Block`].
+    pub has_nested_statements: bool,
     pub flow: Flow,
     pub frame: Frame,
-    pub effects_used: Effects,
     pub signature_edits: SignatureEdits,
 }
 
@@ -101,14 +126,29 @@ pub(super) struct Frame {
     /// Where the result type is written.
     pub result_span: Option<Span>,
     pub effects: Effects,
+    pub effects_used: Effects,
     pub can_fail: bool,
+    /// Whether a `try` or a `fail` has passed a failure up.
+    pub has_failed: bool,
+    /// Whether the first `return` is still to give the result's type.
+    pub infers_result: bool,
+    /// The parameters that still hold what the caller passed, and that are not `inout`.
+    pub params: Vec<LocalId>,
+    /// The counters of the loops that are being checked.
+    pub counters: Vec<LocalId>,
+    /// Where each of those loops starts to repeat, outermost first.
+    pub loop_starts: Vec<u32>,
+    /// What has been assigned inside them.
+    pub writes: Vec<Write>,
     /// `Some` inside the call of a `check`: whether a `try` has sent a failure to it.
     pub check_has_try: Option<bool>,
     /// `Some` inside the left side of an `else`: whether a call there can fail.
     pub fallback_is_needed: Option<bool>,
+    /// `Some` inside a `try`: whether a call among its arguments can fail.
+    pub try_is_needed: Option<bool>,
     pub loops: Vec<LoopExits>,
     /// What each name declared here stood for outside.
-    pub shadowed: Vec<(Symbol, Option<LocalId>)>,
+    pub shadowed: Vec<(Key, Option<LocalId>)>,
     /// Whether it has a statement or a loop's head that could not be parsed, so that its paths are unknown.
     pub has_syntax_error: bool,
 }
@@ -117,6 +157,8 @@ pub(super) struct Frame {
 pub(super) enum Context {
     Function,
     Lambda,
+    /// A function value that is written in a call of a library function. It may do what its maker may.
+    Callback,
     Constant,
     Contract,
     /// The right side of an `and` or `or` whose left side is secret.
@@ -130,9 +172,17 @@ impl Frame {
             result,
             result_span: None,
             effects: Effects::NONE,
+            effects_used: Effects::NONE,
             can_fail: false,
+            has_failed: false,
+            infers_result: false,
+            params: Vec::new(),
+            counters: Vec::new(),
+            loop_starts: Vec::new(),
+            writes: Vec::new(),
             check_has_try: None,
             fallback_is_needed: None,
+            try_is_needed: None,
             loops: Vec::new(),
             shadowed: Vec::new(),
             has_syntax_error: false,
@@ -141,8 +191,23 @@ impl Frame {
 }
 
 impl Checker<'_> {
+    fn function(&mut self, params: &[(ast::Name, Ty)]) -> hir::Callable {
+        let declaration = self.declaration;
+        self.flow.open_block();
+        let mut callable = self.callable(params, &declaration.callable);
+        self.report_lost_updates();
+        if self.has_nested_statements {
+            hoist(&mut self.locals, &mut callable);
+        }
+        self.return_outcome(&mut callable);
+        callable
+    }
+
     pub fn callable(&mut self, params: &[(ast::Name, Ty)], callable: &ast::Callable) -> hir::Callable {
         let params = self.parameters(params);
+        for (&local, _) in params.iter().zip(&callable.params).filter(|(_, param)| param.is_inout) {
+            self.note_inout(local);
+        }
         let requires = self.contracts(&callable.requires);
         let result = self.frame.result;
         self.frame.result_span = callable.result.as_ref().map(|annotation| annotation.span);
@@ -176,6 +241,7 @@ impl Checker<'_> {
         let declare = |&(name, ty): &(ast::Name, Ty)| {
             let local = self.declare(name, ty);
             self.note_secret(local, |checker| Some(checker.parameter_origin(name)));
+            self.frame.params.push(local);
             local
         };
         params.iter().map(declare).collect()
@@ -195,8 +261,12 @@ impl Checker<'_> {
 
     pub fn contracts(&mut self, contracts: &[ast::Expr]) -> Vec<Expr> {
         let check = |contract| {
-            let checked =
+            let mut checked =
                 self.with_frame(Context::Contract, Ty::BOOL, |checker| checker.value(contract, None));
+            if !remove_statements(&mut checked) {
+                self.error(Code::NonBoolContract, checked.span, "a contract has no statements")
+                    .fix("move them into a function");
+            }
             if !fits(Ty::BOOL, self.program.types.without_secret(checked.ty)) {
                 let message = format!("a contract is a Bool, but this is {}", self.describe_type(checked.ty));
                 self.error(Code::NonBoolContract, checked.span, message).fix("compare it with something");
@@ -210,7 +280,9 @@ impl Checker<'_> {
     pub fn with_frame<T>(&mut self, context: Context, result: Ty, check: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.frame, Frame::new(context, result));
         let fork = self.flow.fork();
+        self.flow.open_block();
         let checked = check(self);
+        self.flow.close_block();
         let inner = std::mem::replace(&mut self.frame, outer);
         self.flow.forget(fork, inner.shadowed);
         checked
@@ -222,19 +294,68 @@ impl Checker<'_> {
             let message = format!("`{}` is the name of an import", self.spelling(name));
             self.error(Code::AliasReused, name.span, message).fix("rename the variable or the import");
         }
-        self.bind(name, ty)
+        if matches!(self.spelling(name), "break" | "continue") {
+            let message =
+                format!("a variable called `{0}` would stop `{0}` from working", self.spelling(name));
+            self.error(Code::Ambiguous, name.span, message).fix("choose another name");
+        }
+        if let Some(binding) = self.flow.lookup(name.symbol) {
+            self.report_redeclaration(binding.local, name);
+        }
+        self.flow.declare(name.symbol, name.span);
+        let local = self.bind(name, ty);
+        self.note_declaration(local, name);
+        local
+    }
+
+    /// Checks something in a block of its own. The `fresh` names are new variables there, whatever they were outside.
+    pub fn scoped<T>(&mut self, fresh: &[ast::Name], check: impl FnOnce(&mut Self) -> T) -> T {
+        let outer: Vec<_> = fresh.iter().map(|name| self.flow.start_generation(name.symbol)).collect();
+        self.flow.open_block();
+        let checked = check(self);
+        self.flow.close_block();
+        outer.into_iter().rev().for_each(|key| self.flow.end_generation(key));
+        checked
     }
 
     pub fn bind(&mut self, name: ast::Name, ty: Ty) -> LocalId {
-        let fresh = Local { name: Some(name.symbol), ..Local::temporary(ty, name.span) };
-        let local =
-            *self.by_name_and_type.entry((name.symbol, ty)).or_insert_with(|| self.locals.push(fresh));
+        let (key, fresh) = (
+            self.flow.key(name.symbol),
+            Local { name: Some(name.symbol), ..Local::temporary(ty, name.span) },
+        );
+        let local = *self.by_name_and_type.entry((key, ty)).or_insert_with(|| self.locals.push(fresh));
         if self.frame.context != Context::Function {
-            self.frame.shadowed.push((name.symbol, self.flow.latest(name.symbol)));
+            self.frame.shadowed.push((key, self.flow.latest(name.symbol)));
         }
+        self.frame.params.retain(|&param| param != local);
         self.flow.assign(name.symbol, local);
         self.state.occurrences.add_name(name.span, ty, self.locals[local].span);
         local
+    }
+
+    /// Evaluates a value now, and gives an expression that reads it.
+    pub fn hold(&mut self, value: Expr, statements: &mut hir::Block) -> Expr {
+        if matches!(value.kind, ExprKind::Lambda(_) | ExprKind::Int(_) | ExprKind::Text(_))
+            || value.ty == Ty::ERROR
+        {
+            return value;
+        }
+        let (local, span) = (self.temporary(value.ty, value.span), value.span);
+        self.note_origin(local, &value);
+        statements.push(Statement::set(local, value));
+        self.read_temporary(local, span)
+    }
+
+    /// An expression that runs statements first.
+    pub fn after(&mut self, statements: hir::Block, value: Expr, span: Span) -> Expr {
+        self.has_nested_statements = true;
+        Expr::after(statements, value, span)
+    }
+
+    /// Notes where a variable's new value comes from, for messages about secrets and about lost updates.
+    pub fn note_origin(&mut self, local: LocalId, value: &Expr) {
+        self.note_secret(local, |checker| checker.secret_origin(value));
+        self.note_copy(local, value);
     }
 
     pub fn temporary(&mut self, ty: Ty, span: Span) -> LocalId {
@@ -248,17 +369,40 @@ impl Checker<'_> {
     pub fn read(&mut self, name: ast::Name) -> Option<Expr> {
         let binding = self.flow.lookup(name.symbol)?;
         let read = OuterRead { name: name.symbol, binding, span: name.span };
+        if self.report_ended_shadow(binding, name.symbol, name.span) {
+            return Some(error_expr(name.span));
+        }
         if let Some(conflicting) = binding.conflicting {
             self.report_two_types(&read, conflicting);
             return Some(error_expr(name.span));
         }
         self.flow.note_read(read);
+        self.updates.note_read(binding.local, name.span);
         let local = &mut self.locals[binding.local];
         local.may_be_unset |= binding.may_be_unset;
         local.last_read = local.last_read.max(name.span.start);
         self.state.occurrences.add_name(name.span, local.ty, local.span);
         let kind = ExprKind::Local { local: binding.local, may_be_unset: binding.may_be_unset };
         Some(Expr { kind, ty: local.ty, span: name.span })
+    }
+
+    /// Reports a read that some languages would take for an inner variable, and others for an outer one.
+    pub fn report_ended_shadow(&mut self, binding: Binding, name: Symbol, span: Span) -> bool {
+        let Some(shadow) = self.flow.ended_shadow(binding) else { return false };
+        let name = &self.program.symbols[name];
+        let (message, fix) = if shadow.is_counter {
+            (
+                format!("`{name}` is read after the loop that counts with it"),
+                "give that loop another name, or keep the value in a variable".to_owned(),
+            )
+        } else {
+            let fix = format!(
+                "to change the outer `{name}`, write `{name} = …` with no `let`; otherwise give the inner one another name"
+            );
+            (format!("`{name}` is declared again in an inner block, so this could mean either"), fix)
+        };
+        self.error(Code::Ambiguous, span, message).label(shadow.span, "declared here").fix(fix);
+        true
     }
 
     /// Reports a read of a name that has one type on some paths and another on others.

@@ -1,11 +1,10 @@
-//! Enters every record, function and constant into its scopes, before any body is checked.
+//! Enters every type, function and constant into its scopes, before any body is checked.
 
-use foldhash::HashMap;
 use sabline_abi::Code;
 use strum::VariantArray;
 
 use super::State;
-use super::annotation::TypeResolver;
+use super::declare_types::declare_types;
 use super::signature::check_signature;
 use crate::diagnostic::Diagnostics;
 use crate::hir::FunctionId;
@@ -15,28 +14,28 @@ use crate::scope::Names;
 use crate::signature::Signature;
 use crate::source::{Origin, Span, Symbol};
 use crate::syntax::ast;
-use crate::types::{Field, Record, RecordId, Ty, Type, Types};
+use crate::types::{Bound, Ty};
 
 pub(super) fn declare(program: &mut Program, state: &mut State, files: Vec<ast::File>) {
     let (mut records, mut functions) = (Vec::new(), Vec::new());
     for file in files {
         state.unparsed.merge(file.unparsed);
+        state.short_comments.extend(file.short_comments);
         records.extend(file.records);
         functions.push(file.functions);
     }
-    // A field may name a record that is declared later.
-    let ids: Vec<_> =
-        records.iter().map(|record| declare_record(program, &mut state.diagnostics, record)).collect();
-    for (id, record) in ids.into_iter().zip(&records) {
-        define_fields(program, state, id, record);
-    }
-    mark_secret_carriers(&mut program.types);
+    declare_types(program, state, records);
 
-    for function in functions.into_iter().flatten() {
-        let signature = check_signature(program, state, &function);
-        let id = program.signatures.push(signature.into());
-        program.bodies.push(None);
-        state.unchecked.insert(id, Box::new(function));
+    for mut function in functions.into_iter().flatten() {
+        let mut signature = check_signature(program, state, &function);
+        for (param, written) in signature.params.iter_mut().zip(&mut function.callable.params) {
+            let generics = (&signature.variables[..], &signature.bounds[..]);
+            param.default = written
+                .default
+                .take()
+                .map(|value| declare_default(program, state, written.name, value, param.ty, generics));
+        }
+        let id = add_function(program, state, signature, function);
         let signature = program.signatures[id].to_arc();
         if signature.origin == Origin::User {
             state.occurrences.add_function(signature.span, id, &signature);
@@ -47,98 +46,32 @@ pub(super) fn declare(program: &mut Program, state: &mut State, files: Vec<ast::
     }
 }
 
-fn declare_record(program: &mut Program, diagnostics: &mut Diagnostics, record: &ast::Record) -> RecordId {
-    let ast::Name { symbol, span } = record.name;
-    let id = program.types.records.push(Record {
-        name: symbol,
-        module: None,
-        span,
-        fields: Vec::new(),
-        carries_secret: false,
-        has_syntax_error: record.has_syntax_error,
-    });
-    let scopes = &mut program.scopes;
-    let first_in_file = *scopes.files[span.file].names.records.entry(symbol).or_insert(id);
-    let duplicate = match program.sources[span.file].origin {
-        _ if first_in_file != id => Some(first_in_file),
-        Origin::User => export_user_record(program, id),
-        Origin::Prelude => scopes.prelude.records.insert(symbol, id),
-        Origin::Library => None,
-    };
-    if let Some(first) = duplicate {
-        report_duplicate(program, diagnostics, symbol, span, program.types.records[first].span);
-    }
+fn add_function(
+    program: &mut Program,
+    state: &mut State,
+    signature: Signature,
+    function: ast::Function,
+) -> FunctionId {
+    let id = program.signatures.push(signature.into());
+    program.bodies.push(None);
+    state.unchecked.insert(id, Box::new(function));
     id
 }
 
-/// Makes a record visible to every file. Records may share a name if their files are imported under
-/// different names; if that does not tell this one from another, the other is returned.
-fn export_user_record(program: &mut Program, id: RecordId) -> Option<RecordId> {
-    let (scopes, records) = (&mut program.scopes, &mut program.types.records);
-    let name = records[id].name;
-    let mut same_name = match scopes.ambiguous_records.get(&name) {
-        Some(earlier) => earlier.clone(),
-        None => vec![*scopes.program.records.entry(name).or_insert(id)],
-    };
-    if same_name == [id] {
-        return None;
-    }
-    let qualifier = |record: &Record| scopes.qualifier(record.span.file);
-    if let Some(&other) =
-        same_name.iter().find(|&&other| qualifier(&records[other]) == qualifier(&records[id]))
-    {
-        return Some(other);
-    }
-    same_name.push(id);
-    for &record in &same_name {
-        records[record].module = qualifier(&records[record]);
-    }
-    match same_name.iter().find(|&&record| records[record].module.is_none()) {
-        Some(&unqualified) => scopes.program.records.insert(name, unqualified),
-        None => scopes.program.records.swap_remove(&name),
-    };
-    scopes.ambiguous_records.insert(name, same_name);
-    None
-}
-
-fn define_fields(program: &mut Program, state: &mut State, id: RecordId, record: &ast::Record) {
-    let mut seen: HashMap<Symbol, Span> = HashMap::default();
-    for (name, annotation) in &record.fields {
-        let ty = TypeResolver { program, state, variables: &[], bounds: &[] }.resolve(annotation);
-        state.occurrences.add_name(name.span, ty, name.span);
-        let first = *seen.entry(name.symbol).or_insert(name.span);
-        if first == name.span {
-            program.types.records[id].fields.push(Field { name: name.symbol, ty, span: name.span });
-        } else if !record.has_syntax_error || ty != Ty::ERROR {
-            let message = format!("the field `{}` is declared twice", &program.symbols[name.symbol]);
-            state
-                .diagnostics
-                .error(Code::DuplicateField, name.span, message)
-                .label(first, "first declared here")
-                .fix("rename or remove one");
-        }
-    }
-}
-
-fn mark_secret_carriers(types: &mut Types) {
-    let mut containers: HashMap<RecordId, Vec<RecordId>> = HashMap::default();
-    let mut carriers = Vec::new();
-    for (id, record) in types.records.iter() {
-        for &Field { mut ty, .. } in &record.fields {
-            while let Type::List(inner) | Type::Map(_, inner) = types[ty] {
-                ty = inner;
-            }
-            match types[ty] {
-                Type::Secret(_) => carriers.push(id),
-                Type::Record(contained) => containers.entry(contained).or_default().push(id),
-                _ => {}
-            }
-        }
-    }
-    while let Some(id) = carriers.pop() {
-        types.records[id].carries_secret = true;
-        carriers.extend(containers.remove(&id).into_iter().flatten());
-    }
+/// The default of a parameter or a field is a constant that no scope has, with its owner's type variables.
+pub(super) fn declare_default(
+    program: &mut Program,
+    state: &mut State,
+    name: ast::Name,
+    value: ast::Expr,
+    ty: Ty,
+    (variables, bounds): (&[Symbol], &[Bound]),
+) -> FunctionId {
+    let function = ast::Function::bare(name, None, ast::Body::Constant(value));
+    let unnamed = check_signature(program, state, &function);
+    let signature =
+        Signature { result: ty, variables: variables.into(), bounds: bounds.into(), known: None, ..unnamed };
+    add_function(program, state, signature, function)
 }
 
 /// Library functions may share a name. The prelude's files share one namespace.
@@ -225,7 +158,7 @@ fn declare_user_function(
     }
 }
 
-fn report_duplicate(
+pub(super) fn report_duplicate(
     program: &Program,
     diagnostics: &mut Diagnostics,
     name: Symbol,

@@ -10,17 +10,19 @@ use crate::source::{Origin, Span};
 impl Checker<'_> {
     pub(super) fn require_effects_of(&mut self, callee: FunctionId, span: Span) {
         let effects = self.program.signatures[callee].effects;
-        self.effects_used = self.effects_used.with(effects);
+        self.frame.effects_used = self.frame.effects_used.with(effects);
         let missing = effects.without(self.frame.effects);
         if missing.is_empty() || self.signature.origin == Origin::Prelude {
             return;
         }
         let needs = format!("`{}` needs `{missing}`", self.program.name_of(callee));
         let (code, why, fix) = match self.frame.context {
-            Context::Function => return self.report_undeclared(&needs, missing, span),
-            Context::Lambda => {
-                (Code::UndeclaredEffect, "a function value has no effects", "use a `for` loop instead")
-            }
+            Context::Function | Context::Callback => return self.report_undeclared(&needs, missing, span),
+            Context::Lambda => (
+                Code::UndeclaredEffect,
+                "a stored function value has no effects",
+                "write it in the call of a library function, or use a `for` loop",
+            ),
             Context::Constant => {
                 (Code::UndeclaredEffect, "a constant has no effects", "move this `let` into a function")
             }

@@ -3,12 +3,13 @@
 use sabline_abi::Code;
 
 use super::body::{Checker, Context};
+use super::coerce::none;
 use crate::diagnostic::Suggestion;
-use crate::hir::{Expr, ExprKind, OnFailure};
+use crate::hir::{Expr, ExprKind, OnFailure, Operator};
 use crate::known::KnownItem;
 use crate::source::Span;
 use crate::syntax::ast;
-use crate::types::Ty;
+use crate::types::{RecordKind, Ty};
 
 /// A `try` or a `check`, which is passed down to the calls that it covers.
 pub(super) struct Handler {
@@ -36,20 +37,53 @@ impl Checker<'_> {
         })
     }
 
+    /// The failure of a function value is that of the call that it is passed to, and goes up unless it is handled.
+    pub(super) fn route_callback_failure(
+        &mut self,
+        handler: Option<&mut Handler>,
+        callback: Span,
+    ) -> OnFailure {
+        self.find_handler(handler).unwrap_or_else(|| {
+            if !self.note_passed_up() {
+                let fix = self.suggest_or_fail();
+                self.error(
+                    Code::MisplacedTry,
+                    callback,
+                    "this can fail, in a function that does not say `or fail`",
+                )
+                .fix(fix);
+            }
+            OnFailure::Propagated
+        })
+    }
+
+    /// Notes a failure that goes to the innermost `check` or to the caller. Gives whether that is allowed here.
+    pub(super) fn note_passed_up(&mut self) -> bool {
+        match &mut self.frame.check_has_try {
+            Some(has_try) => *has_try = true,
+            None => self.frame.has_failed = true,
+        }
+        self.allows_try()
+    }
+
     /// Finds what would handle a failure here, and notes that it was needed.
     pub(super) fn find_handler(&mut self, handler: Option<&mut Handler>) -> Option<OnFailure> {
         if let Some(handler) = handler {
             handler.was_needed = true;
             return Some(handler.on_failure);
         }
-        *self.frame.fallback_is_needed.as_mut()? = true;
-        Some(OnFailure::Caught)
+        if let Some(is_needed) = &mut self.frame.fallback_is_needed {
+            *is_needed = true;
+            return Some(OnFailure::Caught);
+        }
+        *self.frame.try_is_needed.as_mut()? = true;
+        self.note_passed_up().then_some(OnFailure::Propagated)
     }
 
     fn report_unhandled(&mut self, name: &str, span: Span) {
         let call = self.short_quote(span);
         let mut fixes: Vec<Suggestion> = vec![format!("give a fallback: `{call} else …`").into()];
-        if self.frame.context == Context::Function {
+        if matches!(self.frame.context, Context::Function | Context::Callback) {
             let also =
                 if self.allows_try() { String::new() } else { format!(", and {}", self.advise_or_fail()) };
             let mut pass_up = Suggestion::new(format!("pass it up: `try {call}`{also}"));
@@ -77,12 +111,11 @@ impl Checker<'_> {
         span: Span,
     ) -> Expr {
         let mut handler = Handler::new(OnFailure::Propagated);
+        let outer = self.frame.try_is_needed.replace(false);
         let checked = self.postfix_chain(operand, expected, Some(&mut handler));
+        handler.was_needed |= std::mem::replace(&mut self.frame.try_is_needed, outer) == Some(true);
         self.try_spans.insert(checked.span, span);
-        if self.allows_try() {
-            if let Some(has_try) = &mut self.frame.check_has_try {
-                *has_try = true;
-            }
+        if self.note_passed_up() {
             if !handler.was_needed {
                 self.report_needless(&checked, "try", Some(keyword.to(operand.span.at_start())));
             }
@@ -104,9 +137,9 @@ impl Checker<'_> {
         expected: Option<Ty>,
         span: Span,
     ) -> Expr {
-        let outer = self.frame.fallback_is_needed.replace(false);
-        let checked = self.value(attempt, expected);
-        if std::mem::replace(&mut self.frame.fallback_is_needed, outer) != Some(true) {
+        let (mut checked, can_fail) = self.attempt(attempt, expected);
+        let present = self.program.types.present(checked.ty);
+        if !can_fail && present.is_none() {
             if let ast::ExprKind::Try(keyword, operand) = &attempt.kind {
                 let fix = Suggestion::new("remove the `try`, so that a failure gives the fallback");
                 self.error(
@@ -119,8 +152,78 @@ impl Checker<'_> {
                 self.report_needless(&checked, "else", Some(attempt.span.at_end().to(fallback.span)));
             }
         }
-        let fallback = self.value_of(fallback, Some(checked.ty), &|| "the fallback".to_owned());
-        Expr { ty: checked.ty, kind: ExprKind::Fallback(Box::new([checked, fallback])), span }
+        let (fork, wanted) = (self.flow.fork(), present.unwrap_or(checked.ty));
+        let other = match &fallback.kind {
+            _ if self.is_none(fallback) && wanted != Ty::UNIT => {
+                none(self.program.types.optional(wanted), fallback.span)
+            }
+            _ if wanted != Ty::UNIT => self.value(fallback, Some(wanted)),
+            ast::ExprKind::Block(block) => {
+                let statements = self.block(block);
+                self.after(statements, Expr::zero(Ty::UNIT, span), fallback.span)
+            }
+            _ => self.expr(fallback, None),
+        };
+        let taken = self.flow.rewind(fork);
+        self.flow.join(vec![taken, Some(Vec::new())]);
+        self.report_arithmetic_beside_else([attempt, fallback], wanted);
+
+        // With a fallback that may be `none`, so may the result be.
+        let ty = if self.program.types.present(other.ty).is_some()
+            && self.program.types.present(wanted).is_none()
+        {
+            self.program.types.optional(wanted)
+        } else {
+            wanted
+        };
+        let other = self.convert(other, ty, "the fallback");
+        let either = |first: Expr, second| Expr {
+            ty: first.ty,
+            kind: ExprKind::Fallback(Box::new([first, second])),
+            span,
+        };
+        if present.is_none() {
+            return either(self.coerce(checked, ty), other);
+        }
+        if can_fail {
+            let absent = none(checked.ty, span);
+            checked = either(checked, absent);
+        }
+        self.unwrapping(checked, span, |checker, present| [checker.coerce(present, ty), other])
+    }
+
+    /// Checks something whose failure is caught, and gives whether it can fail.
+    pub(super) fn attempt(&mut self, attempt: &ast::Expr, expected: Option<Ty>) -> (Expr, bool) {
+        let outer = self.frame.fallback_is_needed.replace(false);
+        let mut checked = self.expr(attempt, expected);
+        // A member that is null is as absent as one that is missing.
+        if matches!(attempt.kind, ast::ExprKind::Index(_))
+            && self.is_user()
+            && self.program.types.is(checked.ty, RecordKind::Json)
+        {
+            checked = self.call_known(KnownItem::UnlessNull, vec![checked], attempt.span);
+        }
+        (checked, std::mem::replace(&mut self.frame.fallback_is_needed, outer) == Some(true))
+    }
+
+    /// In `total + m[k] else 0`, the fallback stands for the whole sum.
+    fn report_arithmetic_beside_else(&mut self, [attempt, fallback]: [&ast::Expr; 2], ty: Ty) {
+        let is_arithmetic = |side: &ast::Expr| side.bare_operator().is_some_and(Operator::is_arithmetic);
+        let starts_with_target = self.assignment_target.is_some_and(|target| {
+            let (target, text) = (self.program.sources.text(target), self.program.sources.text(attempt.span));
+            text.strip_prefix(target).is_some_and(|rest| rest.trim_start().starts_with('+'))
+        });
+        let side = match ty {
+            _ if !self.is_user() || ty == Ty::ERROR => None,
+            Ty::TEXT => Some(attempt).filter(|side| starts_with_target && is_arithmetic(side)),
+            _ => [attempt, fallback].into_iter().find(|side| is_arithmetic(side)),
+        };
+        if let Some(side) = side {
+            let written = self.short_quote(side.span);
+            self.error(Code::Ambiguous, side.span, "arithmetic beside `else` needs parentheses")
+                .fix("put them around the `else`, as in `total + (m[k] else 0)`")
+                .fix(format!("or, if the `else` is for all of it, write `({written})`"));
+        }
     }
 
     /// Reports a `try`, an `else` or a `check` of something that cannot fail. Removing `removable` fixes it.
@@ -165,7 +268,7 @@ impl Checker<'_> {
         fix.insert_after(self.declaration.head, " or fail")
     }
 
-    fn allows_try(&self) -> bool {
+    pub(super) fn allows_try(&self) -> bool {
         self.frame.can_fail || self.frame.check_has_try.is_some()
     }
 
@@ -175,7 +278,7 @@ impl Checker<'_> {
                 format!("add `or fail` to the signature of `{}`", self.spelling(self.declaration.name))
             }
             Context::Lambda => {
-                "a function value cannot fail: give a fallback with `else`, or use a `for` loop".to_owned()
+                "a stored function value cannot fail: give a fallback with `else`, or write it in the call of a library function".to_owned()
             }
             _ => "give a fallback with `else`".to_owned(),
         }

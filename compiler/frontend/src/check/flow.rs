@@ -1,6 +1,7 @@
 //! Tracks which local each name stands for at the point being checked.
 //!
 //! Names are function-scoped and `let` may change their type, so this depends on the path taken.
+//! A pattern, a counter or a function value's parameter starts a new generation of its name, which ends with its scope.
 //! Branches are undone from a log instead of being copied, which keeps long functions linear.
 
 use foldhash::HashMap;
@@ -10,18 +11,30 @@ use indexmap::IndexMap;
 use crate::hir::LocalId;
 use crate::source::{Span, Symbol};
 
+/// A name, and which generation of it.
+pub type Key = (Symbol, u32);
+
+/// A declaration that hides another, where a language with block scope would see the other again afterwards.
+#[derive(Clone, Copy, Debug)]
+pub struct Shadow {
+    block: u32,
+    pub span: Span,
+    pub is_counter: bool,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Binding {
     pub local: LocalId,
     /// Another local that the name stands for on some path.
     pub conflicting: Option<LocalId>,
     pub may_be_unset: bool,
+    shadow: Option<Shadow>,
     /// The value of [`Flow::clock`] at the oldest assignment that reaches here.
     since: usize,
 }
 
 /// How one path differs from a [`Fork`], or `None` if it never arrives.
-pub type BranchState = Option<Vec<(Symbol, Binding)>>;
+pub type BranchState = Option<Vec<(Key, Binding)>>;
 
 /// A point at which paths part, to which the state can be rewound.
 #[derive(Clone, Copy)]
@@ -45,10 +58,17 @@ struct ReadTracker {
 
 #[derive(Default)]
 pub struct Flow {
-    current: HashMap<Symbol, Binding>,
+    current: HashMap<Key, Binding>,
     /// The last `let` of each name in the text, on whichever path.
-    latest: HashMap<Symbol, LocalId>,
-    log: Vec<(Symbol, Option<Binding>)>,
+    latest: HashMap<Key, LocalId>,
+    log: Vec<(Key, Option<Binding>)>,
+    generations: HashMap<Symbol, u32>,
+    /// The open blocks, outermost first, each with its number and the names that it declares.
+    blocks: Vec<(u32, Vec<Key>)>,
+    /// The declarations of each name in the open blocks.
+    declarations: HashMap<Key, Vec<Shadow>>,
+    /// For numbering blocks and generations.
+    last_number: u32,
     trackers: Vec<ReadTracker>,
     /// How many loops and function values have been entered so far.
     clock: usize,
@@ -56,15 +76,79 @@ pub struct Flow {
 }
 
 impl Flow {
+    pub fn key(&self, name: Symbol) -> Key {
+        (name, self.generations.get(&name).copied().unwrap_or(0))
+    }
+
     pub fn lookup(&self, name: Symbol) -> Option<Binding> {
+        let key = self.key(name);
         let unset = || {
-            Some(Binding { local: *self.latest.get(&name)?, conflicting: None, may_be_unset: true, since: 0 })
+            Some(Binding {
+                local: *self.latest.get(&key)?,
+                conflicting: None,
+                may_be_unset: true,
+                shadow: None,
+                since: 0,
+            })
         };
-        self.current.get(&name).copied().or_else(unset)
+        self.current.get(&key).copied().or_else(unset)
     }
 
     pub fn names(&self) -> impl Iterator<Item = Symbol> {
-        self.latest.keys().copied()
+        self.latest.keys().filter(|&&key| self.key(key.0) == key).map(|key| key.0)
+    }
+
+    /// Makes the name a new one, until [`Flow::end_generation`] gets the key that this gives.
+    pub fn start_generation(&mut self, name: Symbol) -> Key {
+        self.last_number += 1;
+        (name, self.generations.insert(name, self.last_number).unwrap_or(0))
+    }
+
+    pub fn end_generation(&mut self, (name, outer): Key) {
+        self.generations.insert(name, outer);
+    }
+
+    pub fn open_block(&mut self) {
+        self.last_number += 1;
+        self.blocks.push((self.last_number, Vec::new()));
+    }
+
+    pub fn close_block(&mut self) {
+        for key in self.blocks.pop().into_iter().flat_map(|(_, keys)| keys) {
+            self.declarations.get_mut(&key).and_then(Vec::pop);
+        }
+    }
+
+    /// Notes a `let` or the like in the innermost block.
+    pub fn declare(&mut self, name: Symbol, span: Span) {
+        let key = self.key(name);
+        let Some((block, keys)) = self.blocks.last_mut() else { return };
+        let declarations = self.declarations.entry(key).or_default();
+        if declarations.last().is_none_or(|last| last.block != *block) {
+            declarations.push(Shadow { block: *block, span, is_counter: false });
+            keys.push(key);
+        }
+    }
+
+    /// After a loop, makes it an error to read the name of its counter, until that name is set again.
+    pub fn retire_counter(&mut self, name: Symbol, counter: LocalId, span: Span) {
+        let key = self.key(name);
+        let local = *self.latest.entry(key).or_insert(counter);
+        let binding = self.lookup(name).unwrap_or(Binding {
+            local,
+            conflicting: None,
+            may_be_unset: true,
+            shadow: None,
+            since: 0,
+        });
+        self.set(key, Binding { shadow: Some(Shadow { block: 0, span, is_counter: true }), ..binding });
+    }
+
+    /// The declaration that gave a binding its value, if its block has ended and it hid another.
+    pub fn ended_shadow(&self, binding: Binding) -> Option<Shadow> {
+        binding
+            .shadow
+            .filter(|shadow| self.blocks.binary_search_by_key(&shadow.block, |&(number, _)| number).is_err())
     }
 
     pub fn note_read(&mut self, read: OuterRead) {
@@ -75,11 +159,14 @@ impl Flow {
     }
 
     pub fn assign(&mut self, name: Symbol, local: LocalId) {
-        self.latest.insert(name, local);
-        self.set(name, Binding { local, conflicting: None, may_be_unset: false, since: self.clock });
+        let key = self.key(name);
+        let shadow =
+            self.declarations.get(&key).filter(|open| open.len() > 1).and_then(|open| open.last().copied());
+        self.latest.insert(key, local);
+        self.set(key, Binding { local, conflicting: None, may_be_unset: false, shadow, since: self.clock });
     }
 
-    fn set(&mut self, name: Symbol, binding: Binding) {
+    fn set(&mut self, name: Key, binding: Binding) {
         self.log.push((name, self.current.insert(name, binding)));
     }
 
@@ -111,7 +198,7 @@ impl Flow {
     }
 
     /// Goes back to a fork as if the text since had never been seen.
-    pub fn forget(&mut self, fork: Fork, latest_before: Vec<(Symbol, Option<LocalId>)>) {
+    pub fn forget(&mut self, fork: Fork, latest_before: Vec<(Key, Option<LocalId>)>) {
         self.rewind(fork);
         for (name, local) in latest_before.into_iter().rev() {
             match local {
@@ -122,24 +209,24 @@ impl Flow {
     }
 
     pub fn latest(&self, name: Symbol) -> Option<LocalId> {
-        self.latest.get(&name).copied()
+        self.latest.get(&self.key(name)).copied()
     }
 
     /// Continues from the current point along any one of these paths.
     pub fn join(&mut self, paths: Vec<BranchState>) {
         let arriving = paths.iter().flatten().count();
         self.is_unreachable |= arriving == 0;
-        let mut merged: IndexMap<Symbol, (Binding, usize), RandomState> = IndexMap::default();
+        let mut merged: IndexMap<Key, (Binding, usize), RandomState> = IndexMap::default();
         for (name, binding) in paths.into_iter().flatten().flatten() {
             merged
                 .entry(name)
-                .and_modify(|(so_far, count)| (*so_far, *count) = (merge(*so_far, binding), *count + 1))
+                .and_modify(|(so_far, count)| (*so_far, *count) = (self.merge(*so_far, binding), *count + 1))
                 .or_insert((binding, 1));
         }
         for (name, (binding, count)) in merged {
             let binding = match self.current.get(&name) {
                 _ if count == arriving => binding,
-                Some(&before) => merge(before, binding),
+                Some(&before) => self.merge(before, binding),
                 None => Binding { may_be_unset: true, since: 0, ..binding },
             };
             self.set(name, binding);
@@ -160,16 +247,17 @@ impl Flow {
         }
         reads
     }
-}
 
-fn merge(first: Binding, second: Binding) -> Binding {
-    Binding {
-        local: second.local,
-        conflicting: Some(first.local)
-            .filter(|&local| local != second.local)
-            .or(first.conflicting)
-            .or(second.conflicting),
-        may_be_unset: first.may_be_unset || second.may_be_unset,
-        since: first.since.min(second.since),
+    fn merge(&self, first: Binding, second: Binding) -> Binding {
+        Binding {
+            local: second.local,
+            conflicting: Some(first.local)
+                .filter(|&local| local != second.local)
+                .or(first.conflicting)
+                .or(second.conflicting),
+            may_be_unset: first.may_be_unset || second.may_be_unset,
+            shadow: self.ended_shadow(first).or(second.shadow).or(first.shadow),
+            since: first.since.min(second.since),
+        }
     }
 }

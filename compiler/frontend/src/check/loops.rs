@@ -5,10 +5,10 @@ use sabline_abi::Code;
 use super::body::{Checker, error_expr};
 use super::flow::{BranchState, Fork};
 use crate::diagnostic::Suggestion;
-use crate::hir::{self, Block, Expr, For, LocalId, Sequence, StatementKind, While};
+use crate::hir::{Block, Expr, For, Sequence, StatementKind, While};
 use crate::known::KnownItem;
 use crate::syntax::ast::{self, LoopHead};
-use crate::types::{Ty, Type};
+use crate::types::{RecordKind, Ty, Type};
 
 pub(super) struct LoopExits {
     fork: Fork,
@@ -22,6 +22,20 @@ struct Iteration {
     body: Block,
 }
 
+struct Header {
+    /// Where the code that repeats starts.
+    start: u32,
+    is_endless: bool,
+    /// The names that are new in the body.
+    fresh: Vec<ast::Name>,
+}
+
+impl Header {
+    fn at(start: u32) -> Header {
+        Header { start, is_endless: false, fresh: Vec::new() }
+    }
+}
+
 impl Checker<'_> {
     pub(super) fn loop_(
         &mut self,
@@ -29,21 +43,32 @@ impl Checker<'_> {
         invariants: &[ast::Expr],
         body: &ast::Block,
     ) -> StatementKind {
-        let (condition, Iteration { invariants, body }, ()) = match head {
+        let start = body.statements.first().map_or(body.end, |first| first.span).start;
+        let (condition, Iteration { invariants, body }) = match head {
             LoopHead::Range { name, from, to } => {
-                return StatementKind::For(Box::new(self.range(*name, [from, to], invariants, body)));
+                return StatementKind::For(Box::new(self.range(*name, [from, to], invariants, body, start)));
             }
-            LoopHead::Each { name, items } => {
-                return StatementKind::For(Box::new(self.each(*name, items, invariants, body)));
+            LoopHead::Each { pattern, items } => {
+                return StatementKind::For(Box::new(self.each(pattern, items, invariants, body, start)));
             }
             LoopHead::While(condition) => {
                 let is_endless = matches!(condition.kind, ast::ExprKind::Bool(true));
-                let head = |checker: &mut Self| checker.condition(condition, "while");
-                self.iterations(invariants, body, is_endless, head, |_| ())
+                let header =
+                    Header { start: condition.span.start, is_endless, fresh: self.bound_by(condition) };
+                self.iterations(
+                    invariants,
+                    body,
+                    header,
+                    |checker| checker.test(condition, "while"),
+                    |checker, (test, matched), out| {
+                        out.extend(checker.bind_matched(matched.bindings));
+                        test
+                    },
+                )
             }
             LoopHead::Error(variables) => {
                 self.syntax_error(variables);
-                self.iterations(invariants, body, false, |_| error_expr(body.end), |_| ())
+                self.iterations(invariants, body, Header::at(start), |_| (), |_, (), _| error_expr(body.end))
             }
         };
         StatementKind::While(Box::new(While {
@@ -55,32 +80,41 @@ impl Checker<'_> {
         }))
     }
 
-    /// Checks a loop's body. `head` checks what runs before each iteration, and `tail` what runs after.
-    fn iterations<Head, Tail>(
+    /// Checks a loop's body. `test` checks what runs before each iteration, and `bind` declares the loop's variables.
+    fn iterations<Test, Head>(
         &mut self,
         invariants: &[ast::Expr],
         body: &ast::Block,
-        is_endless: bool,
-        head: impl FnOnce(&mut Self) -> Head,
-        tail: impl FnOnce(&mut Self) -> Tail,
-    ) -> (Head, Iteration, Tail) {
+        Header { start, is_endless, fresh }: Header,
+        test: impl FnOnce(&mut Self) -> Test,
+        bind: impl FnOnce(&mut Self, Test, &mut Block) -> Head,
+    ) -> (Head, Iteration) {
         let fork = self.flow.fork();
         self.flow.track_reads();
+        self.frame.loop_starts.push(start);
         let invariants = self.contracts(invariants);
-        let head = head(self);
         self.frame.loops.push(LoopExits { fork, breaks: Vec::new(), continues: Vec::new() });
-        let body = self.block(body);
+        let test = test(self);
+        let (head, body) = self.scoped(&fresh, |checker| {
+            let mut statements = Vec::new();
+            let head = bind(checker, test, &mut statements);
+            statements.extend(checker.block(body));
+            (head, statements)
+        });
+        self.frame.loop_starts.pop();
         let LoopExits { breaks: mut exits, mut continues, .. } =
             self.frame.loops.pop().expect("pushed above");
         continues.push(self.flow.rewind(fork));
         self.flow.join(continues);
-        let tail = tail(self);
 
         // The next iteration starts from here, so each name that this one read must still have its type.
         for read in self.flow.take_reads() {
             let Some(next) = self.flow.lookup(read.name).filter(|_| !self.flow.is_unreachable) else {
                 continue;
             };
+            if self.report_ended_shadow(next, read.name, read.span) {
+                continue;
+            }
             if let Some(conflicting) = [Some(next.local), next.conflicting]
                 .into_iter()
                 .flatten()
@@ -97,7 +131,7 @@ impl Checker<'_> {
             exits.push(next_iteration);
         }
         self.flow.join(exits);
-        (head, Iteration { invariants, body }, tail)
+        (head, Iteration { invariants, body })
     }
 
     fn range(
@@ -106,26 +140,24 @@ impl Checker<'_> {
         ends: [&ast::Expr; 2],
         invariants: &[ast::Expr],
         body: &ast::Block,
+        start: u32,
     ) -> For {
-        let from = self.range_end(ends[0]);
-        let variable = self.declare(name, Ty::INT);
-        let to = self.range_end(ends[1]);
-        let (_, Iteration { invariants, body }, last) =
-            self.iterations(invariants, body, false, |_| (), |checker| checker.read(name));
-        let what = || "the loop's variable, after each iteration,".to_owned();
-        if let Some(last) = last
-            && let Some(error) = self.require(Ty::INT, &last, Code::TypeMismatch, &what)
-        {
-            error.drop_edits();
-        }
-        let (reevaluates_operand, body_sets_variable) = self.body_dependencies(&to, variable, &body);
-        let sequence = Sequence::Range([from, to]);
+        let ([from, to], writes) = (ends.map(|end| self.range_end(end)), self.frame.writes.len());
+        let (variable, Iteration { invariants, body }) = self.scoped(&[name], |checker| {
+            let counter = checker.declare(name, Ty::INT);
+            checker.frame.counters.push(counter);
+            let ((), iteration) =
+                checker.iterations(invariants, body, Header::at(start), |_| (), |_, (), _| ());
+            checker.frame.counters.pop();
+            (counter, iteration)
+        });
+        self.flow.retire_counter(name.symbol, variable, name.span);
+        self.report_moving_end(&to, writes);
         For {
             variable,
             variable_span: name.span,
-            sequence,
-            reevaluates_operand,
-            body_sets_variable,
+            sequence: Sequence::Range([from, to]),
+            reevaluates_operand: false,
             invariants,
             body,
         }
@@ -143,40 +175,70 @@ impl Checker<'_> {
 
     fn each(
         &mut self,
-        name: ast::Name,
+        pattern: &ast::Pattern,
         items: &ast::Expr,
         invariants: &[ast::Expr],
         body: &ast::Block,
+        start: u32,
     ) -> For {
-        let mut items = self.value(items, None);
+        let operand = self.value(items, None);
+        let (items, writes) = (self.as_list(operand, pattern), self.frame.writes.len());
         let item_type = match self.program.types[items.ty] {
-            Type::List(item) | Type::Map(item, _) => item,
+            Type::List(item) => item,
             _ => self.report_iteration(&items),
         };
-        let declare = |checker: &mut Self| {
-            let item = checker.declare(name, item_type);
-            checker.note_secret(item, |checker| checker.secret_origin(&items));
+        let bind = |checker: &mut Self, (), out: &mut Block| {
+            let item = match pattern.kind {
+                ast::PatternKind::Name(name) => checker.declare(name, item_type),
+                _ => checker.temporary(item_type, pattern.span),
+            };
+            checker.note_origin(item, &items);
+            if !matches!(pattern.kind, ast::PatternKind::Name(_)) {
+                checker.destructure(pattern, checker.read_temporary(item, pattern.span), out);
+            }
             item
         };
-        let (variable, Iteration { invariants, body }, ()) =
-            self.iterations(invariants, body, false, declare, |_| ());
-
-        let (mut reevaluates_operand, body_sets_variable) = self.body_dependencies(&items, variable, &body);
-        // `for key in map` goes through the keys that the map has at the start.
-        if let Type::Map(..) = self.program.types[items.ty] {
-            let span = items.span;
-            (items, reevaluates_operand) = (self.call_known(KnownItem::Keys, vec![items], span), false);
-        }
-        let sequence = Sequence::Items(items);
+        let (variable, Iteration { invariants, body }) =
+            self.iterations(invariants, body, Header::at(start), |_| (), bind);
+        let reevaluates_operand = self.check_list_operand(&items, writes);
         For {
             variable,
-            variable_span: name.span,
-            sequence,
+            variable_span: pattern.span,
+            sequence: Sequence::Items(items),
             reevaluates_operand,
-            body_sets_variable,
             invariants,
             body,
         }
+    }
+
+    /// What a `for` goes through: a map's keys or entries, or the items of a set, bytes or JSON, as they are now.
+    fn as_list(&mut self, operand: Expr, pattern: &ast::Pattern) -> Expr {
+        let (types, span) = (&self.program.types, operand.span);
+        let is_pair = matches!(pattern.kind, ast::PatternKind::Tuple(_));
+        let item = match types[operand.ty] {
+            Type::Map(key, _) if is_pair && types.is(key, RecordKind::Tuple) => {
+                let map = self.short_quote(span);
+                let fix = format!("write `for key, value in entries({map})`, or `for a, b in keys({map})`");
+                self.error(
+                    Code::Ambiguous,
+                    pattern.span,
+                    "the map's keys are tuples, so this could take apart a key or an entry",
+                )
+                .fix(fix);
+                return error_expr(span);
+            }
+            Type::Map(..) if is_pair => KnownItem::Entries,
+            Type::Map(..) => KnownItem::Keys,
+            _ if is_pair && types.is(operand.ty, RecordKind::Json) => KnownItem::Entries,
+            _ if [RecordKind::Set, RecordKind::Bytes, RecordKind::Json]
+                .iter()
+                .any(|&kind| types.is(operand.ty, kind)) =>
+            {
+                KnownItem::Iterated
+            }
+            _ => return operand,
+        };
+        self.call_known(item, vec![operand], span)
     }
 
     fn report_iteration(&mut self, items: &Expr) -> Ty {
@@ -184,7 +246,7 @@ impl Checker<'_> {
             self.report_branch(items, "for");
         } else if items.ty != Ty::ERROR {
             let message =
-                format!("`for` walks a list or a map's keys, but this is {}", self.describe_type(items.ty));
+                format!("`for` walks a list, a set or a map, but this is {}", self.describe_type(items.ty));
             let span = self.written_span(items);
             let written = self.program.sources.quote(span);
             let fix: Suggestion = match items.ty {
@@ -192,6 +254,7 @@ impl Checker<'_> {
                     "walk `chars({written})`, `lines({written})`, or for a JSON array `try json_items({written}, \"\")`"
                 ).into(),
                 Ty::INT => Suggestion::new(format!("count with `0 to {written}`")).insert_before(span, "0 to "),
+                ty if self.program.types.present(ty).is_some() => format!("write `{written} else []`").into(),
                 _ => "put the values in a list".into(),
             };
             self.error(Code::TypeMismatch, items.span, message).fix(fix);
@@ -199,16 +262,8 @@ impl Checker<'_> {
         Ty::ERROR
     }
 
-    /// Gives [`For::reevaluates_operand`] and [`For::body_sets_variable`]. An operand with effects is
-    /// evaluated only once.
-    fn body_dependencies(&self, operand: &Expr, variable: LocalId, body: &Block) -> (bool, bool) {
-        let mut assigned = hir::assigned_in(body);
-        let body_sets_variable = assigned.contains(&variable);
-        assigned.push(variable);
-        let has_effect = |expr: &Expr| {
-            expr.as_call().is_some_and(|(id, _)| !self.program.signatures[id].effects.is_empty())
-        };
-        (operand.reads_any(&assigned) && !operand.any(&has_effect), body_sets_variable)
+    pub(super) fn continue_count(&self) -> usize {
+        self.frame.loops.last().map_or(0, |exits| exits.continues.len())
     }
 
     /// `break` or `continue`, unless the program has a variable or a function of that name.

@@ -6,15 +6,30 @@
 mod annotation;
 mod arguments;
 mod body;
+mod branch;
 mod call;
+mod coerce;
+mod construct;
 mod declare;
+mod declare_types;
 mod effect;
+mod exhaustive;
 mod expression;
 mod failure;
 mod flow;
+mod format;
+mod hoist;
+mod index;
+mod inout;
 mod lambda;
+mod literal;
+mod loop_operand;
 mod loops;
+mod lost_update;
+mod method;
 mod operator;
+mod pattern;
+mod place;
 mod recursion;
 mod report;
 mod secret;
@@ -22,6 +37,7 @@ mod signature;
 mod statement;
 mod suggest;
 mod suggest_conversion;
+mod update;
 
 use foldhash::HashMap;
 
@@ -30,7 +46,9 @@ use crate::hir::FunctionId;
 use crate::overload::Selector;
 use crate::position::Occurrences;
 use crate::program::Program;
+use crate::source::{Span, Symbol};
 use crate::syntax::ast;
+use crate::types::RecordId;
 
 /// Adds the files' records, signatures and bodies to the program.
 pub fn check(
@@ -54,6 +72,10 @@ struct State {
     occurrences: Occurrences,
     unparsed: ast::UnparsedNames,
     overloads: Selector,
+    /// The program's own variants by name, each with its enum and its number.
+    variants: HashMap<Symbol, Vec<(RecordId, usize)>>,
+    /// See [`ast::File::short_comments`].
+    short_comments: HashMap<Span, Span>,
     /// The functions whose bodies are still to be checked. A constant is checked at its first use,
     /// since its value gives its type.
     unchecked: HashMap<FunctionId, Box<ast::Function>>,

@@ -3,13 +3,12 @@
 use sabline_abi::Code;
 
 use super::body::{Checker, Context, error_expr, fits};
-use super::expression::needs_context;
 use super::lambda::expression_callable;
 use crate::hir::{Expr, ExprKind, Operator};
 use crate::known::KnownItem;
 use crate::source::Span;
 use crate::syntax::ast;
-use crate::types::{Bound, Ty, Type};
+use crate::types::{Bound, RecordKind, TAG, Ty, Type};
 
 impl Checker<'_> {
     pub(super) fn not(&mut self, operand: &ast::Expr, span: Span) -> Expr {
@@ -41,14 +40,49 @@ impl Checker<'_> {
         if matches!(operator, Operator::And | Operator::Or) {
             return self.logical(operator, left, right, span);
         }
-        let operands = if needs_context(left) && !needs_context(right) {
+        let is_equality = matches!(operator, Operator::Equal | Operator::NotEqual);
+        if let Some(subject) = [(left, right), (right, left)]
+            .into_iter()
+            .find_map(|(subject, other)| (is_equality && self.is_none(other)).then_some(subject))
+        {
+            return self.compare_with_none(operator, subject, span);
+        }
+        let operands = if self.needs_context(left) && !self.needs_context(right) {
             let right = self.value(right, None);
             [self.value(left, Some(right.ty)), right]
         } else {
             let left = self.value(left, None);
-            let expected = Some(left.ty).filter(|_| needs_context(right));
+            // The hint also tells whose variant a bare name is.
+            let expected = Some(left.ty).filter(|_| {
+                self.needs_context(right) || is_equality && !self.program.types.carries_secret(left.ty)
+            });
             [left, self.value(right, expected)]
         };
+        self.operate(operator, operands, span)
+    }
+
+    /// Whether an optional has a value is no secret, as a list's length is none.
+    fn compare_with_none(&mut self, operator: Operator, subject: &ast::Expr, span: Span) -> Expr {
+        let subject = self.value(subject, None);
+        let types = &self.program.types;
+        if types.present(subject.ty).is_none() && !types.is(subject.ty, RecordKind::Json) {
+            if subject.ty != Ty::ERROR {
+                let message = format!("{} is never `none`", self.describe_type(subject.ty));
+                self.error(Code::TypeMismatch, span, message)
+                    .fix("only a `T?` can be; test for a key with `key in map`");
+            }
+            return error_expr(span);
+        }
+        let tag = self.field_of(subject, TAG, span);
+        Expr { span, ..Expr::test(operator, tag, Expr::int(0, span)) }
+    }
+
+    pub(super) fn is_variant(&mut self, value: Expr, variant: usize) -> Expr {
+        let span = value.span;
+        Expr::test(Operator::Equal, self.field_of(value, TAG, span), Expr::int(variant as i64, span))
+    }
+
+    pub(super) fn operate(&mut self, operator: Operator, operands: [Expr; 2], span: Span) -> Expr {
         if operands.iter().any(|operand| operand.ty == Ty::ERROR) {
             return error_expr(span);
         }
@@ -57,7 +91,11 @@ impl Checker<'_> {
         {
             return self.join(operands.into(), span);
         }
-        self.apply_or_defer(operands, span, |checker, mut operands| {
+        self.apply_or_defer(operands, span, |checker, operands| {
+            let mut operands = checker.balanced(operator, operands);
+            if let Some(item) = checker.function_for(operator, &operands) {
+                return checker.call_known(item, operands.into(), span);
+            }
             if matches!(operator, Operator::Equal | Operator::NotEqual) && operands[0].ty != operands[1].ty {
                 operands = operands.map(|operand| checker.reveal_items(operand));
             }
@@ -68,9 +106,34 @@ impl Checker<'_> {
         })
     }
 
+    /// Converts one operand to the other's type, where that is allowed.
+    fn balanced(&mut self, operator: Operator, [left, right]: [Expr; 2]) -> [Expr; 2] {
+        let converts = |ty| ty == Ty::FLOAT || matches!(operator, Operator::Equal | Operator::NotEqual);
+        let right = if converts(left.ty) { self.coerce(right, left.ty) } else { right };
+        let left = if converts(right.ty) { self.coerce(left, right.ty) } else { left };
+        self.unifies(left.ty, right.ty);
+        [left, right].map(|operand| Expr { ty: self.settled(operand.ty), ..operand })
+    }
+
+    /// The prelude function that an operator stands for, if any.
+    fn function_for(&self, operator: Operator, [left, right]: &[Expr; 2]) -> Option<KnownItem> {
+        match operator {
+            _ if left.ty != right.ty => None,
+            Operator::Add if self.program.types.is(left.ty, RecordKind::Bytes) => Some(KnownItem::Append),
+            // The library shifts as the machine does.
+            Operator::ShiftLeft if self.is_user() && left.ty == Ty::INT => Some(KnownItem::ShiftedLeft),
+            Operator::ShiftRight if self.is_user() && left.ty == Ty::INT => Some(KnownItem::ShiftedRight),
+            _ => None,
+        }
+    }
+
     fn result_of(&self, operator: Operator, left: Ty, right: Ty) -> Option<Ty> {
         use Operator::*;
-        let is_ordered = self.program.types.satisfies(left, Bound::Ordered, &self.signature.bounds);
+        // These sort, but `a < b < c` and `none < 1` are mistakes.
+        let is_mistake = left == Ty::BOOL
+            || [RecordKind::Optional, RecordKind::Set].iter().any(|&kind| self.program.types.is(left, kind));
+        let is_ordered =
+            !is_mistake && self.program.types.satisfies(left, Bound::Ordered, &self.signature.bounds);
         match operator {
             Multiply if self.is_money(left) && right == Ty::INT => Some(left),
             Multiply if left == Ty::INT && self.is_money(right) => Some(right),

@@ -2,7 +2,7 @@
 
 use sabline_abi::Code;
 
-use super::body::{Checker, fits};
+use super::body::Checker;
 use crate::diagnostic::Diagnostic;
 use crate::hir::Expr;
 use crate::source::{Origin, Span};
@@ -17,7 +17,7 @@ impl Checker<'_> {
         code: Code,
         what: &dyn Fn() -> String,
     ) -> Option<&mut Diagnostic> {
-        if fits(expected, value.ty) {
+        if self.unifies(expected, value.ty) {
             return None;
         }
         let [wanted, found] = [expected, value.ty].map(|ty| self.describe_type(ty));

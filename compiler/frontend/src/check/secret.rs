@@ -55,7 +55,10 @@ impl Checker<'_> {
             return error_expr(span);
         }
         let callable = expression_callable(Vec::new(), self.forced(value));
-        let computation = self.lambda_of(Lambda { captures: captures.clone(), callable }, span);
+        let computation = self.lambda_of(
+            Lambda { captures: captures.clone(), can_fail: false, has_effects: false, callable },
+            span,
+        );
         let deferred = self.call_known(KnownItem::Defer, vec![computation], span);
         let ty = deferred.ty;
         Expr { kind: ExprKind::Bind(captures, operands.into_iter().chain([deferred]).collect()), ty, span }

@@ -4,6 +4,7 @@ use sabline_abi::{Code, Effect, Effects};
 
 use super::State;
 use super::annotation::{TypeResolver, is_built_in_type};
+use super::inout::outcome_type;
 use crate::attribute::FunctionAttribute;
 use crate::diagnostic::Diagnostics;
 use crate::program::Program;
@@ -21,13 +22,17 @@ pub(super) fn check_signature(
     let variables: Vec<_> = function.type_variables.iter().map(|(variable, _)| variable.symbol).collect();
     let bounds = bounds(program, &mut state.diagnostics, function);
     let mut resolver = TypeResolver { program, state, variables: &variables, bounds: &bounds };
-    let param = |(name, annotation): &(ast::Name, ast::Type)| Param {
+    let param = |ast::TypedName { name, ty, is_inout, .. }: &ast::TypedName| Param {
         name: name.symbol,
-        ty: resolver.resolve(annotation),
-        span: name.span.to(annotation.span),
+        ty: resolver.resolve(ty),
+        is_inout: *is_inout,
+        default: None,
+        span: name.span.to(ty.span),
     };
-    let params = function.callable.params.iter().map(param).collect();
+    let params: Vec<_> = function.callable.params.iter().map(param).collect();
     let result = function.callable.result.as_ref().map_or(Ty::UNIT, |result| resolver.resolve(result));
+
+    let outcome = outcome_type(program, &params, result, function.can_fail);
 
     let diagnostics = &mut state.diagnostics;
     let mut signature = Signature {
@@ -41,6 +46,7 @@ pub(super) fn check_signature(
         result,
         effects: effects(program, diagnostics, function),
         can_fail: function.can_fail,
+        outcome,
         is_constant: matches!(function.callable.body, ast::Body::Constant(_)),
         has_syntax_error: function.signature_errors != SignatureErrors::None,
         marks: Vec::new(),
@@ -67,8 +73,14 @@ fn bounds(program: &Program, diagnostics: &mut Diagnostics, function: &ast::Func
     };
     let is_user = program.sources[function.name.span.file].origin == Origin::User;
     let implied = |variable: ast::Name| {
-        let is_currency = function.callable.params.iter().any(|(_, ty)| has_money_of(ty, variable.symbol));
-        if is_user && is_currency { Bound::Currency } else { Bound::Any }
+        let is_currency =
+            function.callable.params.iter().any(|param| has_money_of(&param.ty, variable.symbol));
+        let is_key = function.callable.params.iter().any(|param| has_key(&param.ty, variable.symbol));
+        match (is_user, is_currency, is_key) {
+            (true, true, _) => Bound::Currency,
+            (true, _, true) => Bound::Ordered,
+            _ => Bound::Any,
+        }
     };
     function
         .type_variables
@@ -77,16 +89,25 @@ fn bounds(program: &Program, diagnostics: &mut Diagnostics, function: &ast::Func
         .collect()
 }
 
+/// Whether the type is a map that has the variable as its key.
+fn has_key(ty: &ast::Type, variable: Symbol) -> bool {
+    matches!(&ty.kind, TypeKind::Map(key, _) if matches!(&key.kind, TypeKind::Named(path, _) if path.name.symbol == variable))
+}
+
 fn has_money_of(ty: &ast::Type, currency: Symbol) -> bool {
     match &ty.kind {
         TypeKind::Money(name) => name.symbol == currency,
-        TypeKind::List(inner) | TypeKind::Secret(inner) | TypeKind::Map(_, inner) => {
-            has_money_of(inner, currency)
-        }
+        TypeKind::List(inner)
+        | TypeKind::Secret(inner)
+        | TypeKind::Optional(inner)
+        | TypeKind::Map(_, inner) => has_money_of(inner, currency),
         TypeKind::Function(params, result) => {
             params.iter().chain(result.as_deref()).any(|part| has_money_of(part, currency))
         }
-        TypeKind::Named(_) | TypeKind::Error => false,
+        TypeKind::Named(_, parts) | TypeKind::Tuple(parts) => {
+            parts.iter().any(|part| has_money_of(part, currency))
+        }
+        TypeKind::Error => false,
     }
 }
 

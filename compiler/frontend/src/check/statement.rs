@@ -1,19 +1,33 @@
-//! Checks statements other than loops.
+//! Checks statements other than loops, branches and updates.
 
 use sabline_abi::Code;
 
 use super::body::{Checker, Context, error_expr, fits};
-use super::failure::Handler;
+use super::branch::Tail;
 use super::suggest;
 use crate::attribute::FunctionAttribute;
 use crate::diagnostic::Suggestion;
-use crate::hir::{Block, Expr, OnFailure, Statement, StatementKind};
+use crate::hir::{Block, Expr, ExprKind, Statement, StatementKind};
 use crate::source::{Origin, Span};
 use crate::syntax::{ast, foreign};
 use crate::types::Ty;
 
 impl Checker<'_> {
     pub(super) fn block(&mut self, block: &ast::Block) -> Block {
+        self.block_for(block, None)
+    }
+
+    /// With `tail`, the block's last statement gives a value.
+    pub(super) fn block_for(&mut self, block: &ast::Block, tail: Option<&mut Tail>) -> Block {
+        let (writes, continues) = (self.frame.writes.len(), self.continue_count());
+        let checked = self.scoped(&[], |checker| checker.statements(block, tail));
+        if self.flow.is_unreachable && self.continue_count() == continues {
+            self.note_writes_leave_loop(writes);
+        }
+        checked
+    }
+
+    fn statements(&mut self, block: &ast::Block, mut tail: Option<&mut Tail>) -> Block {
         let mut checked = Vec::with_capacity(block.statements.len());
         let mut statements = block.statements.iter().peekable();
         while let Some(statement) = statements.next() {
@@ -23,7 +37,7 @@ impl Checker<'_> {
                 match &next.kind {
                     ast::StatementKind::Assign { name, value } => {
                         self.report_foreign_let(keyword);
-                        checked.push(Statement { kind: self.let_(*name, None, value), span: next.span });
+                        self.let_(&ast::Pattern::name(*name), None, value, &mut checked);
                         statements.next();
                         continue;
                     }
@@ -31,25 +45,56 @@ impl Checker<'_> {
                     _ => {}
                 }
             }
-            checked.push(self.statement(statement));
+            let gives_value = matches!(
+                statement.kind,
+                ast::StatementKind::Expr(_)
+                    | ast::StatementKind::If { .. }
+                    | ast::StatementKind::Match { .. }
+                    | ast::StatementKind::Check { .. }
+            );
+            let tail = tail.take_if(|_| gives_value && statements.peek().is_none());
+            if let (Some(_), Some(Statement { kind: StatementKind::Discard(previous), .. })) =
+                (&tail, checked.last())
+                && previous.ty != Ty::UNIT
+            {
+                self.report_stray(statement.span, None);
+            }
+            self.statement(statement, tail, &mut checked);
+        }
+        if tail.is_some() && !self.flow.is_unreachable && !self.frame.has_syntax_error {
+            self.error(Code::NoResult, block.end, "this block gives no value")
+                .fix("end it with an expression, or leave with `return`, `fail`, `continue` or `break`");
         }
         checked
     }
 
-    fn statement(&mut self, statement: &ast::Statement) -> Statement {
+    fn statement(&mut self, statement: &ast::Statement, tail: Option<&mut Tail>, out: &mut Block) {
         let mut span = statement.span;
         let kind = match &statement.kind {
-            ast::StatementKind::Let { name, annotation, value } => {
-                self.let_(*name, annotation.as_ref(), value)
+            ast::StatementKind::Let { pattern, annotation, value } => {
+                return self.let_(pattern, annotation.as_ref(), value, out);
             }
             ast::StatementKind::Assign { name, value } => self.assign(*name, value),
+            ast::StatementKind::Update { target, operator, value } => {
+                return self.update(target, *operator, value, out);
+            }
+            ast::StatementKind::Match { subject, arms } => self.match_(subject, arms, tail, span, out),
             ast::StatementKind::Return(value) => self.return_(value.as_ref(), span),
             ast::StatementKind::Fail(reason) => self.fail(reason, span),
-            ast::StatementKind::If { arms, otherwise } => self.if_(arms, otherwise.as_ref()),
+            ast::StatementKind::If { arms, otherwise } => self.if_(arms, otherwise.as_ref(), tail, span),
             ast::StatementKind::Check { call, value, on_ok, reason, on_fail } => {
-                self.check(call, (*value, on_ok), (*reason, on_fail))
+                self.check(call, (*value, on_ok), (*reason, on_fail), tail)
             }
-            ast::StatementKind::Expr(expr) => self.loop_exit(expr).unwrap_or_else(|| self.discard(expr)),
+            ast::StatementKind::Expr(expr) => match (self.loop_exit(expr), tail) {
+                (Some(exit), _) => exit,
+                (None, Some(tail)) => self.give(expr, tail),
+                // The `{}` of an arm that does nothing.
+                (None, None) if matches!(&expr.kind, ast::ExprKind::Map(entries) if entries.is_empty()) => {
+                    return;
+                }
+                (None, None) if self.update_by_method(expr, out) => return,
+                (None, None) => self.discard(expr),
+            },
             ast::StatementKind::Loop { head, invariants, body } => {
                 span = body.statements.first().map_or(body.end, |first| first.span).to(body.end);
                 self.loop_(head, invariants, body)
@@ -59,7 +104,7 @@ impl Checker<'_> {
                 StatementKind::Discard(error_expr(span))
             }
         };
-        Statement { kind, span }
+        out.push(Statement { kind, span });
     }
 
     /// Notes code that could not be parsed, and gives its variables the error type.
@@ -85,16 +130,35 @@ impl Checker<'_> {
         self.error(Code::UnknownVariable, keyword.span, message).fix(fix);
     }
 
-    fn let_(&mut self, name: ast::Name, annotation: Option<&ast::Type>, value: &ast::Expr) -> StatementKind {
+    fn let_(
+        &mut self,
+        pattern: &ast::Pattern,
+        annotation: Option<&ast::Type>,
+        value: &ast::Expr,
+        out: &mut Block,
+    ) {
         let declared =
             annotation.map(|annotation| (self.type_resolver().resolve(annotation), annotation.span));
+        let ast::PatternKind::Name(name) = pattern.kind else {
+            let value = self.value_of(value, declared.map(|(ty, _)| ty), &|| "this value".to_owned());
+            return self.destructure(pattern, value, out);
+        };
+        self.assignment_target = Some(name.span);
         let value = self.value_for(name, declared, value);
-        let local = self.declare(name, declared.map_or(value.ty, |(ty, _)| ty));
-        self.note_secret(local, |checker| checker.secret_origin(&value));
-        StatementKind::Set(local, value)
+        self.assignment_target = None;
+        out.push(self.define(name, declared.map_or(value.ty, |(ty, _)| ty), value));
+    }
+
+    /// Declares a variable with its first value.
+    pub(super) fn define(&mut self, name: ast::Name, ty: Ty, value: Expr) -> Statement {
+        self.note_stored(&value);
+        let local = self.declare(name, ty);
+        self.note_origin(local, &value);
+        Statement { span: name.span.to(value.span), ..Statement::set(local, value) }
     }
 
     fn assign(&mut self, name: ast::Name, value: &ast::Expr) -> StatementKind {
+        let reads = self.updates.read_count();
         self.assignment_target = Some(name.span);
         let local = self.flow.lookup(name.symbol).map(|binding| &self.locals[binding.local]);
         let declared = local.map(|local| (local.ty, local.span));
@@ -106,8 +170,18 @@ impl Checker<'_> {
         if declared.is_none() && !is_reported {
             self.report_undeclared_variable(name);
         }
-        let local = self.bind(name, declared.map_or(value.ty, |(ty, _)| ty));
-        self.note_secret(local, |checker| checker.secret_origin(&value));
+        let ty = declared.map_or(value.ty, |(ty, _)| ty);
+        self.store(name, ty, value, reads)
+    }
+
+    /// Gives a variable a value that has been checked. `reads` is how many reads there were before that value.
+    pub(super) fn store(&mut self, name: ast::Name, ty: Ty, value: Expr, reads: usize) -> StatementKind {
+        self.report_fixed_variable(name);
+        let local = self.bind(name, ty);
+        self.note_assignment(local, &value, name.span.to(value.span), reads);
+        self.note_write(local, Vec::new(), &value, name.span);
+        self.note_stored(&value);
+        self.note_origin(local, &value);
         StatementKind::Set(local, value)
     }
 
@@ -129,7 +203,7 @@ impl Checker<'_> {
         value
     }
 
-    fn report_undeclared_variable(&mut self, name: ast::Name) {
+    pub(super) fn report_undeclared_variable(&mut self, name: ast::Name) {
         let word = self.spelling(name).to_owned();
         if let Some(constant) = self.program.scopes.constant(name.span.file, name.symbol) {
             let declared = self.user_span(self.program.signatures[constant].span);
@@ -148,7 +222,18 @@ impl Checker<'_> {
     fn return_(&mut self, value: Option<&ast::Expr>, span: Span) -> StatementKind {
         let (result, declared) = (self.frame.result, self.frame.result_span);
         // `return f()` passes on nothing from a function that returns nothing.
-        let value = value.map(|value| self.expr(value, Some(result).filter(|&ty| ty != Ty::UNIT)));
+        let is_first = std::mem::take(&mut self.frame.infers_result);
+        let value = value.map(|value| {
+            if result == Ty::UNIT {
+                self.expr(value, None)
+            } else {
+                self.value(value, Some(result).filter(|_| !is_first))
+            }
+        });
+        if is_first {
+            self.frame.result = value.as_ref().map_or(Ty::UNIT, |value| value.ty);
+        }
+        value.iter().for_each(|value| self.note_stored(value));
         let error = match &value {
             None if fits(result, Ty::UNIT) => None,
             None => {
@@ -190,7 +275,7 @@ impl Checker<'_> {
     fn fail(&mut self, reason: &ast::Expr, span: Span) -> StatementKind {
         self.warn_of_placeholders(reason);
         let reason = self.value(reason, None);
-        if !self.frame.can_fail {
+        if !self.note_passed_up() {
             let fix = self.suggest_or_fail();
             self.error(Code::MisplacedFail, span, "`fail` is only for a function that says `or fail`")
                 .fix(fix);
@@ -204,76 +289,26 @@ impl Checker<'_> {
         StatementKind::Fail(reason)
     }
 
-    pub(super) fn condition(&mut self, condition: &ast::Expr, keyword: &str) -> Expr {
-        let condition = self.value(condition, None);
-        if self.program.types.is_secret(condition.ty) {
-            self.report_branch(&condition, keyword);
-        } else if !fits(Ty::BOOL, condition.ty) {
-            let message =
-                format!("`{keyword}` needs a Bool, but this is {}", self.describe_type(condition.ty));
-            let fix = self.suggest_conversion(Ty::BOOL, &condition);
-            self.error(Code::NonBoolCondition, condition.span, message).fix(fix);
-        }
-        condition
-    }
-
-    fn if_(&mut self, arms: &[(ast::Expr, ast::Block)], otherwise: Option<&ast::Block>) -> StatementKind {
-        let fork = self.flow.fork();
-        let mut paths = Vec::new();
-        let mut checked = Vec::new();
-        for (condition, block) in arms {
-            checked.push((self.condition(condition, "if"), self.block(block)));
-            paths.push(self.flow.rewind(fork));
-        }
-        let otherwise = otherwise.map(|block| self.block(block)).unwrap_or_default();
-        paths.push(self.flow.rewind(fork));
-        self.flow.join(paths);
-        StatementKind::If { arms: checked, otherwise }
-    }
-
-    fn check(
-        &mut self,
-        call: &ast::Expr,
-        (value, on_ok): (Option<ast::Name>, &ast::Block),
-        (reason, on_fail): (ast::Name, &ast::Block),
-    ) -> StatementKind {
-        let mut handler = Handler::new(OnFailure::Caught);
-        self.frame.check_has_try = Some(false);
-        let call = self.postfix_chain(call, None, Some(&mut handler));
-        let has_try = self.frame.check_has_try.take() == Some(true);
-        if !handler.was_needed && !has_try {
-            self.report_needless(&call, "check", None);
-        }
-        match (value, call.ty) {
-            (_, Ty::ERROR) | (None, Ty::UNIT) => {}
-            (Some(name), Ty::UNIT) => {
-                self.error(Code::OkBinding, name.span, "this call has no result to name")
-                    .fix(Suggestion::new("write `ok { … }`").remove(name.span));
+    /// Reports a statement that starts with `-` or `(`, which was probably meant to continue the one before it.
+    fn report_stray(&mut self, statement: Span, discarded: Option<&Expr>) {
+        let (message, fix) = match self.program.sources.text(statement).as_bytes() {
+            [b'-', ..] => {
+                ("this `-` starts a new statement", "to subtract, write `a - b`, with a space on each side")
             }
-            (None, _) => {
-                self.error(Code::OkBinding, call.span, "this call's result needs a name")
-                    .fix("write `ok value { … }`");
+            [b'(', ..] if discarded.is_none_or(|expr| !matches!(expr.kind, ExprKind::Block(..))) => {
+                ("this `(` starts a new statement", "to call a function, remove the space before it")
             }
-            (Some(_), _) => {}
-        }
-
-        let fork = self.flow.fork();
-        let value =
-            value.map(|name| self.declare(name, if call.ty == Ty::UNIT { Ty::ERROR } else { call.ty }));
-        if let Some(local) = value {
-            self.note_secret(local, |checker| checker.secret_origin(&call));
-        }
-        let on_ok = self.block(on_ok);
-        let succeeded = self.flow.rewind(fork);
-        let reason = self.declare(reason, Ty::TEXT);
-        let on_fail = self.block(on_fail);
-        let failed = self.flow.rewind(fork);
-        self.flow.join(vec![succeeded, failed]);
-        StatementKind::Check { call, value, on_ok, reason, on_fail }
+            _ => return,
+        };
+        self.error(Code::Ambiguous, statement, message).fix(fix);
     }
 
     fn discard(&mut self, written: &ast::Expr) -> StatementKind {
         let expr = self.expr(written, None);
+        let is_plain = matches!(written.kind, ast::ExprKind::Method(..) | ast::ExprKind::Fallback(_));
+        if !is_plain {
+            self.report_stray(written.span, Some(&expr));
+        }
         let Some((id, args)) = expr.as_call() else { return StatementKind::Discard(expr) };
         let callee = self.program.signatures[id].to_arc();
         self.flow.is_unreachable |= callee.is(FunctionAttribute::Exits);

@@ -1,7 +1,5 @@
 //! Suggests fixes for misspelt names, and for names and idioms from other languages.
 
-use std::mem::discriminant;
-
 use super::body::Checker;
 use crate::diagnostic::Suggestion;
 use crate::hir::Expr;
@@ -9,7 +7,7 @@ use crate::known::KnownItem;
 use crate::program::Program;
 use crate::source::{Span, Symbol};
 use crate::syntax::{ast, foreign};
-use crate::types::{Field, Type};
+use crate::types::{Field, RecordKind, Ty, Type, Types};
 
 /// Each row has some words of other languages, separated by spaces, and what to write instead.
 type Table = &'static [(&'static str, &'static str)];
@@ -21,6 +19,18 @@ const RENAMED_FUNCTIONS: Table = &[
     ("eprint eprintln print_err", "log(x)"),
     ("str string to_string to_str toString int_to_text", "to_text(x)"),
     ("sum", "sum_of(list)"),
+    ("append", "push(list, x)"),
+    ("map", "map_to(list, f)"),
+    ("filter", "keep_if(list, f)"),
+    ("any some", "any_of(list, f)"),
+    ("all every", "all_of(list, f)"),
+    ("items", "entries(map)"),
+    ("set", "to_set(list)"),
+    ("startswith startsWith", "starts_with(text, part)"),
+    ("endswith endsWith", "ends_with(text, part)"),
+    ("splitlines", "lines(text)"),
+    ("removeprefix", "strip_prefix(text, part)"),
+    ("removesuffix", "strip_suffix(text, part)"),
     ("sorted", "sort(list)"),
     ("reversed", "reverse(list)"),
     ("strip", "trim(text)"),
@@ -41,20 +51,14 @@ const REWRITTEN_FUNCTIONS: Table = &[
     ("int parse_int parseInt atoi", "try to_int(text)"),
     ("float", "to_float(n)` or `try parse_float(text)"),
     ("parseFloat", "try parse_float(text)"),
-    ("append add", "list = push(list, x)"),
-    ("extend", "concat(list, more)"),
-    ("map", "map_to(list, x => …)"),
-    ("filter", "keep_if(list, x => …)"),
     ("reduce", "fold(list, start, (sum, x) => …)"),
-    ("any some", "any_of(list, x => …)"),
-    ("all every", "all_of(list, x => …)"),
-    ("range enumerate", "for i in 0 to n"),
+    ("range", "for i in 0 to n"),
     ("trim_start trim_end trim_left trim_right lstrip rstrip", "trim(text)"),
-    ("substr slice_text", "substring(text, from, to)"),
-    ("includes", "contains(text, part)` or `contains_item(list, x)"),
-    ("set insert", "map = put(map, key, value)"),
-    ("delete del", "map = remove(map, key)"),
-    ("items entries", "for key in map"),
+    ("substr slice_text", "text[from:to]"),
+    ("includes", "x in list"),
+    ("delete del discard", "map.remove(key)"),
+    ("unwrap unwrap_or expect", "x else fallback"),
+    ("Some", "x"),
     ("ord", "code_at(text, 0)"),
     ("is_empty", "length(x) == 0"),
     ("panic assert error", "fail \"why\""),
@@ -63,17 +67,18 @@ const REWRITTEN_FUNCTIONS: Table = &[
     ("regex_match matches", "try regex_matches(text, pattern)"),
 ];
 
-const RENAMED_WORDS: Table = &[("True", "true"), ("False", "false")];
+const RENAMED_WORDS: Table = &[("True", "true"), ("False", "false"), ("null nil None undefined", "none")];
+
+pub const UNWRAP: &str = "it may be `none`: write `x else fallback`, `if let value = x { … }` or `x?.field`";
 
 pub const DECLARE_WITH_LET: &str = "declare a variable with `let`; every variable can be assigned";
 
 const ADVICE_FOR_WORDS: Table = &[
-    ("null nil None undefined", "there is no null: use a fallback such as \"\" or -1, a Bool, or `or fail`"),
     ("elif elsif", "write `else if`"),
     ("throw raise", "write `fail \"why\"`, in a function that says `or fail`"),
-    ("match switch", "write `if … else if …`"),
+    ("match switch", "write `match value { pattern => …, _ => … }`"),
     ("pass", "leave the block empty"),
-    ("in", "write contains_item(list, x), has(map, key) or contains(text, part)"),
+    ("is", "compare with `==`, as in `x == none`"),
     ("as", "convert with to_float(n), round(x), to_text(x) or try to_int(text)"),
     (
         "result",
@@ -84,7 +89,9 @@ const ADVICE_FOR_WORDS: Table = &[
 const RENAMED_TYPES: Table = &[
     ("int i32 i64 u32 u64 usize Integer Long Number number", "Int"),
     ("float f32 f64 double Double", "Float"),
-    ("str string String Str text Char char Json JSON", "Text"),
+    ("str string String Str text Char char", "Text"),
+    ("JSON Any any", "Json"),
+    ("bytes", "Bytes"),
     ("bool boolean Boolean", "Bool"),
     ("Secret", "Secret of Text"),
     ("Date", "dates.Date"),
@@ -93,7 +100,10 @@ const RENAMED_TYPES: Table = &[
 
 const ADVICE_FOR_TYPES: Table = &[
     ("list Vec Array", "write `List of T`"),
-    ("map dict Dict HashMap Set", "write `Map of K to V`"),
+    ("map dict Dict HashMap", "write `Map of K to V`"),
+    ("set HashSet", "write `Set of T`"),
+    ("Option Optional", "write `T?`"),
+    ("Tuple tuple", "write `(A, B)`"),
     ("void Void Unit None", "leave out the `->` of a function that returns nothing"),
     ("Money", "write `Money of EUR`"),
 ];
@@ -136,7 +146,7 @@ pub fn field_list<'a>(program: &Program, fields: impl IntoIterator<Item = &'a Fi
     shortened_list(fields.into_iter().map(|field| format!("`{}`", &program.symbols[field.name])))
 }
 
-fn shortened_list(mut names: impl Iterator<Item = String>) -> String {
+pub fn shortened_list(mut names: impl Iterator<Item = String>) -> String {
     const MAX_NAMES: usize = 30;
     let mut shown: Vec<_> = names.by_ref().take(MAX_NAMES).collect();
     shown.extend(names.next().map(|_| "…".to_owned()));
@@ -147,9 +157,9 @@ fn shortened_list(mut names: impl Iterator<Item = String>) -> String {
 pub fn arity(function: Option<KnownItem>, given: usize) -> Option<&'static str> {
     Some(match (function?, given) {
         (KnownItem::Print | KnownItem::Log, 0) => "write `print(\"\")`",
-        (KnownItem::Print | KnownItem::Log, _) => "it takes one value: `print(format(\"{} and {}\", a, b))`",
+        (KnownItem::Print | KnownItem::Log, _) => "it takes one value: `print(f\"{a} and {b}\")`",
         (KnownItem::Round, 2) => "write `fixed(x, digits)`",
-        (KnownItem::Get, 3) => "write `get_or(map, key, fallback)`",
+        (KnownItem::Get, 3) => "write `map[key] else fallback`",
         (KnownItem::Split, 1) => "write `words(text)`",
         (KnownItem::Min, 1) => "write `min_of(list)`",
         (KnownItem::Max, 1) => "write `max_of(list)`",
@@ -158,20 +168,22 @@ pub fn arity(function: Option<KnownItem>, given: usize) -> Option<&'static str> 
 }
 
 /// For a first argument of a type that the function takes in other languages.
-pub fn first_argument(function: Option<KnownItem>, ty: &Type) -> Option<&'static str> {
-    Some(match (function?, ty) {
-        (KnownItem::Get, Type::Text) => {
-            "write `substring(text, i, i + 1)` or `code_at(text, i)`; for JSON, `try json_get(text, path)`"
+pub fn first_argument(function: Option<KnownItem>, types: &Types, ty: Ty) -> Option<&'static str> {
+    Some(match (function, &types[ty]) {
+        _ if types.present(ty).is_some() => UNWRAP,
+        (Some(KnownItem::Get), _) if types.is(ty, RecordKind::Tuple) => "write `tuple.0`",
+        (Some(KnownItem::Get), _) if types.is(ty, RecordKind::Declared) => "write `record.field`",
+        (Some(KnownItem::Sort), Type::List(_)) => "write `sort_by(list, x => key)`",
+        (Some(KnownItem::Remove), Type::List(_)) => {
+            "a list has no `remove`: write `list.keep_if(x => x != unwanted)`, or join two slices"
         }
-        (KnownItem::Get, Type::Record(_)) => "write `record.field`",
-        (KnownItem::Sort, Type::List(_)) => "write `sort_by(list, x => key)`",
         _ => return None,
     })
 }
 
 pub fn placeholders(template: &str) -> &'static str {
     if template.contains("{:") {
-        "only `{}` is special: pass `fixed(x, 2)`, `pad_left(text, 8)` or `pad_right(text, 8)` as the value"
+        "only `{}` is special here: for a format spec, write `f\"{x:.2f}\"`"
     } else if template.contains("%s") || template.contains("%d") {
         "write `{}` where a value goes"
     } else {
@@ -214,14 +226,14 @@ impl Checker<'_> {
     pub(super) fn explain_unknown_call(
         &self,
         path: &ast::Path,
-        args: &[ast::Expr],
+        arguments: usize,
         span: Span,
     ) -> (String, Suggestion) {
         let (program, word) = (&*self.program, self.spelling(path.name));
         let ours = look_up(RENAMED_FUNCTIONS, word).or_else(|| look_up(REWRITTEN_FUNCTIONS, word));
         let ours = ours.map(|ours| Suggestion::new(format!("write `{ours}`")));
         let Some(module) = path.module else {
-            let fix = match (ours, renamed_function(word, args.len())) {
+            let fix = match (ours, renamed_function(word, arguments)) {
                 (Some(fix), Some(renamed)) => fix.replace(path.name.span, renamed),
                 (Some(fix), None) => fix,
                 (None, _) => self.suggest_function(path.name),
@@ -229,14 +241,6 @@ impl Checker<'_> {
             return (format!("unknown function `{word}`"), fix);
         };
         let module_name = self.spelling(module);
-        if self.flow.lookup(module.symbol).is_some() {
-            let fix = ours.unwrap_or_else(|| {
-                format!("write `{word}({module_name}, …)`; copy a function-valued field into a variable to call it")
-                    .into()
-            });
-            let message = format!("values have no methods, so `{module_name}.{word}` cannot be called");
-            return (message, self.as_plain_call(fix, module, path.name, args, span));
-        }
         let tables = program.scopes.module(span.file, module.symbol);
         let members =
             tables.flat_map(|names| names.functions.keys()).map(|&name| program.symbols[name].to_owned());
@@ -245,53 +249,28 @@ impl Checker<'_> {
             let fix = format!("it has {members}");
             return (format!("`{module_name}` has no function `{word}`"), fix.into());
         }
-        let fix = ours.unwrap_or_else(|| {
+        let fix = ours.or_else(|| self.did_you_mean(module, self.flow.names())).unwrap_or_else(|| {
             let modules: Vec<_> =
                 program.scopes.standard_modules.keys().map(|&name| &program.symbols[name]).collect();
             format!("builtins take no prefix; the standard modules are {}", modules.join(", ")).into()
         });
-        (format!("no import or standard module is named `{module_name}`"), fix)
+        (format!("no variable, import or standard module is named `{module_name}`"), fix)
     }
 
-    /// Adds the edit from `receiver.method(args)` to `method(receiver, args)`, if there is such a function.
-    fn as_plain_call(
+    /// The message and the fix for `value.name(…)`, where there is no such function.
+    pub(super) fn explain_unknown_method(
         &self,
-        fix: Suggestion,
-        receiver: ast::Name,
-        method: ast::Name,
-        args: &[ast::Expr],
-        call: Span,
-    ) -> Suggestion {
-        let word = self.spelling(method);
-        let overloads = self.program.scopes.function(call.file, method.symbol).unwrap_or_default();
-        let receiver_type = self
-            .flow
-            .lookup(receiver.symbol)
-            .map(|binding| &self.program.types[self.locals[binding.local].ty]);
-        let exists = overloads.iter().map(|&id| &self.program.signatures[id].params).any(|params| {
-            let takes = |ty: &Type| {
-                let first = &self.program.types[params[0].ty];
-                matches!(first, Type::Param(..)) || discriminant(first) == discriminant(ty)
-            };
-            params.len() == args.len() + 1 && receiver_type.is_some_and(takes)
-        });
-        let Some(function) = renamed_function(word, args.len() + 1).or(exists.then_some(word)) else {
-            return fix;
-        };
-        let after_name = self.program.sources.text(method.span.at_end().to(call));
-        if !after_name.starts_with('(') {
-            return fix;
-        }
-        let through_parenthesis = Span { end: method.span.end + 1, ..receiver.span };
-        let comma = if args.is_empty() { "" } else { ", " };
-        fix.replace(through_parenthesis, format!("{function}({}{comma}", self.spelling(receiver)))
+        name: ast::Name,
+        receiver: Ty,
+        arguments: usize,
+    ) -> (String, Suggestion) {
+        let (_, fix) = self.explain_unknown_call(&ast::Path { module: None, name }, arguments, name.span);
+        (format!("there is no function `{}` for {}", self.spelling(name), self.describe_type(receiver)), fix)
     }
 
     fn suggest_function(&self, name: ast::Name) -> Suggestion {
         let (scopes, file, word) = (&self.program.scopes, name.span.file, self.spelling(name));
-        if scopes.record(file, name.symbol).is_some() {
-            format!("name a record's fields: `{word}(field: value)`").into()
-        } else if self.flow.lookup(name.symbol).is_some() {
+        if self.flow.lookup(name.symbol).is_some() {
             format!("the variable `{word}` does not hold a function").into()
         } else {
             self.did_you_mean(name, scopes.function_names(file))
@@ -299,11 +278,18 @@ impl Checker<'_> {
         }
     }
 
-    /// For `value.name` where the value has no such field. `is_handled` is for one after `try`.
-    pub(super) fn suggest_field(&self, value: &Expr, name: ast::Name, is_handled: bool) -> Suggestion {
+    /// For `value.name` where the value has no such field.
+    pub(super) fn suggest_field(&self, value: &Expr, name: ast::Name) -> Suggestion {
         let (word, written) = (self.spelling(name), self.short_quote(value.span));
         match self.program.types[value.ty] {
-            Type::Record(id) => {
+            _ if self.program.types.present(value.ty).is_some() => UNWRAP.into(),
+            _ if self.program.types.is(value.ty, RecordKind::Json) => {
+                format!("write `try {written}[\"{word}\"]`").into()
+            }
+            _ if !self.program.types.variants(value.ty).is_empty() => {
+                "read a variant's fields with `match`".into()
+            }
+            Type::Record(id, _) if !self.program.types.records[id].kind.is_opaque() => {
                 let fields = &self.program.types.records[id].fields;
                 let fix = Suggestion::new(format!("its fields are {}", field_list(self.program, fields)));
                 match self.closest(word, fields.iter().map(|field| field.name)) {
@@ -311,14 +297,8 @@ impl Checker<'_> {
                     None => fix,
                 }
             }
-            ref ty if matches!(word, "length" | "len" | "size") => {
-                let fix = Suggestion::new(format!("write `length({written})`"));
-                // After `try`, the edit would separate it from its call.
-                if is_handled || !matches!(ty, Type::Text | Type::List(_) | Type::Map(..)) {
-                    return fix;
-                }
-                let value = self.written_span(value);
-                fix.insert_before(value, "length(").replace(value.at_end().to(name.span), ")")
+            _ if matches!(word, "length" | "len" | "size") => {
+                Suggestion::new("write `.length()`").replace(name.span, "length()")
             }
             Type::Map(..) => format!("write `try {written}[\"{word}\"]`").into(),
             Type::Text => format!("for JSON, write `try json_get({written}, \"{word}\")`").into(),

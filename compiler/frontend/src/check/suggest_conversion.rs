@@ -1,9 +1,10 @@
 //! Suggests how to fix a value of the wrong type.
 
 use super::body::Checker;
+use super::suggest::UNWRAP;
 use crate::diagnostic::Suggestion;
 use crate::hir::{Expr, ExprKind, Operator};
-use crate::types::{Ty, Type};
+use crate::types::{RecordKind, Ty, Type};
 
 const CHANGE_ONE: &str = "change the value, or the type that is declared";
 
@@ -11,10 +12,10 @@ impl Checker<'_> {
     /// How to make a value of the expected type out of this one.
     pub(super) fn suggest_conversion(&mut self, expected: Ty, value: &Expr) -> Suggestion {
         let (program, span) = (&*self.program, self.written_span(value));
-        let is_literal = matches!(value.kind, ExprKind::Int(_)) && !program.sources.text(span).ends_with(')');
         let is_not_a_number = matches!(&value.kind, ExprKind::Text(text) if text.parse::<f64>().is_err());
         let (before, after) = match (&program.types[expected], &program.types[value.ty]) {
-            (Type::Float, Type::Int) if is_literal => ("", ".0"),
+            (Type::Bool, _) if program.types.present(value.ty).is_some() => ("", " != none"),
+            _ if program.types.present(value.ty).is_some() => return UNWRAP.into(),
             (Type::Float, Type::Int) if matches!(value.kind, ExprKind::Binary(Operator::Divide, _)) => {
                 return "`/` on Ints floors: convert first, as in `to_float(a) / to_float(b)`".into();
             }
@@ -28,7 +29,8 @@ impl Checker<'_> {
             (Type::Bool, Type::Int) => ("", " != 0"),
             (Type::Bool, Type::Text | Type::List(_) | Type::Map(..)) => ("length(", ") > 0"),
             (Type::Text, Type::Int | Type::Float | Type::Bool | Type::Money(_)) => ("to_text(", ")"),
-            (Type::Text, Type::Map(..) | Type::Record(_)) => ("json_of(", ")"),
+            (Type::Text, Type::Map(..)) => ("json_of(", ")"),
+            _ if program.types.is(value.ty, RecordKind::Json) => ("try from_json(", ")"),
             (&Type::List(item), _) if item == value.ty => ("[", "]"),
             (_, &Type::Secret(inner)) if inner == expected => {
                 return format!("declare it `{}`, or `declassify` the value", program.type_name(value.ty))
@@ -55,6 +57,15 @@ impl Checker<'_> {
     /// How to give an operator operands that it works on.
     pub(super) fn suggest_operands(&mut self, operator: Operator, left: &Expr, right: &Expr) -> Suggestion {
         match (&self.program.types[left.ty], &self.program.types[right.ty]) {
+            _ if [left, right].iter().any(|side| self.program.types.present(side.ty).is_some()) => {
+                UNWRAP.into()
+            }
+            _ if [left, right].iter().any(|side| self.program.types.is(side.ty, RecordKind::Json)) => {
+                "give JSON a type first, as in `let n: Int = try from_json(value)`".into()
+            }
+            _ if self.program.types.is(left.ty, RecordKind::Set) => {
+                "write `union(a, b)`, `intersection(a, b)` or `difference(a, b)`".into()
+            }
             (Type::Text, _) if operator == Operator::Multiply => "write `repeat(text, n)`".into(),
             (Type::Int, Type::Float) | (Type::Text, Type::Int | Type::Float) => {
                 let mut fix = self.suggest_conversion(right.ty, left);
@@ -70,7 +81,7 @@ impl Checker<'_> {
             }
             (Type::List(_), Type::Int) if operator == Operator::Multiply => "write `repeat(list, n)`".into(),
             (Type::List(_), _) if operator == Operator::Add => {
-                "write `concat(list, more)` or `push(list, x)`".into()
+                "write `concat(list, more)`, or the statement `list.extend(more)`".into()
             }
             (Type::Bool, _) if operator.is_ordering() => {
                 "comparisons do not chain: write `a < b and b < c`".into()

@@ -35,7 +35,7 @@ pub struct Scopes {
     pub files: Arena<FileId, FileScope>,
     /// Everything in the prelude, which only the library sees whole.
     pub(crate) prelude: Names,
-    builtins: Names,
+    pub(crate) builtins: Names,
     reserved_builtins: Names,
     builtins_preferred_in_named_imports: Names,
     pub(crate) standard_modules: Table<StandardModule>,
@@ -97,6 +97,14 @@ impl Scopes {
 
     pub(crate) fn function(&self, from: FileId, name: Symbol) -> Option<&[FunctionId]> {
         self.chain(from).find_map(|names| names.functions.get(&name)).map(Vec::as_slice)
+    }
+
+    /// The builtin or the function of `std` that has the name, even if the program hides it.
+    pub(crate) fn standard_function(&self, name: Symbol) -> Option<&[FunctionId]> {
+        [&self.builtins, &self.files[self.std].names]
+            .iter()
+            .find_map(|names| names.functions.get(&name))
+            .map(Vec::as_slice)
     }
 
     pub(crate) fn constant(&self, from: FileId, name: Symbol) -> Option<FunctionId> {

@@ -37,6 +37,8 @@ pub struct File {
     /// Every `module` of a `module.name`, since naming a standard module imports it.
     pub named_modules: IndexSet<Symbol, RandomState>,
     pub unparsed: UnparsedNames,
+    /// The comments that follow an operand on its line and hold one word, as in `(a + b) // 2`, by the operand's end.
+    pub short_comments: Vec<(Span, Span)>,
 }
 
 /// What a broken declaration or a failed import may have defined. Uses of it are not reported as unknown.
@@ -77,12 +79,32 @@ pub struct Import {
     pub span: Span,
 }
 
+/// A `record` or an `enum`.
 #[derive(Debug)]
 pub struct Record {
     pub name: Name,
-    pub fields: Vec<(Name, Type)>,
+    pub type_params: Vec<Name>,
+    pub fields: Vec<TypedName>,
+    /// An enum has at least one.
+    pub variants: Vec<(Name, Vec<TypedName>)>,
     /// Whether it has a syntax error, so that fields may be missing.
     pub has_syntax_error: bool,
+}
+
+/// A parameter or a field.
+#[derive(Debug)]
+pub struct TypedName {
+    pub name: Name,
+    pub ty: Type,
+    pub is_inout: bool,
+    pub json_key: Option<String>,
+    pub default: Option<Expr>,
+}
+
+impl TypedName {
+    pub fn new(name: Name, ty: Type) -> TypedName {
+        TypedName { name, ty, is_inout: false, json_key: None, default: None }
+    }
 }
 
 /// A function, or a top-level `let`, which is one with no parameters and a [`Body::Constant`].
@@ -100,6 +122,29 @@ pub struct Function {
     /// The last token of the parameters, or of the result type if there is one.
     pub before_clauses: Span,
     pub signature_errors: SignatureErrors,
+}
+
+impl Function {
+    /// With no parameters, effects or attributes.
+    pub fn bare(name: Name, result: Option<Type>, body: Body) -> Function {
+        Function {
+            attributes: Vec::new(),
+            name,
+            effects: Vec::new(),
+            type_variables: Vec::new(),
+            can_fail: false,
+            callable: Callable {
+                params: Vec::new(),
+                result,
+                requires: Vec::new(),
+                ensures: Vec::new(),
+                body,
+            },
+            head: name.span,
+            before_clauses: name.span,
+            signature_errors: SignatureErrors::None,
+        }
+    }
 }
 
 /// How much of a signature is unreliable because of a syntax error.
@@ -121,7 +166,7 @@ pub struct Attribute {
 /// What a named function and a function value have in common.
 #[derive(Debug)]
 pub struct Callable {
-    pub params: Vec<(Name, Type)>,
+    pub params: Vec<TypedName>,
     pub result: Option<Type>,
     pub requires: Vec<Expr>,
     pub ensures: Vec<Expr>,
@@ -146,7 +191,10 @@ pub struct Type {
 
 #[derive(Debug)]
 pub enum TypeKind {
-    Named(Path),
+    /// With its type arguments.
+    Named(Path, Vec<Type>),
+    Tuple(Vec<Type>),
+    Optional(Box<Type>),
     List(Box<Type>),
     Map(Box<Type>, Box<Type>),
     Money(Name),
@@ -171,7 +219,7 @@ pub struct Statement {
 #[derive(Debug)]
 pub enum StatementKind {
     Let {
-        name: Name,
+        pattern: Pattern,
         annotation: Option<Type>,
         value: Expr,
     },
@@ -179,6 +227,16 @@ pub enum StatementKind {
     Assign {
         name: Name,
         value: Expr,
+    },
+    /// An assignment to anything but a name: a field, an item, or a tuple of places.
+    Update {
+        target: Expr,
+        operator: Option<Operator>,
+        value: Expr,
+    },
+    Match {
+        subject: Expr,
+        arms: Vec<Arm>,
     },
     Return(Option<Expr>),
     Fail(Expr),
@@ -205,6 +263,58 @@ pub enum StatementKind {
 }
 
 #[derive(Debug)]
+pub struct Arm {
+    pub pattern: Pattern,
+    pub guard: Option<Expr>,
+    pub body: Block,
+}
+
+#[derive(Debug)]
+pub struct Pattern {
+    pub kind: PatternKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum PatternKind {
+    /// A new name, `_` or `none`; or if it is capitalised, a variant or a constant.
+    Name(Name),
+    Literal(Expr),
+    Tuple(Vec<Pattern>),
+    /// A variant, a record or a constant, by a path of one name or more. A field's pattern may name the field.
+    Constructor(Vec<Name>, Option<Vec<(Option<Name>, Pattern)>>),
+    Or(Vec<Pattern>),
+}
+
+impl Pattern {
+    pub fn name(name: Name) -> Pattern {
+        Pattern { kind: PatternKind::Name(name), span: name.span }
+    }
+
+    /// Every bare name in it.
+    pub fn names(&self) -> Vec<Name> {
+        match &self.kind {
+            PatternKind::Name(name) => vec![*name],
+            PatternKind::Literal(_) => Vec::new(),
+            PatternKind::Tuple(parts) | PatternKind::Or(parts) => {
+                parts.iter().flat_map(Pattern::names).collect()
+            }
+            PatternKind::Constructor(_, fields) => {
+                fields.iter().flatten().flat_map(|(_, field)| field.names()).collect()
+            }
+        }
+    }
+}
+
+/// A part of an f-string.
+#[derive(Debug)]
+pub enum Piece {
+    Text(String),
+    /// With the pieces of its format spec.
+    Value(Expr, Vec<Piece>),
+}
+
+#[derive(Debug)]
 pub enum LoopHead {
     While(Expr),
     Range {
@@ -213,7 +323,7 @@ pub enum LoopHead {
         to: Expr,
     },
     Each {
-        name: Name,
+        pattern: Pattern,
         items: Expr,
     },
     /// With the variables that it seems to declare.
@@ -235,10 +345,30 @@ pub enum ExprKind {
     Name(Name),
     List(Vec<Expr>),
     Map(Vec<(Expr, Expr)>),
-    Record(Path, Vec<(Name, Expr)>),
+    Set(Vec<Expr>),
+    Tuple(Vec<Expr>),
+    Format(Vec<Piece>),
     Field(Box<Expr>, Name),
     Index(Box<[Expr; 2]>),
-    Call(Path, Vec<Expr>),
+    Slice(Box<Expr>, [Option<Box<Expr>>; 2]),
+    /// Of a function, a record or a variant.
+    Call(Name, Vec<Expr>),
+    /// `a.f(x)`, where `a` is a value, a module or an enum.
+    Method(Box<Expr>, Name, Vec<Expr>),
+    /// `name: value`, among a call's arguments.
+    Named(Name, Box<Expr>),
+    /// `inout place`, among a call's arguments.
+    Inout(Box<Expr>),
+    /// `subject?.rest`. The rest is a chain that starts with [`ExprKind::Present`].
+    OptionalChain(Box<[Expr; 2]>),
+    Present,
+    /// `item in container`.
+    In(Box<[Expr; 2]>),
+    Complement(Box<Expr>),
+    /// The condition of `if let` or `while let`.
+    Let(Box<Pattern>, Box<Expr>),
+    /// Statements that give a value or leave. An `if` or a `match` that gives a value is a block of one.
+    Block(Block),
     Not(Box<Expr>),
     Negate(Box<Expr>),
     Binary(Operator, Box<[Expr; 2]>),
@@ -247,8 +377,20 @@ pub enum ExprKind {
     /// `attempt else fallback`.
     Fallback(Box<[Expr; 2]>),
     Lambda(Box<Callable>),
-    Arrow(Vec<Name>, Box<Expr>),
+    Arrow(Vec<Pattern>, Box<Expr>),
     Error,
+}
+
+impl Expr {
+    /// Its operator, unless it has none or stands in parentheses.
+    pub fn bare_operator(&self) -> Option<Operator> {
+        match &self.kind {
+            ExprKind::Binary(operator, operands) if operands[0].span.start == self.span.start => {
+                Some(*operator)
+            }
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -295,6 +437,16 @@ impl Operator {
             Operator::Divide => "/",
             Operator::Remainder => "%",
         }
+    }
+
+    pub fn is_bitwise(self) -> bool {
+        use Operator::*;
+        matches!(self, BitOr | BitXor | BitAnd | ShiftLeft | ShiftRight)
+    }
+
+    pub fn is_arithmetic(self) -> bool {
+        use Operator::*;
+        self.is_bitwise() || matches!(self, Add | Subtract | Multiply | Divide | Remainder)
     }
 
     pub fn is_ordering(self) -> bool {

@@ -2,6 +2,7 @@
 //! indentation and the spaces.
 
 use super::lexer::{Kind, Token, lex};
+use super::lookahead::{is_sign, starts_block};
 use crate::diagnostic::Diagnostics;
 use crate::source::{FileId, SourceFile};
 
@@ -19,7 +20,7 @@ pub fn format(id: FileId, source: &SourceFile) -> String {
     let mut indent = 0;
     let mut last: Option<Previous> = None;
     let mut last_code: Option<Kind> = None;
-    for token in &tokens {
+    for (index, token) in tokens.iter().enumerate() {
         let closed = if token.kind.is_closing() { open.pop() } else { None };
         let gap = last.map_or("", |last| &text[last.token.span.end as usize..token.span.start as usize]);
         if let Some(last) = last {
@@ -35,7 +36,7 @@ pub fn format(id: FileId, source: &SourceFile) -> String {
                     }
                 };
                 out.extend(std::iter::repeat_n(INDENT, indent));
-            } else if needs_space(last, token.kind, closed, !gap.is_empty()) {
+            } else if needs_space(last, token.kind, closed, !gap.is_empty()) && !is_in_slice(last, &open) {
                 out.push(' ');
             }
         }
@@ -46,15 +47,28 @@ pub fn format(id: FileId, source: &SourceFile) -> String {
         });
         if token.kind.is_opening() {
             let is_block = token.kind == Kind::OpenBrace
-                && (follows_operand || matches!(last_code, Some(Kind::Else | Kind::Fail)));
+                && (follows_operand
+                    || last_code == Some(Kind::Fail)
+                    || matches!(last_code, Some(Kind::Else | Kind::FatArrow))
+                        && starts_block(&tokens[index..])
+                    || last_code == Some(Kind::Else)
+                        && index > 1
+                        && tokens[index - 2].kind == Kind::CloseBrace);
             // A block lines up with its statement, however many lines the statement's head took.
             let statement = open.last().map_or(0, |bracket| bracket.indent + 1);
-            open.push(Bracket { indent: if is_block { indent.min(statement) } else { indent }, is_block });
+            open.push(Bracket {
+                indent: if is_block { indent.min(statement) } else { indent },
+                is_block,
+                kind: token.kind,
+            });
         }
         if let Some(bracket) = closed {
             indent = indent.min(bracket.indent);
         }
-        let is_prefix = token.kind == Kind::At || token.kind == Kind::Minus && !follows_operand;
+        let is_spaced_as_sign =
+            last.zip(tokens.get(index + 1)).is_some_and(|(last, &next)| is_sign(last.token, *token, next));
+        let is_prefix = matches!(token.kind, Kind::At | Kind::Tilde)
+            || token.kind == Kind::Minus && (!follows_operand || is_spaced_as_sign);
         let opens_block = token.kind.is_opening() && open.last().is_some_and(|bracket| bracket.is_block);
         last = Some(Previous { token: *token, is_prefix, opens_block });
         if token.kind != Kind::Comment {
@@ -71,6 +85,7 @@ pub fn format(id: FileId, source: &SourceFile) -> String {
 struct Bracket {
     indent: usize,
     is_block: bool,
+    kind: Kind,
 }
 
 #[derive(Clone, Copy)]
@@ -80,6 +95,10 @@ struct Previous {
     opens_block: bool,
 }
 
+fn is_in_slice(last: Previous, open: &[Bracket]) -> bool {
+    last.token.kind == Kind::Colon && open.last().is_some_and(|bracket| bracket.kind == Kind::OpenBracket)
+}
+
 fn needs_space(last: Previous, next: Kind, closed: Option<Bracket>, had_space: bool) -> bool {
     match (last.token.kind, next) {
         (_, Kind::Comment) => true,
@@ -87,7 +106,10 @@ fn needs_space(last: Previous, next: Kind, closed: Option<Bracket>, had_space: b
         (_, Kind::CloseBrace) => closed.is_some_and(|bracket| bracket.is_block),
         (Kind::OpenBrace, _) => last.opens_block,
         (Kind::OpenParen | Kind::OpenBracket | Kind::Dot, _) => false,
-        (_, Kind::CloseParen | Kind::CloseBracket | Kind::Comma | Kind::Colon | Kind::Dot) => false,
+        (
+            _,
+            Kind::CloseParen | Kind::CloseBracket | Kind::Comma | Kind::Colon | Kind::Dot | Kind::Question,
+        ) => false,
         (Kind::Fn, Kind::OpenParen) => false,
         // `xs[0]` indexes and `xs [0]` does not; `in (a)` is no call.
         (kind, Kind::OpenBracket | Kind::OpenParen) if kind.ends_operand() => had_space,
@@ -120,6 +142,6 @@ fn continues(last: Option<Kind>, first: Kind) -> bool {
     };
     last.is_some_and(is_infix)
         || is_infix(first) && last.is_some_and(Kind::ends_operand)
-        || matches!(first, Requires | Ensures | Invariant | Uses)
+        || matches!(first, Dot | Requires | Ensures | Invariant | Uses)
         || first == Else && last != Some(CloseBrace)
 }

@@ -1,10 +1,12 @@
 //! Splits source text into tokens. It also recognises common spellings of other languages, such as `&&`,
 //! to report them with a fix.
 
+use std::ops::Range;
+
 use logos::Logos;
 use sabline_abi::Code;
 
-use super::literal;
+use super::{fstring, literal};
 use crate::diagnostic::{Diagnostics, Suggestion};
 use crate::source::{FileId, Origin, Span};
 
@@ -18,6 +20,7 @@ pub enum Kind {
     #[regex(r"[0-9]+(_[0-9]+)*(\.[0-9]+(_[0-9]+)*([eE][+-]?[0-9]+)?|[eE][+-]?[0-9]+)")] Float,
     #[regex(r#""([^"\\\n]|\\[^\n])*""#)] Text,
     #[regex(r"`[^`]*`")] RawText,
+    #[regex(r#"f["`]"#, rest_of_fstring)] FormatText,
     #[regex(r"//[^\n]*", allow_greedy = true)] Comment,
 
     #[token("and")] And, #[token("check")] Check, #[token("else")] Else, #[token("ensures")] Ensures,
@@ -31,14 +34,17 @@ pub enum Kind {
     #[token("]")] CloseBracket, #[token("{")] OpenBrace, #[token("}")] CloseBrace,
     #[token(",")] Comma, #[token(":")] Colon, #[token(".")] Dot, #[token("->")] Arrow,
     #[token("=>")] FatArrow, #[token("=")] Assign, #[token("+=")] PlusAssign,
-    #[token("-=")] MinusAssign, #[token("*=")] StarAssign,
+    #[token("-=")] MinusAssign, #[token("*=")] StarAssign, #[token("/=")] SlashAssign,
+    #[token("%=")] PercentAssign, #[token("&=")] AmpersandAssign, #[token("|=")] BarAssign,
+    #[token("^=")] CaretAssign, #[token("<<=")] ShiftLeftAssign, #[token(">>=")] ShiftRightAssign,
     #[token("+")] Plus, #[token("-")] Minus, #[token("*")] Star, #[token("/")] Slash, #[token("%")] Percent,
     #[token("==")] Equal, #[token("!=")] NotEqual, #[token("<")] Less, #[token("<=")] LessEqual,
     #[token(">")] Greater, #[token(">=")] GreaterEqual,
+    #[token("&")] Ampersand, #[token("|")] Bar, #[token("^")] Caret, #[token("~")] Tilde,
+    #[token("<<")] ShiftLeft, #[token(">>")] ShiftRight, #[token("?")] Question,
 
-    // The prelude's own.
-    #[token("@")] At, #[token("&")] Ampersand, #[token("|")] Bar, #[token("^")] Caret,
-    #[token("<<")] ShiftLeft, #[token(">>")] ShiftRight,
+    // The library's own.
+    #[token("@")] At,
 
     // Other languages' spellings, reported and then read as ours.
     #[token("&&")] ForeignAnd, #[token("||")] ForeignOr, #[token("!")] ForeignNot,
@@ -55,7 +61,49 @@ pub enum Kind {
     End,
 }
 
+fn rest_of_fstring(lexer: &mut logos::Lexer<Kind>) -> bool {
+    let (text, start) = (lexer.source(), lexer.span().start);
+    let end = fstring::scan(text, start).map(|(_, end)| end);
+    let line = || lexer.remainder().find('\n').unwrap_or(lexer.remainder().len());
+    lexer.bump(end.map_or_else(line, |end| end - lexer.span().end));
+    end.is_some()
+}
+
 impl Kind {
+    /// A name or a keyword.
+    pub fn is_word(self) -> bool {
+        use Kind::*;
+        matches!(
+            self,
+            Name | And
+                | Check
+                | Else
+                | Ensures
+                | Fail
+                | False
+                | Fn
+                | For
+                | If
+                | Import
+                | Invariant
+                | Let
+                | Not
+                | Or
+                | Record
+                | Requires
+                | Return
+                | True
+                | Try
+                | Uses
+                | While
+        )
+    }
+
+    pub fn starts_expression(self) -> bool {
+        use Kind::*;
+        matches!(self, Name | Try | Not | Minus | Tilde | Fn | If) || self.is_literal() || self.is_opening()
+    }
+
     pub fn is_opening(self) -> bool {
         matches!(self, Kind::OpenParen | Kind::OpenBracket | Kind::OpenBrace)
     }
@@ -66,16 +114,16 @@ impl Kind {
 
     pub fn is_literal(self) -> bool {
         use Kind::*;
-        matches!(self, Int | Hex | Float | Text | RawText | True | False)
+        matches!(self, Int | Hex | Float | Text | RawText | FormatText | True | False)
     }
 
     pub fn ends_operand(self) -> bool {
-        self == Kind::Name || self.is_literal() || self.is_closing()
+        matches!(self, Kind::Name | Kind::Question) || self.is_literal() || self.is_closing()
     }
 
     pub fn starts_statement(self) -> bool {
         use Kind::*;
-        matches!(self, Name | Let | Return | Fail | If | While | For | Check | Try | Not | Minus | Fn)
+        matches!(self, Name | Let | Return | Fail | If | While | For | Check | Try | Not | Minus | Tilde | Fn)
             || self.is_literal()
             || self.is_opening()
     }
@@ -93,13 +141,28 @@ pub struct Token {
 
 /// The tokens of a file, comments included, then [`Kind::End`].
 pub fn lex(file: FileId, text: &str, origin: Origin, diagnostics: &mut Diagnostics) -> Vec<Token> {
-    let mut tokens = Vec::with_capacity(text.len() / 4);
-    let (mut previous_end, mut indent) = (0, 0);
-    for (kind, range) in Kind::lexer(text).spanned() {
+    lex_part(file, text, 0..text.len(), origin, diagnostics)
+}
+
+/// The same for the whole text, or for a field of an f-string.
+pub fn lex_part(
+    file: FileId,
+    text: &str,
+    part: Range<usize>,
+    origin: Origin,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Token> {
+    let mut tokens = Vec::with_capacity(part.len() / 4);
+    let (mut previous_end, mut indent) = (part.start, 0);
+    for (kind, range) in Kind::lexer(&text[part.clone()]).spanned() {
+        let range = part.start + range.start..part.start + range.end;
         let span = Span { file, start: range.start as u32, end: range.end as u32 };
         let mut kind = kind.unwrap_or(Kind::Error);
         if span.start == 0 && text.starts_with("#!") {
             kind = Kind::Comment;
+        } else if kind == Kind::SingleQuoted && part.start > 0 && !text[range.clone()].contains('\\') {
+            // As in `f"{row['name']}"`.
+            kind = Kind::RawText;
         } else if kind == Kind::ForeignNot
             && tokens
                 .last()
@@ -122,7 +185,7 @@ pub fn lex(file: FileId, text: &str, origin: Origin, diagnostics: &mut Diagnosti
         tokens.push(Token { kind, span, starts_line, indent });
         previous_end = range.end;
     }
-    let end = text.trim_end().len() as u32;
+    let end = text[..part.end].trim_end().len() as u32;
     tokens.push(Token {
         kind: Kind::End,
         span: Span { file, start: end, end },
@@ -142,8 +205,7 @@ struct LexError {
 
 fn lex_error(kind: Kind, span: Span, text: &str, origin: Origin) -> Option<LexError> {
     use Kind::*;
-    let is_library_token = matches!(kind, At | Ampersand | Bar | Caret | ShiftLeft | ShiftRight | Hex);
-    if is_library_token && origin != Origin::User {
+    if kind == At && origin != Origin::User {
         return None;
     }
     let spelling = || &text[span.start as usize..span.end as usize];
@@ -188,16 +250,9 @@ fn lex_error(kind: Kind, span: Span, text: &str, origin: Origin) -> Option<LexEr
             let fix = "add the closing `\"`; text of several lines goes between backticks";
             (Error, "this text is not closed on its line".into(), fix.into())
         }
-        Hex => {
-            let mut fix = Suggestion::new("write its decimal value");
-            if let Some(value @ 0..) = literal::hex(spelling()) {
-                fix = fix.replace(span, value.to_string());
-            }
-            (Error, "numbers are written in decimal".into(), fix)
-        }
-        Ampersand | Bar | Caret | ShiftLeft | ShiftRight => {
-            let fix = "use `and`, `or`, `pow(a, b)`, or `*`, `/` and `%` by a power of two";
-            (Error, format!("`{}` is not an operator", spelling()), fix.into())
+        Error if spelling().starts_with("f\"") || spelling().starts_with("f`") => {
+            let fix = "close each `{` and then the text; write `{{` or `}}` for a brace that is only text";
+            (Error, "this f-string is not closed, or has a stray brace".into(), fix.into())
         }
         Error if spelling().starts_with('`') => {
             (Error, "this text is never closed".into(), "add the closing backtick".into())
@@ -213,9 +268,8 @@ fn lex_error(kind: Kind, span: Span, text: &str, origin: Origin) -> Option<LexEr
 
 fn instead_of(stray: char) -> &'static str {
     match stray {
-        '?' => "pass a failure up with `try f(x)`, give a fallback with `f(x) else 0`, or choose with `if`",
         '“' | '”' | '‘' | '’' | '\'' => "put text between straight double quotes",
-        '$' => "build text with `+` or format(\"{}\", value)",
+        '$' => "build text with f\"{value}\"",
         _ => "remove it; outside text and comments a program is ASCII",
     }
 }

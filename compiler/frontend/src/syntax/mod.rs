@@ -3,8 +3,10 @@
 pub mod ast;
 pub mod foreign;
 mod format;
+mod fstring;
 mod lexer;
 mod literal;
+mod lookahead;
 mod parser;
 
 pub use format::format;

@@ -31,6 +31,7 @@ pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {
         ("skip", [List(items), Int(skipped)]) => List(items[clamp(*skipped, items.len())..].to_vec()),
         ("concat", [List(items), List(more)]) => List(items.iter().chain(more).cloned().collect()),
         ("repeat", [List(items), Int(times)]) => List((0..*times).flat_map(|_| items.clone()).collect()),
+        ("copy", [value]) => value.clone(),
         ("reverse", [List(items)]) => List(items.iter().rev().cloned().collect()),
         ("unique", [List(items)]) => {
             let firsts = (0..items.len()).filter(|&at| !items[..at].contains(&items[at]));

@@ -40,10 +40,6 @@ pub fn call(interpreter: &mut Interpreter, name: &str, args: &[Value]) -> Evalua
     }
 }
 
-pub fn has_effects(name: &str) -> bool {
-    matches!(name, "print" | "exit_with")
-}
-
 /// A position or a count, held between 0 and `length`.
 fn clamp(position: i64, length: usize) -> usize {
     usize::try_from(position).unwrap_or(0).min(length)

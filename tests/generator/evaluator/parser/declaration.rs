@@ -38,7 +38,6 @@ impl Parser {
                 function.has_result = true;
                 self.skip_type();
             } else if self.eat("uses") {
-                function.has_effects = true;
                 self.skip_names();
             } else if self.eat("or") {
                 self.expect("fail");

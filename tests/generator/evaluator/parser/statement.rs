@@ -1,6 +1,6 @@
 //! Parses blocks and statements.
 
-use super::super::syntax::{Block, Expression, LoopBody, LoopOperand, Statement};
+use super::super::syntax::{Block, Expression, LoopBody, Statement};
 use super::Parser;
 
 impl Parser {
@@ -63,18 +63,13 @@ impl Parser {
     fn for_statement(&mut self) -> Statement {
         let name = self.name();
         self.expect("in");
-        let first = self.loop_operand();
+        let first = self.expression();
         if self.eat("to") {
-            let (start, end) = (first.expression, self.loop_operand());
+            let (start, end) = (first, self.expression());
             Statement::ForRange { counter: name, start, end, body: self.loop_body() }
         } else {
             Statement::ForEach { item: name, items: first, body: self.loop_body() }
         }
-    }
-
-    fn loop_operand(&mut self) -> LoopOperand {
-        let (expression, words) = self.with_words(Parser::expression);
-        LoopOperand { expression, words }
     }
 
     fn loop_body(&mut self) -> LoopBody {

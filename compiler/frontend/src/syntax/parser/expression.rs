@@ -7,12 +7,14 @@ use sabline_abi::Code;
 use super::{Kind, Parsed, Parser, Reported};
 use crate::diagnostic::Suggestion;
 use crate::limits;
+use crate::source::Origin;
 use crate::source::Span;
-use crate::syntax::ast::{Body, Callable, Expr, ExprKind, Name, Operator, Path};
-use crate::syntax::literal;
+use crate::syntax::ast::{Block, Body, Callable, Expr, ExprKind, Name, Operator, Pattern};
+use crate::syntax::{literal, lookahead};
 
 /// `not` binds between `and` and the comparisons.
 const NOT: u8 = 2;
+const COMPARISON: u8 = 3;
 
 fn operator(kind: Kind) -> Option<(Operator, u8)> {
     Some(match kind {
@@ -43,43 +45,57 @@ impl Parser<'_> {
         self.nested(|parser| {
             let start = parser.span();
             if let Some(params) = parser.arrow_params()? {
-                if parser.kind() == Kind::OpenBrace
-                    && matches!(parser.token(1).kind, Kind::Let | Kind::Return | Kind::If)
-                {
-                    let fix = "`=>` takes one expression; for statements write `fn(x: Int) -> Int { … }`";
-                    return parser.unexpected(Code::ExpectedExpression, "an expression", fix);
-                }
-                let body = parser.expression()?;
+                let is_block = lookahead::starts_block(parser.rest());
+                let body = parser
+                    .returning(true, if is_block { Self::block_expression } else { Self::expression })?;
                 return Ok(parser.node(start, ExprKind::Arrow(params, Box::new(body))));
             }
             let attempt = parser.binary(0)?;
             if parser.is_else_of_unclosed_block() || !parser.eat(Kind::Else) {
                 return Ok(attempt);
             }
-            let fallback = parser.expression()?;
+            let fallback = parser.fallback()?;
             Ok(parser.node(start, ExprKind::Fallback(Box::new([attempt, fallback]))))
         })
     }
 
-    fn node(&self, start: Span, kind: ExprKind) -> Expr {
+    pub(super) fn node(&self, start: Span, kind: ExprKind) -> Expr {
         Expr { kind, span: start.to(self.previous()) }
     }
 
+    /// What follows `else`: a value, a block, or a statement that leaves.
+    fn fallback(&mut self) -> Parsed<Expr> {
+        if lookahead::starts_block(self.rest()) {
+            self.block_expression()
+        } else if matches!(self.kind(), Kind::Return | Kind::Fail)
+            || self.is_word(0, "break")
+            || self.is_word(0, "continue")
+        {
+            self.statement_expression()
+        } else {
+            self.expression()
+        }
+    }
+
+    fn block_expression(&mut self) -> Parsed<Expr> {
+        let (start, block) = (self.span(), self.block()?);
+        Ok(self.node(start, ExprKind::Block(block)))
+    }
+
+    fn statement_expression(&mut self) -> Parsed<Expr> {
+        let start = self.span();
+        let statements = vec![self.nested(Self::lone_statement)?];
+        Ok(self.node(start, ExprKind::Block(Block { statements, end: self.previous() })))
+    }
+
     /// Consumes `x =>` or `(a, b) =>` if that is what comes next.
-    fn arrow_params(&mut self) -> Parsed<Option<Vec<Name>>> {
-        let params = match (self.kind(), self.token(1).kind) {
-            (Kind::Name, Kind::FatArrow) => vec![self.name("a parameter")?],
-            (Kind::OpenParen, _) => {
-                let mut close = 1;
-                while matches!(self.token(close).kind, Kind::Name | Kind::Comma) {
-                    close += 1;
-                }
-                if (self.token(close).kind, self.token(close + 1).kind) != (Kind::CloseParen, Kind::FatArrow)
-                {
-                    return Ok(None);
-                }
+    fn arrow_params(&mut self) -> Parsed<Option<Vec<Pattern>>> {
+        let params = match self.kind() {
+            _ if !lookahead::starts_arrow(self.rest()) => return Ok(None),
+            Kind::Name => vec![Pattern::name(self.name("a parameter")?)],
+            Kind::OpenParen => {
                 self.advance();
-                self.list_until(Kind::CloseParen, |parser| parser.name("a parameter"))?
+                self.list_until(Kind::CloseParen, Self::pattern)?
             }
             _ => return Ok(None),
         };
@@ -87,7 +103,7 @@ impl Parser<'_> {
         Ok(Some(params))
     }
 
-    fn binary(&mut self, loosest: u8) -> Parsed<Expr> {
+    pub(super) fn binary(&mut self, loosest: u8) -> Parsed<Expr> {
         let start = self.span();
         let outer_height =
             std::mem::replace(&mut self.depth.height, self.depth.expressions + self.depth.blocks);
@@ -98,102 +114,72 @@ impl Parser<'_> {
             self.postfix()?
         };
         let mut length = 0;
-        while let Some((operator, level)) = operator(self.kind()).filter(|&(_, level)| level >= loosest) {
+        loop {
+            let is_negated = self.kind() == Kind::Not;
+            let after_not = usize::from(is_negated);
+            if loosest <= COMPARISON
+                && self.is_word(after_not, "in")
+                && self.token(after_not + 1).kind.starts_expression()
+            {
+                self.lengthen_chain(&mut length)?;
+                self.next += after_not + 1;
+                let container = self.binary(COMPARISON + 1)?;
+                left = self.node(start, ExprKind::In(Box::new([left, container])));
+                if is_negated {
+                    left = self.node(start, ExprKind::Not(Box::new(left)));
+                }
+                continue;
+            }
+            let next = operator(self.kind()).filter(|&(_, level)| level >= loosest && !self.is_at_sign());
+            let Some((operator, level)) = next else { break };
             self.lengthen_chain(&mut length)?;
             self.advance();
-            let right = self.binary(level + 1)?;
-            left = self.node(start, ExprKind::Binary(operator, Box::new([left, right])));
+            let operands = [left, self.binary(level + 1)?];
+            self.require_parentheses(operator, &operands);
+            left = self.node(start, ExprKind::Binary(operator, Box::new(operands)));
         }
         self.depth.height = self.depth.height.max(outer_height);
         Ok(left)
     }
 
+    /// Languages disagree on how tightly the bit operators bind.
+    fn require_parentheses(&mut self, outer: Operator, operands: &[Expr; 2]) {
+        use Operator::*;
+        let binds_as_product_in_go = |operator| !matches!(operator, Add | Subtract | BitOr | BitXor);
+        for (index, operand) in
+            operands.iter().enumerate().filter(|_| outer.is_bitwise() && self.origin == Origin::User)
+        {
+            let Some(inner) = operand.bare_operator().filter(|&inner| inner != outer) else { continue };
+            let differs = matches!(inner, Add | Subtract)
+                || index == 1 && binds_as_product_in_go(inner) == binds_as_product_in_go(outer);
+            if differs {
+                let message = format!(
+                    "languages differ on whether `{}` or `{}` comes first",
+                    inner.spelling(),
+                    outer.spelling()
+                );
+                let fix = format!("add parentheses, as in `({})`", self.spelling(operand.span));
+                self.diagnostics.error(Code::Ambiguous, operand.span, message).fix(fix);
+            }
+        }
+    }
+
     /// A chain is parsed by a loop, but later passes recurse down it.
-    fn lengthen_chain(&mut self, length: &mut u32) -> Parsed<()> {
+    pub(super) fn lengthen_chain(&mut self, length: &mut u32) -> Parsed<()> {
         *length += 1;
         self.depth.height += 1;
         self.within_limit(*length, limits::EXPRESSION_NESTING, "operators in one chain")?;
         self.within_limit(self.depth.height, limits::TREE_HEIGHT, "levels of nesting")
     }
 
-    fn postfix(&mut self) -> Parsed<Expr> {
-        let start = self.span();
-        let mut expr = self.atom()?;
-        let mut length = 0;
-        loop {
-            let kind = if self.eat(Kind::Dot) {
-                ExprKind::Field(Box::new(expr), self.field()?)
-            } else if self.kind() == Kind::OpenBracket && self.is_adjacent() {
-                self.advance();
-                ExprKind::Index(Box::new([expr, self.index()?]))
-            } else {
-                return Ok(expr);
-            };
-            self.lengthen_chain(&mut length)?;
-            expr = self.node(start, kind);
-        }
-    }
-
-    fn field(&mut self) -> Parsed<Name> {
-        if self.kind() == Kind::Dot {
-            return self.reject_range_dots();
-        }
-        let field = self.name("a field's name")?;
-        if self.kind() == Kind::OpenParen && self.is_adjacent() {
-            let fix =
-                format!("pass the value as the first argument: `{}(value, …)`", self.spelling(field.span));
-            return self.reject(Code::UnknownFunction, field.span, "values have no methods", fix);
-        }
-        Ok(field)
-    }
-
-    fn reject_range_dots<T>(&mut self) -> Parsed<T> {
-        let dots = self.previous().to(self.span());
-        let mut fix = Suggestion::new("write `for i in a to b`, which stops before `b`");
-        if self.for_operand_depth == Some(self.depth.expressions) && self.token(1).kind.starts_statement() {
-            let before = self.tokens[self.next - 2].span;
-            fix = fix.replace(before.gap_to(self.token(1).span), " to ");
-        }
-        self.reject(Code::ExpectedToken, dots, "there is no `..`", fix)
-    }
-
-    fn index(&mut self) -> Parsed<Expr> {
-        const PARTS: &str =
-            "for a part, write `substring(text, from, to)`, `take(list, n)` or `try slice(list, from, to)`";
-        if self.kind() == Kind::Colon {
-            return self.unexpected(Code::ExpectedExpression, "a position", PARTS);
-        }
-        let open = self.next - 1;
-        let index = self.expression()?;
-        if self.eat_closing(Kind::CloseBracket, open) {
-            return Ok(index);
-        }
-        self.expected("`]`", (self.kind() == Kind::Colon).then_some(PARTS))
-    }
-
-    /// The operand of `try` or `check`: a call or an index, and any fields read from it.
-    pub(super) fn handled_call(&mut self, keyword: &str) -> Parsed<Expr> {
-        let fix =
-            format!("`{keyword}` goes directly before a call that can fail, as in `{keyword} to_int(text)`");
-        if self.kind() != Kind::Name {
-            return self.expected("a call", Some(&fix));
-        }
-        let operand = self.nested(Self::postfix)?;
-        let mut innermost = &operand;
-        while let ExprKind::Field(record, _) = &innermost.kind {
-            innermost = record;
-        }
-        match innermost.kind {
-            ExprKind::Call(..) | ExprKind::Index(_) => Ok(operand),
-            _ => self.reject(Code::ExpectedToken, operand.span, format!("`{keyword}` needs a call"), fix),
-        }
-    }
-
-    fn atom(&mut self) -> Parsed<Expr> {
+    pub(super) fn atom(&mut self) -> Parsed<Expr> {
         let start = self.span();
         let kind = match self.kind() {
             Kind::Int | Kind::Hex | Kind::Float => self.number(false)?,
             Kind::Text | Kind::RawText => ExprKind::Text(self.text_literal()),
+            Kind::FormatText => self.fstring()?,
+            Kind::If => return self.statement_expression(),
+            Kind::Name if self.is_at_match() => return self.statement_expression(),
             Kind::Name => self.named()?,
             Kind::True | Kind::False => {
                 let span = self.advance();
@@ -209,29 +195,26 @@ impl Parser<'_> {
         let kind = if self.eat(Kind::OpenParen) {
             let open = self.next - 1;
             let inner = self.expression()?;
-            if !self.eat_closing(Kind::CloseParen, open) {
-                return self.expected(
-                    "`)`",
-                    (self.kind() == Kind::Comma).then_some("there are no tuples: declare a record"),
-                );
+            if self.kind() == Kind::Comma {
+                ExprKind::Tuple(self.after_first(inner, open, Kind::CloseParen, Self::expression)?)
+            } else if self.eat_closing(Kind::CloseParen, open) {
+                inner.kind
+            } else {
+                return self.expected("`)`", None);
             }
-            inner.kind
         } else if self.eat(Kind::OpenBracket) {
             ExprKind::List(self.list_until(Kind::CloseBracket, Self::expression)?)
         } else if self.eat(Kind::OpenBrace) {
-            ExprKind::Map(self.list_until(Kind::CloseBrace, |parser| {
-                let key = parser.expression()?;
-                if !parser.eat(Kind::Colon) {
-                    return parser.expected(
-                        "`:`",
-                        Some("`{` starts a map here; a block only follows `if`, a loop or `check`"),
-                    );
-                }
-                Ok((key, parser.expression()?))
-            })?)
+            self.map_or_set()?
+        } else if self.eat(Kind::Tilde) {
+            ExprKind::Complement(Box::new(self.nested(Self::postfix)?))
         } else if self.eat(Kind::Minus) {
             match self.kind() {
-                Kind::Int | Kind::Float => self.number(true)?,
+                Kind::Int | Kind::Float
+                    if self.token(1).kind != Kind::Dot || self.token(2).kind == Kind::Dot =>
+                {
+                    self.number(true)?
+                }
                 _ => ExprKind::Negate(Box::new(self.nested(Self::postfix)?)),
             }
         } else if self.eat(Kind::Try) {
@@ -245,24 +228,41 @@ impl Parser<'_> {
         Ok(self.node(start, kind))
     }
 
+    /// What follows a `{` in an expression.
+    fn map_or_set(&mut self) -> Parsed<ExprKind> {
+        let open = self.next - 1;
+        if self.eat(Kind::CloseBrace) {
+            return Ok(ExprKind::Map(Vec::new()));
+        }
+        let value = |parser: &mut Self| {
+            if !parser.eat(Kind::Colon) {
+                let fix = "`{` starts a map here, or a set if it has a comma, as in `{1,}`";
+                return parser.expected("`:`", Some(fix));
+            }
+            parser.expression()
+        };
+        let first = self.expression()?;
+        if self.kind() == Kind::Comma {
+            return Ok(ExprKind::Set(self.after_first(first, open, Kind::CloseBrace, Self::expression)?));
+        }
+        let first = (first, value(self)?);
+        let entry = |parser: &mut Self| Ok((parser.expression()?, value(parser)?));
+        Ok(ExprKind::Map(self.after_first(first, open, Kind::CloseBrace, entry)?))
+    }
+
     fn fix_for_missing_expression(&self) -> &'static str {
         match (self.spelling(self.previous()), self.kind()) {
             ("or", Kind::Fail) => {
                 "`or fail` belongs in the signature; in a body write `try f(x)`, or `f(x) else fallback`"
             }
-            ("else", Kind::Fail | Kind::Return) => {
-                "a fallback is a value; to leave instead, use `check f(x) { ok v { … } fail why { … } }`"
-            }
             ("else", Kind::Colon) => "a block goes between `{` and `}`",
             ("*", Kind::Star) => "write `pow(base, exponent)`",
             ("return", _) => "a bare `return` comes directly before `}`",
-            (_, Kind::If) => {
-                "`if` is a statement: give the variable a first value with `let`, then assign it in the `if`"
+            (_, Kind::Question) => {
+                "pass a failure up with `try f(x)`, give a fallback with `x else 0`, or choose with `if c { a } else { b }`"
             }
             (_, Kind::Check) => "`check` is a statement; for a value, write `f(x) else fallback`",
-            (_, Kind::For) => {
-                "build a list with `map_to(list, x => …)` and `keep_if(list, x => …)`, or `push` in a loop"
-            }
+            (_, Kind::For) => "there are no comprehensions: write `list.keep_if(x => …).map_to(x => …)`",
             (_, Kind::Not) => "put `not …` in parentheses here",
             (_, Kind::End) => "add the `}`, `)` or `]` that is missing",
             (_, Kind::Record) => "`record` is a reserved word: choose another name",
@@ -270,13 +270,15 @@ impl Parser<'_> {
         }
     }
 
-    fn number(&mut self, is_negative: bool) -> Parsed<ExprKind> {
+    pub(super) fn number(&mut self, is_negative: bool) -> Parsed<ExprKind> {
         let kind = self.kind();
         let span = self.advance();
         let spelling = self.spelling(span);
         let value = match kind {
             Kind::Int => literal::int(spelling, is_negative).map(ExprKind::Int),
-            Kind::Hex => literal::hex(spelling).map(ExprKind::Int),
+            Kind::Hex => literal::hex(spelling)
+                .filter(|&value| value >= 0 || self.origin != Origin::User)
+                .map(ExprKind::Int),
             _ => literal::float(spelling)
                 .map(|value| ExprKind::Float(if is_negative { -value } else { value })),
         };
@@ -288,14 +290,19 @@ impl Parser<'_> {
     pub(super) fn text_literal(&mut self) -> String {
         let is_raw = self.kind() == Kind::RawText;
         let span = self.advance();
-        let quoted = self.spelling(Span { start: span.start + 1, end: span.end - 1, ..span });
+        self.unescaped(Span { start: span.start + 1, end: span.end - 1, ..span }, is_raw)
+    }
+
+    /// The text that stands at `span`, between quotes.
+    pub(super) fn unescaped(&mut self, span: Span, is_raw: bool) -> String {
+        let quoted = self.spelling(span);
         if is_raw {
             return quoted.to_owned();
         }
         literal::text(quoted).unwrap_or_else(|escapes| {
             const ADVICE: &str = r#"put a pattern or a path between backticks, or double the backslash; the escapes are \n \r \t \0 \" \\ \u{…}"#;
             let in_file = |range: &Range<usize>| {
-                let [start, end] = [range.start, range.end].map(|at| span.start + 1 + at as u32);
+                let [start, end] = [range.start, range.end].map(|at| span.start + at as u32);
                 Span { start, end, ..span }
             };
             let mut fix = Suggestion::new(ADVICE);
@@ -309,36 +316,17 @@ impl Parser<'_> {
     }
 
     fn named(&mut self) -> Parsed<ExprKind> {
-        let first = self.name("a name")?;
-        let is_qualified = self.kinds() == [Kind::Dot, Kind::Name, Kind::OpenParen];
-        let mut path = Path { module: None, name: first };
-        if is_qualified {
-            self.advance();
-            self.file.named_modules.insert(first.symbol);
-            path = Path { module: Some(first), name: self.name("a name")? };
+        let name = self.name("a name")?;
+        if self.kind() == Kind::Text && self.is_adjacent() && matches!(self.spelling(name.span), "r" | "b") {
+            let fix = "raw text goes between backticks, and `to_bytes(text)` makes bytes";
+            return self.reject(Code::ExpectedExpression, name.span, "text takes no prefix but `f`", fix);
         }
-        if self.kind() == Kind::Text && self.is_adjacent() && matches!(self.spelling(first.span), "f" | "r") {
-            let fix = "fill in values with format(\"{}\", value); raw text goes between backticks";
-            return self.reject(Code::ExpectedExpression, first.span, "text takes no prefix", fix);
-        }
-        self.reject_foreign_call(first)?;
-        if !self.eat(Kind::OpenParen) {
-            return Ok(ExprKind::Name(first));
-        }
-        if self.kinds() == [Kind::Name, Kind::Assign] {
-            let equals = self.span().at_end().to(self.token(1).span);
-            let fix = Suggestion::new("write `name: value`").replace(equals, ":");
-            return self.reject(Code::ExpectedToken, self.token(1).span, "a field is named with `:`", fix);
-        }
-        if self.kinds() != [Kind::Name, Kind::Colon] {
-            return Ok(ExprKind::Call(path, self.list_until(Kind::CloseParen, Self::expression)?));
-        }
-        let fields = self.list_until(Kind::CloseParen, |parser| {
-            let name = parser.name("a field's name")?;
-            parser.expect(Kind::Colon, ":")?;
-            Ok((name, parser.expression()?))
-        })?;
-        Ok(ExprKind::Record(path, fields))
+        self.reject_foreign_call(name)?;
+        Ok(if self.is_at_arguments() {
+            ExprKind::Call(name, self.arguments()?)
+        } else {
+            ExprKind::Name(name)
+        })
     }
 
     /// `name!(…)` and `Name { field: … }`, when the parser is just past the name.
@@ -348,7 +336,7 @@ impl Parser<'_> {
             [Kind::MacroBang, _, _] => {
                 let fix = match word {
                     "vec" => "write a list as `[1, 2]`",
-                    _ => "call a function, such as `print(x)` or `format(\"{}\", x)`",
+                    _ => "call a function, such as `print(f\"{x}\")`",
                 };
                 ("there are no macros", fix.to_owned())
             }
@@ -375,7 +363,7 @@ impl Parser<'_> {
         }
         let result = Some(self.type_()?);
         let (requires, ensures) = self.contracts()?;
-        let body = Body::Block(self.block()?);
+        let body = Body::Block(self.returning(true, Self::block)?);
         Ok(ExprKind::Lambda(Box::new(Callable { params: params.items, result, requires, ensures, body })))
     }
 }

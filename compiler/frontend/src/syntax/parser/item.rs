@@ -2,12 +2,13 @@
 
 use sabline_abi::Code;
 
+use super::types::{Holder, TypedNames};
 use super::{Depth, Kind, Parsed, Parser, Reported};
 use crate::diagnostic::Suggestion;
-use crate::source::Span;
+use crate::source::{Origin, Span};
 use crate::syntax::ast::{
-    Attribute, Block, Body, Callable, Expr, ExprKind, Function, Import, Name, Record, SignatureErrors,
-    Statement, StatementKind, Type, TypeKind,
+    Attribute, Block, Body, Expr, ExprKind, Function, Import, Name, PatternKind, Record, SignatureErrors,
+    Statement, StatementKind, Type, TypeKind, TypedName,
 };
 use crate::syntax::foreign;
 
@@ -25,7 +26,10 @@ impl Parser<'_> {
             let first_token = self.next;
             match self.kinds() {
                 [Kind::End, _] => break,
-                [Kind::Import | Kind::Record, _] | [Kind::Fn, Kind::Name] => {
+                kinds
+                    if matches!(kinds, [Kind::Import | Kind::Record, _] | [Kind::Fn, Kind::Name])
+                        || self.is_at_enum() =>
+                {
                     if self.try_declaration().is_err() {
                         self.skip_statement(first_token);
                     }
@@ -34,7 +38,7 @@ impl Parser<'_> {
             }
         }
         let body = Body::InferredEffects(Block { statements, end: self.span() });
-        self.file.functions.push(Function { can_fail: true, ..bare_function(name, None, body) });
+        self.file.functions.push(Function { can_fail: true, ..Function::bare(name, None, body) });
     }
 
     fn declaration(&mut self) {
@@ -51,6 +55,7 @@ impl Parser<'_> {
         match self.kind() {
             Kind::Import => self.import(),
             Kind::Record => self.record(),
+            Kind::Name if self.is_at_enum() => self.enum_(),
             Kind::Let if !self.is_inside_last_function() => self.constant(),
             Kind::Fn | Kind::At => self.function(),
             _ => self.foreign_declaration(),
@@ -133,33 +138,90 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn record(&mut self) -> Parsed<()> {
+    pub(super) fn is_at_enum(&self) -> bool {
+        self.is_word(0, "enum")
+            && self.token(1).kind == Kind::Name
+            && (self.token(2).kind == Kind::OpenBrace || self.is_word(2, "of"))
+    }
+
+    /// Parses from the keyword of a record or an enum through its `{`, and then its contents.
+    fn type_declaration(&mut self, contents: fn(&mut Self, &mut Record) -> Parsed<()>) -> Parsed<()> {
         self.advance();
-        let name = self.name("the record's name")?;
-        if let Err(reported) = self.expect(Kind::OpenBrace, "{") {
-            self.file.records.push(Record { name, fields: Vec::new(), has_syntax_error: true });
-            return Err(reported);
-        }
-        let fields = self.typed_names(Kind::CloseBrace, "a field's name");
-        if !fields.is_closed {
-            self.recovery.count_as_closed();
-        }
-        self.file.records.push(Record {
+        let name = self.name("the type's name")?;
+        let mut record = Record {
             name,
-            fields: fields.items,
-            has_syntax_error: fields.has_syntax_error,
+            type_params: Vec::new(),
+            fields: Vec::new(),
+            variants: Vec::new(),
+            has_syntax_error: false,
+        };
+        let outcome = self.type_params().and_then(|params| {
+            record.type_params = params;
+            self.expect(Kind::OpenBrace, "{")?;
+            contents(self, &mut record)
         });
-        Ok(())
+        record.has_syntax_error |= outcome.is_err();
+        self.file.records.push(record);
+        outcome
+    }
+
+    fn type_params(&mut self) -> Parsed<Vec<Name>> {
+        let param = |parser: &mut Self| parser.name("a type variable");
+        match self.eat_word("of") {
+            true if self.eat(Kind::OpenParen) => self.list_until(Kind::CloseParen, param),
+            true => self.comma_separated(param),
+            false => Ok(Vec::new()),
+        }
+    }
+
+    fn record(&mut self) -> Parsed<()> {
+        self.type_declaration(|parser, record| {
+            let fields = parser.typed_names(Kind::CloseBrace, Holder::Fields);
+            if !fields.is_closed {
+                parser.recovery.count_as_closed();
+            }
+            (record.fields, record.has_syntax_error) = (fields.items, fields.has_syntax_error);
+            Ok(())
+        })
+    }
+
+    fn enum_(&mut self) -> Parsed<()> {
+        self.type_declaration(|parser, record| {
+            while record.variants.is_empty() || !parser.eat(Kind::CloseBrace) {
+                let name = parser.name("a variant's name")?;
+                let has_fields = parser.eat(Kind::OpenParen);
+                let fields = if has_fields {
+                    parser.typed_names(Kind::CloseParen, Holder::Fields)
+                } else {
+                    TypedNames::default()
+                };
+                record.has_syntax_error |= fields.has_syntax_error;
+                record.variants.push((name, fields.items));
+                if has_fields && !fields.is_closed {
+                    return Err(Reported);
+                }
+                parser.eat(Kind::Comma);
+            }
+            Ok(())
+        })
     }
 
     fn constant(&mut self) -> Parsed<()> {
         self.advance();
-        let (name, annotation) = self.let_target()?;
+        let (pattern, annotation) = self.let_target()?;
+        let PatternKind::Name(name) = pattern.kind else {
+            return self.reject(
+                Code::ExpectedToken,
+                pattern.span,
+                "a constant has one name",
+                "give each part a `let` of its own",
+            );
+        };
         let (value, outcome) = match self.expression() {
             Ok(value) if !self.is_at_trailing_junk() => (value, Ok(())),
             broken => (Expr { kind: ExprKind::Error, span: name.span }, broken.map(drop)),
         };
-        self.file.functions.push(bare_function(name, annotation, Body::Constant(value)));
+        self.file.functions.push(Function::bare(name, annotation, Body::Constant(value)));
         outcome
     }
 
@@ -168,7 +230,7 @@ impl Parser<'_> {
         let attributes = self.attributes()?;
         self.expect(Kind::Fn, "fn")?;
         let name = self.name("the function's name")?;
-        let mut function = Function { attributes, head: start, ..bare_function(name, None, Body::Absent) };
+        let mut function = Function { attributes, head: start, ..Function::bare(name, None, Body::Absent) };
         let outcome = self.signature_and_body(&mut function);
         if outcome.is_err() {
             let statements = vec![Statement { kind: StatementKind::Error(Vec::new()), span: name.span }];
@@ -195,14 +257,15 @@ impl Parser<'_> {
     fn signature_and_body(&mut self, function: &mut Function) -> Parsed<()> {
         let first_token = self.next;
         let signature = self.signature(function);
-        if signature.is_ok() && self.is_library && self.kind() != Kind::OpenBrace {
+        if signature.is_ok() && self.origin != Origin::User && self.kind() != Kind::OpenBrace {
             return Ok(());
         }
         let open = match signature.and_then(|()| self.require_body()) {
             Ok(()) => self.advance(),
             Err(Reported) => self.skip_signature(function, first_token)?,
         };
-        let mut block = self.block_after(open)?;
+        let mut block =
+            self.returning(function.callable.result.is_some(), |parser| parser.block_after(open))?;
         if self.may_have_closed_early() {
             block.statements.push(Statement { kind: StatementKind::Error(Vec::new()), span: block.end });
         }
@@ -217,10 +280,10 @@ impl Parser<'_> {
         function.signature_errors = SignatureErrors::Everything;
         function.callable.result = Some(error_type(function.name));
         let open = self.skip_to_block(first_token)?;
-        let parsed_up_to = function.callable.params.last().map_or(0, |(name, _)| name.span.end);
+        let parsed_up_to = function.callable.params.last().map_or(0, |param| param.name.span.end);
         for name in self.parameters_since(first_token) {
             if name.span.start >= parsed_up_to {
-                function.callable.params.push((name, error_type(name)));
+                function.callable.params.push(TypedName::new(name, error_type(name)));
             }
         }
         let type_variables = self.type_variables_since(first_token);
@@ -291,7 +354,7 @@ impl Parser<'_> {
                 self.expect_word("any", "type variables are declared with `for any T`")?;
                 function.type_variables.extend(self.comma_separated(|parser| {
                     let name = parser.name("a type variable")?;
-                    let has_bound = parser.is_library && parser.eat(Kind::Colon);
+                    let has_bound = parser.origin != Origin::User && parser.eat(Kind::Colon);
                     Ok((name, if has_bound { Some(parser.name("a bound")?) } else { None }))
                 })?);
             } else if self.eat(Kind::Or) {
@@ -303,7 +366,10 @@ impl Parser<'_> {
         }
     }
 
-    fn comma_separated<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    pub(super) fn comma_separated<T>(
+        &mut self,
+        mut item: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
         let mut items = vec![item(self)?];
         while self.eat(Kind::Comma) {
             items.push(item(self)?);
@@ -323,19 +389,5 @@ impl Parser<'_> {
                 return Ok((requires, ensures));
             }
         }
-    }
-}
-
-fn bare_function(name: Name, result: Option<Type>, body: Body) -> Function {
-    Function {
-        attributes: Vec::new(),
-        name,
-        effects: Vec::new(),
-        type_variables: Vec::new(),
-        can_fail: false,
-        callable: Callable { params: Vec::new(), result, requires: Vec::new(), ensures: Vec::new(), body },
-        head: name.span,
-        before_clauses: name.span,
-        signature_errors: SignatureErrors::None,
     }
 }

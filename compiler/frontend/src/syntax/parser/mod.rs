@@ -4,16 +4,21 @@
 //! error node, and `recovery` finds the token at which parsing goes on.
 
 mod expression;
+mod fstring;
 mod item;
+mod pattern;
+mod postfix;
 mod recovery;
 mod statement;
 mod types;
 
+use foldhash::HashMap;
 use sabline_abi::Code;
 
 use self::recovery::Recovery;
 use super::ast::{File, Name};
 use super::lexer::{Kind, Token, lex};
+use super::lookahead;
 use crate::diagnostic::{Diagnostic, Diagnostics, Suggestion};
 use crate::limits;
 use crate::source::{FileId, Origin, SourceFile, Span, Symbols};
@@ -35,24 +40,44 @@ pub fn parse(
     diagnostics: &mut Diagnostics,
 ) -> File {
     let mut tokens = lex(id, &source.text, source.origin, diagnostics);
+    let short_comments = short_comments(&tokens, &source.text);
     tokens.retain(|token| token.kind != Kind::Comment);
     let mut parser = Parser {
         text: &source.text,
-        is_library: source.origin != Origin::User,
+        origin: source.origin,
+        arities: HashMap::default(),
+        returns_value: false,
         recovery: Recovery::new(&tokens),
         tokens,
         next: 0,
         symbols,
         diagnostics,
-        file: File { id, ..File::default() },
+        file: File { id, short_comments, ..File::default() },
         depth: Depth::default(),
         for_operand_depth: None,
     };
+    parser.note_arities();
     match grammar {
         Grammar::Declarations => parser.declarations(),
         Grammar::Statements => parser.one_liner(),
     }
     parser.file
+}
+
+/// See [`File::short_comments`].
+fn short_comments(tokens: &[Token], text: &str) -> Vec<(Span, Span)> {
+    let short = |pair: &[Token]| {
+        let (operand, comment) = (pair[0], pair[1]);
+        let is_candidate =
+            comment.kind == Kind::Comment && !comment.starts_line && operand.kind.ends_operand();
+        let word = is_candidate
+            .then(|| text[comment.span.start as usize..comment.span.end as usize].strip_prefix("//"))??
+            .trim();
+        let is_word = !word.is_empty()
+            && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(&byte));
+        is_word.then_some((operand.span.at_end(), comment.span))
+    };
+    tokens.windows(2).filter_map(short).collect()
 }
 
 /// A syntax error that has been reported.
@@ -62,7 +87,11 @@ type Parsed<T> = Result<T, Reported>;
 
 struct Parser<'a> {
     text: &'a str,
-    is_library: bool,
+    origin: Origin,
+    /// How many type parameters each record of this file has, since commas also separate parameters and fields.
+    arities: HashMap<&'a str, usize>,
+    /// Whether `return` takes a value here.
+    returns_value: bool,
     tokens: Vec<Token>,
     next: usize,
     symbols: &'a mut Symbols,
@@ -117,6 +146,27 @@ impl<'a> Parser<'a> {
         self.previous().end == self.span().start
     }
 
+    /// The tokens that are still to be parsed.
+    fn rest(&self) -> &[Token] {
+        &self.tokens[self.next..]
+    }
+
+    /// Whether the next token is a `-` that is spaced as a sign, although it follows an operand.
+    fn is_at_sign(&self) -> bool {
+        let previous = self.tokens[self.next.saturating_sub(1)];
+        previous.kind.ends_operand() && lookahead::is_sign(previous, self.token(0), self.token(1))
+    }
+
+    fn report_sign(&mut self) -> &mut Diagnostic {
+        let message = "this `-` could subtract, or be the sign of a new value";
+        self.report(
+            Code::Ambiguous,
+            self.span(),
+            message,
+            "to subtract, write `a - b`; for a new item, write `a, -b`",
+        )
+    }
+
     fn advance(&mut self) -> Span {
         let span = self.span();
         self.next = (self.next + 1).min(self.tokens.len() - 1);
@@ -162,14 +212,55 @@ impl<'a> Parser<'a> {
         Ok(self.name_at(span))
     }
 
+    /// A field's name, which may be a keyword.
+    fn word(&mut self, role: &str) -> Parsed<Name> {
+        if !self.kind().is_word() || self.is_at_declaration_line() {
+            return self.name(role);
+        }
+        let span = self.advance();
+        Ok(self.name_at(span))
+    }
+
     fn name_at(&mut self, span: Span) -> Name {
         Name { symbol: self.symbols.intern(self.spelling(span)), span }
     }
 
     /// Items up to a closing bracket, with optional commas between and after them.
-    fn list_until<T>(&mut self, close: Kind, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
-        let (open, mut items) = (self.next - 1, Vec::new());
+    fn list_until<T>(&mut self, close: Kind, item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        self.rest_of_list(Vec::new(), self.next - 1, close, item)
+    }
+
+    /// The same, once the first item after the bracket at `open` has been parsed.
+    fn after_first<T>(
+        &mut self,
+        first: T,
+        open: usize,
+        close: Kind,
+        item: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
+        self.eat(Kind::Comma);
+        self.rest_of_list(vec![first], open, close, item)
+    }
+
+    fn rest_of_list<T>(
+        &mut self,
+        mut items: Vec<T>,
+        open: usize,
+        close: Kind,
+        mut item: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
         while !self.eat_closing(close, open) {
+            if self.is_at_sign() {
+                self.report_sign();
+            } else if self.kind() == Kind::OpenParen && self.tokens[self.next - 1].kind == Kind::Name {
+                let message = "this `(` could call what is before it, or start a new value";
+                self.report(
+                    Code::Ambiguous,
+                    self.span(),
+                    message,
+                    "to call, remove the space; for a new item, add a comma",
+                );
+            }
             items.push(item(self)?);
             self.eat(Kind::Comma);
         }
@@ -198,8 +289,9 @@ impl<'a> Parser<'a> {
         }
         let found = match self.kind() {
             Kind::Error => return None,
+            Kind::Minus if self.is_at_sign() => return Some(self.report_sign()),
             Kind::End => "the end of the file".to_owned(),
-            Kind::Text | Kind::RawText => "a text".to_owned(),
+            Kind::Text | Kind::RawText | Kind::FormatText => "a text".to_owned(),
             _ => format!("`{}`", self.spelling(self.span())),
         };
         Some(self.report(code, self.span(), format!("expected {expected}, found {found}"), fix))
@@ -234,6 +326,14 @@ impl<'a> Parser<'a> {
         }
         let fix = "split it with variables or functions";
         self.reject(Code::TooLarge, self.span(), format!("more than {limit} {what}"), fix)
+    }
+
+    /// Parses a function's body.
+    fn returning<T>(&mut self, returns_value: bool, parse: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.returns_value, returns_value);
+        let parsed = parse(self);
+        self.returns_value = outer;
+        parsed
     }
 
     /// Parses an expression or a type one level further in.

@@ -6,7 +6,9 @@ use super::{Kind, Parsed, Parser, Reported};
 use crate::diagnostic::Suggestion;
 use crate::limits;
 use crate::source::Span;
-use crate::syntax::ast::{Block, Expr, ExprKind, LoopHead, Name, Operator, Statement, StatementKind, Type};
+use crate::syntax::ast::{
+    Block, Expr, ExprKind, LoopHead, Operator, Pattern, PatternKind, Statement, StatementKind, Type,
+};
 use crate::syntax::foreign;
 
 const CHECK_FORM: &str = "write `check f(x) { ok value { … } fail why { … } }`";
@@ -22,10 +24,7 @@ impl Parser<'_> {
         let fix = match self.kind() {
             Kind::OpenBrace => return Ok(()),
             Kind::Assign => Suggestion::new("compare with `==`").replace(self.span(), "=="),
-            Kind::Not => "`not` goes before a condition: `not has(map, key)`".into(),
-            _ if self.is_word(0, "in") => {
-                "write contains_item(list, x), has(map, key) or contains(text, part)".into()
-            }
+            Kind::Not => "`not` goes before a condition: `not done`".into(),
             _ => "a block goes between `{` and `}`".into(),
         };
         self.unexpected(Code::ExpectedToken, "`{`", fix)
@@ -61,10 +60,24 @@ impl Parser<'_> {
         }
     }
 
+    /// A statement that stands without a block: in a `match`, or after `else`.
+    pub(super) fn lone_statement(&mut self) -> Parsed<Statement> {
+        let start = self.span();
+        let kind = if self.kind() == Kind::Return && !self.returns_value {
+            self.advance();
+            StatementKind::Return(None)
+        } else if self.is_word(0, "break") || self.is_word(0, "continue") {
+            StatementKind::Expr(Expr { kind: ExprKind::Name(self.name("a name")?), span: start })
+        } else {
+            self.statement_kind()?
+        };
+        Ok(Statement { kind, span: start.to(self.previous()) })
+    }
+
     fn statement_kind(&mut self) -> Parsed<StatementKind> {
         if self.eat(Kind::Let) {
-            let (name, annotation) = self.let_target()?;
-            Ok(StatementKind::Let { name, annotation, value: self.expression()? })
+            let (pattern, annotation) = self.let_target()?;
+            Ok(StatementKind::Let { pattern, annotation, value: self.expression()? })
         } else if self.eat(Kind::Return) {
             let is_bare = matches!(self.kind(), Kind::CloseBrace | Kind::End);
             Ok(StatementKind::Return(if is_bare { None } else { Some(self.expression()?) }))
@@ -73,9 +86,12 @@ impl Parser<'_> {
         } else if self.eat(Kind::If) {
             self.if_()
         } else if self.eat(Kind::While) {
-            self.loop_(|parser| Ok(LoopHead::While(parser.expression()?)))
+            self.loop_(|parser| Ok(LoopHead::While(parser.condition()?)))
         } else if self.eat(Kind::For) {
             self.loop_(Self::for_head)
+        } else if self.is_at_match() {
+            self.advance();
+            self.match_()
         } else if self.eat(Kind::Check) {
             self.check()
         } else if self.kinds() == [Kind::Name, Kind::OpenBrace] && self.is_word(0, "loop") {
@@ -90,23 +106,23 @@ impl Parser<'_> {
     }
 
     /// What stands between `let` and the value.
-    pub(super) fn let_target(&mut self) -> Parsed<(Name, Option<Type>)> {
+    pub(super) fn let_target(&mut self) -> Parsed<(Pattern, Option<Type>)> {
         if self.is_word(0, "mut") && self.token(1).kind == Kind::Name {
             let span = self.advance();
             let fix = Suggestion::new("remove it: every variable can be assigned")
                 .remove(span.to(self.span().at_start()));
             self.report(Code::ExpectedToken, span, "there is no `mut`", fix);
         }
-        if matches!(self.kind(), Kind::OpenParen | Kind::OpenBracket) || self.token(1).kind == Kind::Comma {
-            let fix = "bind the whole value, then read its parts";
-            return self.reject(Code::ExpectedToken, self.span(), "`let` binds one name", fix);
+        if self.kind() == Kind::OpenBracket {
+            let fix = "read its items by position, or take a tuple apart with `let (a, b) = …`";
+            return self.reject(Code::ExpectedToken, self.span(), "`let` does not take a list apart", fix);
         }
-        let name = self.name("a variable's name")?;
+        let pattern = self.bindings("a variable's name")?;
         let annotation = if self.eat(Kind::Colon) { Some(self.type_()?) } else { None };
         if !self.eat(Kind::Assign) {
             return self.expected("`=`", Some("every `let` gives a first value"));
         }
-        Ok((name, annotation))
+        Ok((pattern, annotation))
     }
 
     fn if_(&mut self) -> Parsed<StatementKind> {
@@ -114,7 +130,14 @@ impl Parser<'_> {
         loop {
             let start = self.span();
             let (condition, open) = self.block_header(|parser| {
-                let condition = parser.expression()?;
+                let condition = parser.condition()?;
+                if matches!(condition.kind, ExprKind::Fallback(_)) && parser.kind() != Kind::OpenBrace {
+                    return parser.unexpected(
+                        Code::ExpectedToken,
+                        "`{`",
+                        "to choose a value, write `if c { a } else { b }`",
+                    );
+                }
                 parser.require_block()?;
                 Ok(condition)
             })?;
@@ -143,21 +166,19 @@ impl Parser<'_> {
     }
 
     fn for_head(&mut self) -> Parsed<LoopHead> {
-        const FORMS: &str = "write `for i in 0 to n`, `for item in list` or `for key in map`, with one name";
-        if self.kind() == Kind::OpenParen {
-            return self.expected("the loop's variable", Some(FORMS));
-        }
-        let name = self.name("the loop's variable")?;
+        const FORMS: &str = "write `for i in 0 to n`, `for item in list` or `for key, value in map`";
+        let pattern = self.bindings("the loop's variable")?;
         self.expect_word("in", FORMS)?;
         self.for_operand_depth = Some(self.depth.expressions + 1);
         let first = self.expression();
         self.for_operand_depth = None;
         let first = first?;
-        Ok(if self.eat_word("to") {
-            LoopHead::Range { name, from: first, to: self.expression()? }
-        } else {
-            LoopHead::Each { name, items: first }
-        })
+        match pattern.kind {
+            PatternKind::Name(name) if self.eat_word("to") => {
+                Ok(LoopHead::Range { name, from: first, to: self.expression()? })
+            }
+            _ => Ok(LoopHead::Each { pattern, items: first }),
+        }
     }
 
     /// What follows a loop's keyword.
@@ -213,9 +234,7 @@ impl Parser<'_> {
                 self.report_unexpected(Code::ExpectedToken, EXPECTED, CHECK_FORM);
                 return Ok((Some(call), self.previous()));
             }
-            Ok(call @ Expr { kind: ExprKind::Call(..) | ExprKind::Index(_), .. })
-                if self.kind() == Kind::OpenBrace =>
-            {
+            Ok(call) if self.kind() == Kind::OpenBrace => {
                 return Ok((Some(call), self.advance()));
             }
             Ok(_) => _ = self.report_unexpected(Code::ExpectedToken, EXPECTED, CHECK_FORM),
@@ -241,41 +260,25 @@ impl Parser<'_> {
             Kind::PlusAssign => Some(Operator::Add),
             Kind::MinusAssign => Some(Operator::Subtract),
             Kind::StarAssign => Some(Operator::Multiply),
+            Kind::SlashAssign => Some(Operator::Divide),
+            Kind::PercentAssign => Some(Operator::Remainder),
+            Kind::AmpersandAssign => Some(Operator::BitAnd),
+            Kind::BarAssign => Some(Operator::BitOr),
+            Kind::CaretAssign => Some(Operator::BitXor),
+            Kind::ShiftLeftAssign => Some(Operator::ShiftLeft),
+            Kind::ShiftRightAssign => Some(Operator::ShiftRight),
             _ => return Ok(StatementKind::Expr(target)),
         };
-        let ExprKind::Name(name) = target.kind else { return self.reject_assignment(&target) };
         self.advance();
         let mut value = self.expression()?;
+        let ExprKind::Name(name) = target.kind else {
+            return Ok(StatementKind::Update { target, operator, value });
+        };
         if let Some(operator) = operator {
             let span = target.span.to(value.span);
             value = Expr { kind: ExprKind::Binary(operator, Box::new([target, value])), span };
         }
         Ok(StatementKind::Assign { name, value })
-    }
-
-    fn reject_assignment<T>(&mut self, target: &Expr) -> Parsed<T> {
-        let fix = match &target.kind {
-            ExprKind::Field(record, field) => {
-                let (record, field) = (self.spelling(record.span), self.spelling(field.span));
-                format!(
-                    "build a new record, giving every field: `{record} = Name({field}: …, other: {record}.other)`"
-                )
-            }
-            ExprKind::Index(parts) => {
-                let [whole, key] = [0, 1].map(|part| self.spelling(parts[part].span));
-                format!(
-                    "for a map, `{whole} = put({whole}, {key}, value)`; for a list, `{whole} = try set_at({whole}, {key}, value)`"
-                )
-            }
-            _ => {
-                return self.unexpected(
-                    Code::ExpectedExpression,
-                    "a statement",
-                    "only a name can be assigned; compare with `==`",
-                );
-            }
-        };
-        self.reject(Code::FieldAssignment, target.span, "a part of a value cannot be assigned", fix)
     }
 
     /// Statements of other languages, which have a shape that no valid program has.
@@ -285,12 +288,13 @@ impl Parser<'_> {
                 self.report_nested_declaration();
                 return Err(Reported);
             }
+            [Kind::Name, Kind::Name, Kind::OpenBrace] if self.is_at_enum() => {
+                self.report_nested_declaration();
+                return Err(Reported);
+            }
             [Kind::Name, Kind::Plus, Kind::Plus] => {
                 let pluses = self.span().at_end().to(self.token(2).span);
                 ("there is no `++`", Suggestion::new("write `n += 1`").replace(pluses, " += 1"))
-            }
-            [Kind::Name, Kind::Slash | Kind::Percent, Kind::Assign] => {
-                ("only `+=`, `-=` and `*=` exist", "write it out, as in `n = n / 2`".into())
             }
             [Kind::Name, Kind::Colon, after] => {
                 let fix = Suggestion::new("write `let name = value`");

@@ -5,15 +5,20 @@ use sabline_abi::Code;
 use super::{Kind, Parsed, Parser, Reported};
 use crate::diagnostic::Suggestion;
 use crate::limits;
-use crate::syntax::ast::{Name, Path, Type, TypeKind};
+use crate::syntax::ast::{Name, Path, Type, TypeKind, TypedName};
 
-const SPELLINGS: &str =
-    "write `List of T` or `Map of K to V`, with no brackets; for a pair, declare a record";
+const SPELLINGS: &str = "write `List of T`, `Map of K to V`, `Set of T`, `(A, B)` or `T?`";
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Holder {
+    Parameters,
+    Fields,
+}
 
 /// A function's parameters or a record's fields.
 #[derive(Default)]
 pub(super) struct TypedNames {
-    pub items: Vec<(Name, Type)>,
+    pub items: Vec<TypedName>,
     /// Whether one has a syntax error. The names in that one have the error type.
     pub has_syntax_error: bool,
     /// Whether the closing bracket was found.
@@ -23,23 +28,24 @@ pub(super) struct TypedNames {
 impl Parser<'_> {
     pub(super) fn params(&mut self) -> Parsed<TypedNames> {
         self.expect(Kind::OpenParen, "(")?;
-        let params = self.typed_names(Kind::CloseParen, "a parameter's name");
+        let params = self.typed_names(Kind::CloseParen, Holder::Parameters);
         self.within_limit(params.items.len() as u32, limits::PARAMETERS as u32, "parameters")?;
         Ok(params)
     }
 
     /// Names with types up to a closing bracket, with optional commas between and after them.
-    pub(super) fn typed_names(&mut self, close: Kind, role: &str) -> TypedNames {
+    pub(super) fn typed_names(&mut self, close: Kind, holder: Holder) -> TypedNames {
         let mut list = TypedNames::default();
         while !self.eat(close) {
             let first_token = self.next;
-            match self.typed_name(role) {
+            match self.typed_name(holder) {
                 Ok(item) => list.items.push(item),
                 Err(Reported) => {
                     list.has_syntax_error = true;
                     let goes_on = self.skip_typed_name(first_token, close);
                     for name in self.names_before_colon(first_token) {
-                        list.items.push((name, Type { kind: TypeKind::Error, span: name.span }));
+                        list.items
+                            .push(TypedName::new(name, Type { kind: TypeKind::Error, span: name.span }));
                     }
                     if !goes_on {
                         return list;
@@ -51,10 +57,20 @@ impl Parser<'_> {
         TypedNames { is_closed: true, ..list }
     }
 
-    fn typed_name(&mut self, role: &str) -> Parsed<(Name, Type)> {
-        let name = self.name(role)?;
+    fn typed_name(&mut self, holder: Holder) -> Parsed<TypedName> {
+        let is_inout =
+            holder == Holder::Parameters && self.token(1).kind == Kind::Name && self.eat_word("inout");
+        let name = match holder {
+            Holder::Parameters => self.name("a parameter's name")?,
+            Holder::Fields if self.token(1).kind == Kind::Colon => self.word("a field's name")?,
+            Holder::Fields => self.name("a field's name")?,
+        };
         if self.eat(Kind::Colon) {
-            return Ok((name, self.type_()?));
+            let ty = self.type_()?;
+            let has_key = holder == Holder::Fields && self.token(1).kind == Kind::Text && self.eat_word("as");
+            let json_key = has_key.then(|| self.text_literal());
+            let default = if !is_inout && self.eat(Kind::Assign) { Some(self.expression()?) } else { None };
+            return Ok(TypedName { name, ty, is_inout, json_key, default });
         }
         let mut fix = Suggestion::new(format!("give it a type, as in `{}: Text`", self.spelling(name.span)));
         let is_capitalised = |text: &str| text.starts_with(char::is_uppercase);
@@ -68,7 +84,40 @@ impl Parser<'_> {
     pub(super) fn type_(&mut self) -> Parsed<Type> {
         let start = self.span();
         let kind = self.nested(Self::type_kind)?;
-        Ok(Type { kind, span: start.to(self.previous()) })
+        let ty = Type { kind, span: start.to(self.previous()) };
+        if !self.eat(Kind::Question) {
+            return Ok(ty);
+        }
+        Ok(Type { kind: TypeKind::Optional(Box::new(ty)), span: start.to(self.previous()) })
+    }
+
+    /// Finds the records and enums that have several type parameters.
+    pub(super) fn note_arities(&mut self) {
+        for (index, tokens) in self.tokens.windows(5).enumerate() {
+            if tokens[4].kind == Kind::Comma
+                && self.spelling(tokens[2].span) == "of"
+                && matches!(self.spelling(tokens[0].span), "record" | "enum")
+            {
+                let params =
+                    self.tokens[index + 3..].chunks_exact(2).take_while(|pair| pair[1].kind == Kind::Comma);
+                self.arities
+                    .insert(self.spelling(tokens[1].span), params.take(limits::PARAMETERS).count() + 1);
+            }
+        }
+    }
+
+    /// `of T` or `of A, B`, if that follows. Several may also stand in parentheses, which parse as a tuple.
+    fn type_arguments(&mut self, name: Name) -> Parsed<Vec<Type>> {
+        if self.token(1).kind == Kind::Colon || !self.eat_word("of") {
+            return Ok(Vec::new());
+        }
+        let arity = self.arities.get(self.spelling(name.span)).copied().unwrap_or(1);
+        let mut args = vec![self.type_()?];
+        let is_whole = matches!(&args[0].kind, TypeKind::Tuple(items) if items.len() == arity);
+        while !is_whole && args.len() < arity && self.eat(Kind::Comma) {
+            args.push(self.type_()?);
+        }
+        Ok(args)
     }
 
     fn type_kind(&mut self) -> Parsed<TypeKind> {
@@ -79,7 +128,14 @@ impl Parser<'_> {
             let result = if self.eat(Kind::Arrow) { Some(Box::new(self.type_()?)) } else { None };
             return Ok(TypeKind::Function(params, result));
         }
-        if matches!(self.kind(), Kind::OpenBracket | Kind::OpenParen) {
+        if self.eat(Kind::OpenParen) {
+            let (open, first) = (self.next - 1, self.type_()?);
+            if self.eat(Kind::CloseParen) {
+                return Ok(first.kind);
+            }
+            return Ok(TypeKind::Tuple(self.after_first(first, open, Kind::CloseParen, Self::type_)?));
+        }
+        if self.kind() == Kind::OpenBracket {
             return self.expected("a type", Some(SPELLINGS));
         }
         let name = self.name("a type")?;
@@ -98,22 +154,21 @@ impl Parser<'_> {
             "Secret" if self.eat_word("of") => TypeKind::Secret(Box::new(self.type_()?)),
             _ if self.eat(Kind::Dot) => {
                 self.file.named_modules.insert(name.symbol);
-                TypeKind::Named(Path { module: Some(name), name: self.name("a record's name")? })
+                let path = Path { module: Some(name), name: self.name("a record's name")? };
+                TypeKind::Named(path, self.type_arguments(path.name)?)
             }
             _ if matches!(self.kind(), Kind::Less | Kind::OpenBracket) && self.is_adjacent() => {
                 let fix = self.without_brackets(name);
                 return self.reject(Code::ExpectedToken, self.span(), "types take no brackets", fix);
             }
-            _ if self.is_word(0, "of") && self.token(1).kind == Kind::Name => {
-                self.report(Code::UnknownType, name.span, format!("`{word}` takes no `of`"), SPELLINGS);
-                self.advance();
-                self.type_()?;
-                if self.eat_word("to") {
+            _ => {
+                let args = self.type_arguments(name)?;
+                // As in `Dict of Text to Int`. The checker reports the name.
+                if matches!(word, "Dict" | "dict" | "map" | "HashMap") && self.eat_word("to") {
                     self.type_()?;
                 }
-                TypeKind::Error
+                TypeKind::Named(Path { module: None, name }, args)
             }
-            _ => TypeKind::Named(Path { module: None, name }),
         })
     }
 

@@ -108,9 +108,10 @@ impl Parser<'_> {
             if !following.is_none_or(runs_into) {
                 break;
             }
-            statement.kind = match statement.kind {
-                StatementKind::Let { name, .. } => StatementKind::Error(vec![name]),
+            statement.kind = match &statement.kind {
+                StatementKind::Let { pattern, .. } => StatementKind::Error(pattern.names()),
                 StatementKind::Assign { .. }
+                | StatementKind::Update { .. }
                 | StatementKind::Return(_)
                 | StatementKind::Fail(_)
                 | StatementKind::Expr(_) => StatementKind::Error(Vec::new()),
