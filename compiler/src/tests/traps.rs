@@ -59,6 +59,7 @@ cases! { is_refused:
 }
 
 cases! { builds:
+    try_covers_the_arguments_of_an_update(r#"let xs = [1] try xs.push(to_int("2")) print(xs)"#);
     items_replaced_in_the_loop("let xs = [1, 2] for i in 0 to length(xs) { xs[i] = 0 xs = try set_at(xs, i, 1) }");
     other_field_changed("record S { q: List of Int, n: Int } let s = S([1], 0) for x in s.q { s.n += x } print(s)");
     list_changed_before_break("let q = [1] for x in q { if x > 0 { q.push(x) break } } print(q)");

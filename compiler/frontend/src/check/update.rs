@@ -103,7 +103,14 @@ impl Checker<'_> {
         // The other arguments are evaluated first, while the receiver is still whole.
         let stand_in = Argument::Checked(Expr::zero(place.ty, receiver.span));
         let args = [stand_in].into_iter().chain(written(args)).collect();
+        let outer = self.frame.try_is_needed;
+        if handler.is_some() {
+            self.frame.try_is_needed = Some(false);
+        }
         let mut checked = self.named_call(&overloads, name.span, args, None, handler.as_mut(), call.span);
+        if handler.is_some() {
+            self.frame.try_is_needed = outer;
+        }
         if let ExprKind::Block(statements, value) = checked.kind {
             out.extend(statements.into_iter().filter(|statement| statement.span != receiver.span));
             checked = *value;
