@@ -131,6 +131,26 @@ fn a_comment_that_may_hold_a_secret_moves_and_can_be_restored() {
     assert_eq!(sandbox.read(".env"), dotenv);
 }
 
+#[test]
+fn a_password_written_as_prose_does_not_stay_in_a_comment() {
+    let kept =
+        ["# The Acme database password, for local development only", "# Billing, by the finance folks"];
+    for lines in [
+        "# on staging just use swordfish as the password\nA=1",
+        "# swordfish gets you in, if you log in as root\nA=1",
+        "# The password of the old box\n# is still swordfish I think\nA=1",
+        "# used to be swordfish\nSMTP_PASS=x",
+        "SMTP_PASS=x # or swordfish on staging",
+        "SMTP_PASS=x\n# swordfish\n",
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.import(".env", format!("{}\nACME_DB_PASSWORD=x\n{}\nPLAN=pro\n{lines}\n", kept[0], kept[1]));
+        let silhouette = sandbox.read(".env");
+        assert!(!silhouette.contains("swordfish"), "{silhouette}");
+        assert!(kept.iter().all(|comment| silhouette.contains(comment)), "{silhouette}");
+    }
+}
+
 /// A key of some common alphabet, or a password that a person made up.
 fn made_up_secret(random: &mut Xoshiro256PlusPlus) -> String {
     const SMALL: &str = "abcdefghijklmnopqrstuvwxyz";

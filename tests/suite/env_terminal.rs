@@ -210,6 +210,26 @@ fn typing_a_secret_is_never_held_back() {
 }
 
 #[test]
+fn a_secret_printed_a_letter_at_a_time_is_not_taken_for_typing() {
+    let sandbox = project();
+    let program = "import os, sys, time, tty
+tty.setcbreak(0)
+print('press', flush=True)
+sys.stdin.read(1)
+for letter in os.environ['TOK'] + ' done':
+    print(letter, end='', flush=True)
+    time.sleep(0.03)";
+    sandbox.write("slow.py", program);
+    for command in [&["python3", "slow.py"][..], &["sh", "-ic", "python3 slow.py"]] {
+        let mut terminal =
+            Terminal::spawn(sandbox.command("sabline", &[&["env", "run", "--"], command].concat()));
+        terminal.wait_for("press").type_in("x").wait_for("[redacted:TOK] done");
+        assert!(!terminal.screen.contains("plum-Ott"), "{}", terminal.screen);
+        terminal.child.wait().unwrap();
+    }
+}
+
+#[test]
 fn add_takes_a_whole_paste_unseen_and_leaves_none_of_it_to_the_shell() {
     let sandbox = project();
     for (option, typed, value) in [

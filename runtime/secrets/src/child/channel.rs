@@ -102,10 +102,13 @@ impl<'fd> Channel<'fd> {
                 }
             }
             let is_quiet = last_output.elapsed() >= BUSY_TICK;
-            let may_be_echo = is_quiet && self.terminal.as_ref().is_some_and(Terminal::may_be_echoing);
+            let may_be_echo = self.terminal.as_mut().is_some_and(Terminal::may_be_echoing) && is_quiet;
             if !has_output && !has_ended {
                 if let Some(stream) = self.stream.as_mut().filter(|_| is_quiet) {
                     stream.show_start(may_be_echo, &mut masked);
+                }
+                if !masked.is_empty() {
+                    self.note_echo();
                 }
                 self.write(&mut masked)?;
                 continue;
@@ -122,6 +125,7 @@ impl<'fd> Channel<'fd> {
             let stream = self.stream.get_or_insert_with(|| redactor.stream().skipping_colours());
             if may_be_echo && length <= LONGEST_ECHO {
                 stream.feed_echo(output, &mut masked);
+                self.note_echo();
             } else {
                 stream.feed(output, &mut masked);
             }
@@ -136,6 +140,12 @@ impl<'fd> Channel<'fd> {
             true if is_file || total > CHUNK_BYTES || io::stderr().is_terminal() => Altered::Text,
             _ => Altered::Nothing,
         })
+    }
+
+    fn note_echo(&mut self) {
+        if let Some(terminal) = &mut self.terminal {
+            terminal.typing.note_echo();
+        }
     }
 
     /// Whether there is output, whether the command has ended, and whether a key has been typed for it.

@@ -7,6 +7,7 @@ mod channel;
 mod shell;
 mod signals;
 mod terminal;
+mod typing;
 
 use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;

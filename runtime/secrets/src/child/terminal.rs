@@ -15,10 +15,10 @@ use rustix::io::{Errno, FdFlags, ioctl_fionread};
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, LocalModes, OptionalActions, OutputModes, SpecialCodeIndex, Termios};
 
+use super::typing::Typing;
+
 /// A key that has waited this long on our terminal is not going to be read there.
 const UNREAD: Duration = Duration::from_millis(250);
-/// A program that echoes a key does so within this.
-const ECHOED: Duration = Duration::from_millis(250);
 /// Time for a reader to take one key, before we look whether it wants another.
 const TAKEN: Duration = Duration::from_millis(2);
 
@@ -42,6 +42,7 @@ pub struct Terminal<'fd> {
     last_key: Option<Instant>,
     /// A line that ours has echoed, and that the command's end will echo again.
     echoed: Vec<u8>,
+    pub typing: Typing,
 }
 
 impl<'fd> Terminal<'fd> {
@@ -58,7 +59,8 @@ impl<'fd> Terminal<'fd> {
         let (end, inner) = (open(&name, OFlags::RDWR)?, open(&name, peeking)?);
         let keys = termios::ttyname(real, Vec::new())
             .and_then(|name| open(&name, peeking))
-            .or_else(|_| open(c"/dev/tty", peeking));
+            .or_else(|_| open(c"/dev/tty", peeking))
+            .ok();
 
         // In the background, ours has the modes of the shell's prompt.
         let starting =
@@ -72,7 +74,8 @@ impl<'fd> Terminal<'fd> {
         let last = first.clone();
         let mut terminal = Terminal {
             real,
-            keys: keys.ok(),
+            typing: Typing::watch(keys.as_ref()),
+            keys,
             inner,
             first,
             last,
@@ -151,15 +154,11 @@ impl<'fd> Terminal<'fd> {
         self.is_undecided() && self.last_key.is_some_and(|at| at.elapsed() < UNREAD)
     }
 
-    /// Whether a byte of output could be the command's echo of a key. Keys that it reads from ours pass us by.
-    pub fn may_be_echoing(&self) -> bool {
-        match self.is_exclusive {
-            _ if self.is_in_background() => false,
-            true => self.last_key.is_some_and(|at| at.elapsed() < ECHOED),
-            false => {
-                termios::tcgetattr(self.real).is_ok_and(|ours| !ours.local_modes.contains(LocalModes::ECHO))
-            }
-        }
+    /// Whether a byte of output could be the command's echo of a key.
+    pub fn may_be_echoing(&mut self) -> bool {
+        let is_echoed_by_ours =
+            |real| termios::tcgetattr(real).is_ok_and(|ours| ours.local_modes.contains(LocalModes::ECHO));
+        self.typing.awaits_echo() && !self.is_in_background() && !is_echoed_by_ours(self.real)
     }
 
     /// On Linux, even a read of nothing finds the terminal busy while another is blocked on it.
@@ -197,6 +196,7 @@ impl<'fd> Terminal<'fd> {
             self.echoed = if is_echoed { typed.clone() } else { Vec::new() };
             typed.extend((!typed.ends_with(b"\n")).then(|| self.last.special_codes[SpecialCodeIndex::VEOF]));
         }
+        self.typing.note_key();
         let _ = rustix::io::write(master, &typed);
         // Polling makes the kernel deliver it now, so that the next look sees whether it was taken.
         let _ = poll(&mut [PollFd::new(&self.inner, PollFlags::IN)], Some(&Timespec::default()));

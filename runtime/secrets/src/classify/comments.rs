@@ -1,17 +1,37 @@
 //! Whether a comment may hold a secret. Moving one to the store loses nothing, so any doubt is enough.
 
 use super::shapes::{is_email, is_host, is_made_of, is_path, is_quantity, is_url};
-use super::words::{is_among, is_mixed_case, is_number, runs};
+use super::words::{is_among, is_mixed_case, is_number, runs, words};
 use super::{is_secret, is_secret_name};
 
 const LOGINS: &str = "password passwd pass pw pwd passphrase login credentials creds pin";
 /// Words with a digit that are no password.
 const TERMS: &str =
     "base64 base32 sha256 sha512 oauth2 sqlite3 python3 argon2 ed25519 aes256 utf8mb4 iso8601";
+/// What a comment says of a password when it does not give one.
+const ORDINARY: &str = include_str!("ordinary.txt");
 
 pub fn may_hold_secret(comment: &str) -> bool {
     let tokens: Vec<_> = comment.trim_start_matches(['#', ' ', '\t']).split_whitespace().collect();
     tokens.iter().any(|token| is_password_like(bare(token))) || announces_secret(&tokens)
+}
+
+/// Whether a comment, or a variable's name, is about something that a person made up.
+pub fn mentions_password(text: &str) -> bool {
+    let words: Vec<_> = words(text).map(str::to_lowercase).collect();
+    words.iter().any(|word| is_among(LOGINS, word) || is_among(LOGINS, word.trim_end_matches('s')))
+        || words
+            .array_windows()
+            .any(|[verb, next]| is_among("log sign", verb) && is_among("in into on", next))
+}
+
+/// Any word can be a password, so where one is the topic, only the expected words are safe.
+pub fn has_unexpected_word(comment: &str, is_in_a_name: impl Fn(&str) -> bool) -> bool {
+    let is_expected = |word: &str| word.len() < 4 || is_among(ORDINARY, word) || is_in_a_name(word);
+    let mut tokens = comment.split_whitespace().map(bare);
+    !tokens.all(|token| {
+        is_among(ORDINARY, token) || is_url(token) || is_path(token) || runs(token).all(is_expected)
+    })
 }
 
 /// Without the punctuation of a sentence.

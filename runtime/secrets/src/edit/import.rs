@@ -100,11 +100,11 @@ impl Editor {
     /// Tells whether any line was moved.
     fn replace_with_markers(&mut self, values: &Values, only: Option<&str>) -> bool {
         let contents = self.contents.clone();
-        let sifter = Sifter::new(&contents, only);
+        let sifter = Sifter::new(&contents, &self.file.lines, only);
         let mut seen: IndexMap<(String, Marker), usize> = IndexMap::new();
         let (mut moved_comments, mut labels, mut kept_comments) = (Vec::new(), IndexSet::new(), 0);
         let (mut next, mut has_moved) = (self.file.header_height + 1, false);
-        for line in std::mem::take(&mut self.file.lines) {
+        for (at, line) in std::mem::take(&mut self.file.lines).into_iter().enumerate() {
             let number = next;
             next += line.height();
             let follows_moved = moved_comments.last() == Some(&(number - 1));
@@ -114,7 +114,7 @@ impl Editor {
                     if let Some(value) = values.get(name) =>
                 {
                     match comment {
-                        Some(comment) if sifter.moves_with_value(comment, is_secret(name, value)) => {
+                        Some(comment) if sifter.moves_with_value(at, comment, is_secret(name, value)) => {
                             moved_comments.push(number);
                             labels.insert(name.clone());
                         }
@@ -126,7 +126,7 @@ impl Editor {
                     }
                     (Marker::Value, name.clone())
                 }
-                (Line::Other(text), _) if let Some(label) = sifter.label(text, follows_moved) => {
+                (Line::Other(text), _) if let Some(label) = sifter.label(at, text, follows_moved) => {
                     moved_comments.push(number);
                     labels.insert(label.clone());
                     (Marker::Comment, label)
