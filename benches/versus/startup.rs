@@ -65,7 +65,9 @@ pub fn report(bench: &Bench) {
             command.env("XDG_CONFIG_HOME", bench.path("config"));
             measure(command)
         };
-        best_of((0..5).map(|_| command()).collect()).ms
+        let first = command();
+        let runs = if first.ms < 20.0 { RUNS } else { 5 };
+        best_of((1..runs).map(|_| command()).chain([first]).collect()).ms
     };
     println!("\n| Alone | Measured |\n|---|--:|");
     time(&["build", "s.vel"]);

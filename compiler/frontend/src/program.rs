@@ -119,7 +119,7 @@ impl Program {
             fields,
             variants: Vec::new(),
             carries_secret: false,
-            has_syntax_error: false,
+            broken_text: None,
         });
         self.types.intern(Type::Record(id, items.into()))
     }

@@ -163,8 +163,8 @@ pub struct Record {
     pub variants: Vec<Variant>,
     /// Whatever its type arguments are.
     pub carries_secret: bool,
-    /// Whether its declaration has a syntax error, so that fields may be missing.
-    pub has_syntax_error: bool,
+    /// After a syntax error, the text in which fields may have been skipped.
+    pub broken_text: Option<Span>,
 }
 
 /// The prelude declares each kind after `Tuple`, under the same name.

@@ -69,7 +69,7 @@ pub struct Violation {
 /// A guessed invariant. It is assumed while its switch is on.
 pub struct Candidate {
     pub switch: Term,
-    pub has_syntax_error: Term,
+    pub is_violated: Term,
 }
 
 #[derive(Clone)]

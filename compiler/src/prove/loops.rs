@@ -113,11 +113,11 @@ impl Executor<'_> {
         for ((switch, at_entry), at_end) in switches.into_iter().zip(at_entry).zip(at_end) {
             let is_kept = [self.smt.implies(&entered, &at_entry), self.smt.implies(&self.guard, &at_end)];
             let is_kept = self.smt.and(&is_kept[0], &is_kept[1]);
-            self.candidates.push(Candidate { switch, has_syntax_error: self.smt.not(&is_kept) });
+            self.candidates.push(Candidate { switch, is_violated: self.smt.not(&is_kept) });
         }
         for ((switch, at_entry), (list, test)) in list_switches.into_iter().zip(failed_at_entry).zip(&tests) {
             let at_end = self.fails_somewhere(*list, test);
-            self.candidates.push(Candidate { switch, has_syntax_error: self.smt.or(&at_entry, &at_end) });
+            self.candidates.push(Candidate { switch, is_violated: self.smt.or(&at_entry, &at_end) });
         }
         // It ends if one of the gaps that its condition keeps open gets smaller with every iteration.
         for (index, ((low, high, _), (next_low, next_high, _))) in head.gaps.iter().zip(&end.gaps).enumerate()

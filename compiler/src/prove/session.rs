@@ -73,7 +73,7 @@ impl<'s> Session<'s> {
         let mut kept: Vec<_> = candidates.iter().collect();
         loop {
             let switches: String = kept.iter().map(|candidate| format!("{} ", candidate.switch)).collect();
-            let broken: Vec<_> = kept.iter().map(|candidate| &candidate.has_syntax_error).collect();
+            let broken: Vec<_> = kept.iter().map(|candidate| &candidate.is_violated).collect();
             match self.ask(&broken, &switches, limit) {
                 Answer::Impossible => return switches,
                 Answer::Possible
@@ -92,7 +92,7 @@ impl<'s> Session<'s> {
                 Answer::Unknown => {
                     let (before, limit) = (kept.len(), limit / kept.len().max(1) as u32);
                     kept.retain(|candidate| {
-                        self.ask(&[&candidate.has_syntax_error], &switches, limit) == Answer::Impossible
+                        self.ask(&[&candidate.is_violated], &switches, limit) == Answer::Impossible
                     });
                     if kept.len() == before {
                         return switches;

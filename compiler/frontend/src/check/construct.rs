@@ -104,13 +104,21 @@ impl Checker<'_> {
         Some(self.construct(constructor, owner.span.to(name.span), args, expected, span))
     }
 
+    /// Whether a field or a variant that is not known could be in the part of its declaration that did not parse.
+    pub(super) fn may_have_been_skipped(&self, name: ast::Name, broken_text: Option<Span>) -> bool {
+        broken_text.is_some_and(|span| {
+            let text = self.program.sources.text(span);
+            text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == self.spelling(name))
+        })
+    }
+
     pub(super) fn report_no_variant(&mut self, id: RecordId, name: ast::Name) {
         let (record, symbols) = (&self.program.types.records[id], &self.program.symbols);
         let message = format!("`{}` has no variant `{}`", &symbols[record.name], &symbols[name.symbol]);
         let names = suggest::shortened_list(
             record.variants.iter().map(|variant| format!("`{}`", &symbols[variant.name])),
         );
-        if !record.has_syntax_error {
+        if !self.may_have_been_skipped(name, record.broken_text) {
             let fix = if record.kind.is_opaque() {
                 "convert a value, as in `let doc: Json = 5`".to_owned()
             } else {
@@ -160,7 +168,7 @@ impl Checker<'_> {
             (self.program.types.records[constructor.record].clone(), self.fields_of(constructor));
         let given = self.match_fields(
             &record.fields[range.clone()],
-            record.has_syntax_error,
+            record.broken_text,
             name,
             args.unwrap_or_default(),
         );
@@ -196,7 +204,7 @@ impl Checker<'_> {
         }
         self.inference.roll_back(before);
 
-        let is_complete = values.len() == order.len() && !record.has_syntax_error;
+        let is_complete = values.len() == order.len() && record.broken_text.is_none();
         let mut is_given = vec![false; record.fields.len()];
         order.iter().for_each(|&index| is_given[index] = true);
         let mut missing = Vec::new();
@@ -236,7 +244,7 @@ impl Checker<'_> {
     fn match_fields<'e>(
         &mut self,
         fields: &[Field],
-        has_syntax_error: bool,
+        broken_text: Option<Span>,
         owner: Span,
         args: &'e [ast::Expr],
     ) -> Vec<(Option<usize>, &'e ast::Expr)> {
@@ -263,7 +271,8 @@ impl Checker<'_> {
                     });
                     continue;
                 }
-                _ if has_syntax_error => continue,
+                (None, Some(name)) if self.may_have_been_skipped(name, broken_text) => continue,
+                (None, None) if broken_text.is_some() => continue,
                 (None, Some(name)) => {
                     format!("`{}` has no field `{}`", self.program.sources.quote(owner), self.spelling(name))
                 }

@@ -42,7 +42,7 @@ fn declare_record(program: &mut Program, diagnostics: &mut Diagnostics, record: 
         fields: Vec::new(),
         variants: Vec::new(),
         carries_secret: false,
-        has_syntax_error: record.has_syntax_error,
+        broken_text: record.broken_text,
     });
     let scopes = &mut program.scopes;
     if kind.is_opaque() {
@@ -132,7 +132,7 @@ fn define_fields(program: &mut Program, state: &mut State, id: RecordId, fields:
         state.occurrences.add_name(name.span, ty, name.span);
         let first = *names.entry(name.symbol).or_insert(name.span);
         if first != name.span {
-            if !program.types.records[id].has_syntax_error || ty != Ty::ERROR {
+            if program.types.records[id].broken_text.is_none() || ty != Ty::ERROR {
                 report_repeated(
                     &mut state.diagnostics,
                     &format!("the field `{}`", &program.symbols[name.symbol]),

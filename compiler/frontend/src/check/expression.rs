@@ -308,7 +308,7 @@ impl Checker<'_> {
                 self.state.occurrences.add_name(name.span, field.ty, declared);
                 return field;
             }
-            if record.has_syntax_error {
+            if self.may_have_been_skipped(name, record.broken_text) {
                 return error_expr(span);
             }
             declared = self.user_span(record.span).filter(|_| record.kind == RecordKind::Declared);

@@ -87,8 +87,8 @@ pub struct Record {
     pub fields: Vec<TypedName>,
     /// An enum has at least one.
     pub variants: Vec<(Name, Vec<TypedName>)>,
-    /// Whether it has a syntax error, so that fields may be missing.
-    pub has_syntax_error: bool,
+    /// After a syntax error, the text in which fields may have been skipped.
+    pub broken_text: Option<Span>,
 }
 
 /// A parameter or a field.

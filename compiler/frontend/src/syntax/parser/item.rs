@@ -144,8 +144,9 @@ impl Parser<'_> {
             && (self.token(2).kind == Kind::OpenBrace || self.is_word(2, "of"))
     }
 
-    /// Parses from the keyword of a record or an enum through its `{`, and then its contents.
-    fn type_declaration(&mut self, contents: fn(&mut Self, &mut Record) -> Parsed<()>) -> Parsed<()> {
+    /// Parses from the keyword of a record or an enum through its `{`, and then its contents, which say whether
+    /// they had a syntax error.
+    fn type_declaration(&mut self, contents: fn(&mut Self, &mut Record) -> Parsed<bool>) -> Parsed<()> {
         self.advance();
         let name = self.name("the type's name")?;
         let mut record = Record {
@@ -153,16 +154,20 @@ impl Parser<'_> {
             type_params: Vec::new(),
             fields: Vec::new(),
             variants: Vec::new(),
-            has_syntax_error: false,
+            broken_text: None,
         };
         let outcome = self.type_params().and_then(|params| {
             record.type_params = params;
             self.expect(Kind::OpenBrace, "{")?;
             contents(self, &mut record)
         });
-        record.has_syntax_error |= outcome.is_err();
+        if !matches!(outcome, Ok(false)) {
+            let is_closed = outcome.is_ok() && self.tokens[self.next - 1].kind == Kind::CloseBrace;
+            let end = if is_closed { self.previous() } else { self.token(self.tokens.len()).span };
+            record.broken_text = Some(name.span.to(end));
+        }
         self.file.records.push(record);
-        outcome
+        outcome.map(drop)
     }
 
     fn type_params(&mut self) -> Parsed<Vec<Name>> {
@@ -180,13 +185,14 @@ impl Parser<'_> {
             if !fields.is_closed {
                 parser.recovery.count_as_closed();
             }
-            (record.fields, record.has_syntax_error) = (fields.items, fields.has_syntax_error);
-            Ok(())
+            record.fields = fields.items;
+            Ok(fields.has_syntax_error)
         })
     }
 
     fn enum_(&mut self) -> Parsed<()> {
         self.type_declaration(|parser, record| {
+            let mut has_syntax_error = false;
             while record.variants.is_empty() || !parser.eat(Kind::CloseBrace) {
                 let name = parser.name("a variant's name")?;
                 let has_fields = parser.eat(Kind::OpenParen);
@@ -195,14 +201,14 @@ impl Parser<'_> {
                 } else {
                     TypedNames::default()
                 };
-                record.has_syntax_error |= fields.has_syntax_error;
+                has_syntax_error |= fields.has_syntax_error;
                 record.variants.push((name, fields.items));
                 if has_fields && !fields.is_closed {
                     return Err(Reported);
                 }
                 parser.eat(Kind::Comma);
             }
-            Ok(())
+            Ok(has_syntax_error)
         })
     }
 

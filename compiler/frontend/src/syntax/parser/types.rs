@@ -43,7 +43,9 @@ impl Parser<'_> {
                 Err(Reported) => {
                     list.has_syntax_error = true;
                     let goes_on = self.skip_typed_name(first_token, close);
-                    for name in self.names_before_colon(first_token) {
+                    let mut names = self.names_before_colon(first_token);
+                    names.retain(|name| !self.spelling(name.span).starts_with(char::is_uppercase));
+                    for name in names {
                         list.items
                             .push(TypedName::new(name, Type { kind: TypeKind::Error, span: name.span }));
                     }
