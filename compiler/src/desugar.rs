@@ -6,7 +6,8 @@
 //!                            while at < count(held) { x = item_at(held, at); … } step { at = at + 1 }
 //! ```
 //!
-//! If the body replaces items of `list` (see [`For::reevaluates_operand`]), it is read again for each iteration.
+//! If the body replaces items of `list` (see [`For::rereads`]), it is read again for each iteration. Over `enumerate` or
+//! `zip`, each pair is made as it is reached.
 
 use std::cell::OnceCell;
 
@@ -121,49 +122,60 @@ impl Rewriter<'_> {
 
     /// Adds what must run before the loop to `before`.
     fn for_(&mut self, loop_: For, before: &mut Block) -> While {
-        let For { variable, variable_span, sequence, reevaluates_operand, invariants, mut body, .. } = loop_;
+        let For { variable, variable_span, sequence, rereads, invariants, mut body, .. } = loop_;
         let (condition, step) = match sequence {
             Sequence::Range([from, end]) => {
                 let held = self.temporary(Ty::INT, end.span);
                 before.extend([Statement::set(variable, from), Statement::set(held, end)]);
-                self.count_up(variable, self.read(held, variable_span), variable_span)
+                let [counter, end] = [variable, held].map(|local| self.read(local, variable_span));
+                (Expr::test(Operator::Less, counter, end), vec![self.increment(variable, variable_span)])
             }
-            Sequence::Items(container) => {
-                let span = container.span;
-                let (held, position) = (self.temporary(container.ty, span), self.temporary(Ty::INT, span));
-                let item_args = vec![self.read(held, span), self.read(position, span)];
-                let type_args = self.program.types[container.ty].parts().collect();
-                let item = self.call(KnownItem::ItemAt, type_args, item_args, self.locals[variable].ty, span);
+            Sequence::Items(operand) => {
+                let (item, condition, step) = self.walk(&operand, &rereads, self.locals[variable].ty, before);
                 body.insert(0, Statement::set(variable, item));
-
-                let length = self.call(
-                    KnownItem::Count,
-                    vec![container.ty],
-                    vec![self.read(held, span)],
-                    Ty::INT,
-                    span,
-                );
-                let (condition, mut step) = self.count_up(position, length, span);
-                if reevaluates_operand {
-                    step.push(Statement::set(held, container.clone()));
-                }
-                before
-                    .extend([Statement::set(held, container), Statement::set(position, Expr::int(0, span))]);
                 (condition, step)
             }
         };
         While { condition, invariants, body, step, has_fixed_trip_count: true }
     }
 
-    /// The condition `counter < end` and the step `counter = counter + 1`.
-    fn count_up(&self, counter: LocalId, end: Expr, span: Span) -> (Expr, Block) {
-        let with_counter = |operator, other, ty| Expr {
-            kind: ExprKind::Binary(operator, Box::new([self.read(counter, span), other])),
-            ty,
-            span,
+    /// The current item, the condition and the step.
+    fn walk(
+        &mut self,
+        operand: &Expr,
+        rereads: &[bool],
+        item_type: Ty,
+        before: &mut Block,
+    ) -> (Expr, Expr, Block) {
+        let (position, span) = (self.temporary(Ty::INT, operand.span), operand.span);
+        let (mut parts, mut conditions, mut step) =
+            (Vec::new(), Vec::new(), vec![self.increment(position, span)]);
+        for (list, &is_reread) in self.program.lists_walked(operand).iter().zip(rereads) {
+            let held = self.temporary(list.ty, span);
+            before.push(Statement::set(held, list.clone()));
+            step.extend(is_reread.then(|| Statement::set(held, list.clone())));
+            let item = self.program.types[list.ty].parts().next().unwrap_or(Ty::ERROR);
+            let [held, position] = [held, position].map(|local| self.read(local, span));
+            let length = self.call(KnownItem::Count, vec![list.ty], vec![held.clone()], Ty::INT, span);
+            conditions.push(Expr::test(Operator::Less, position.clone(), length));
+            parts.push(self.call(KnownItem::ItemAt, vec![item], vec![held, position], item, span));
+        }
+        if let Some((KnownItem::Enumerate, [_, start])) = self.program.known_call(operand) {
+            let first = self.temporary(Ty::INT, span);
+            before.push(Statement::set(first, start.clone()));
+            parts.insert(0, sum(self.read(first, span), self.read(position, span)));
+        }
+        before.push(Statement::set(position, Expr::int(0, span)));
+        let item = match parts.len() {
+            1 => parts.remove(0),
+            _ => Expr { kind: ExprKind::Record(parts, vec![0, 1]), ty: item_type, span },
         };
-        let next = with_counter(Operator::Add, Expr::int(1, span), Ty::INT);
-        (with_counter(Operator::Less, end, Ty::BOOL), vec![Statement::set(counter, next)])
+        let condition = conditions.into_iter().reduce(|a, b| Expr::test(Operator::And, a, b));
+        (item, condition.unwrap_or(Expr::bool(false, span)), step)
+    }
+
+    fn increment(&self, counter: LocalId, span: Span) -> Statement {
+        Statement::set(counter, sum(self.read(counter, span), Expr::int(1, span)))
     }
 
     fn call(&self, item: KnownItem, type_args: Vec<Ty>, args: Vec<Expr>, ty: Ty, span: Span) -> Expr {
@@ -178,4 +190,8 @@ impl Rewriter<'_> {
     fn read(&self, local: LocalId, span: Span) -> Expr {
         Expr { kind: ExprKind::Local { local, may_be_unset: false }, ty: self.locals[local].ty, span }
     }
+}
+
+fn sum(left: Expr, right: Expr) -> Expr {
+    Expr { span: left.span, kind: ExprKind::Binary(Operator::Add, Box::new([left, right])), ty: Ty::INT }
 }

@@ -121,8 +121,11 @@ pub struct For {
     pub variable: LocalId,
     pub variable_span: Span,
     pub sequence: Sequence,
-    /// Whether the body replaces items of the list, which is then read again for each iteration.
-    pub reevaluates_operand: bool,
+    /// For each of [`Program::lists_walked`], whether the body replaces items of it, so that it is read again for each
+    /// iteration.
+    ///
+    /// [`Program::lists_walked`]: crate::program::Program::lists_walked
+    pub rereads: Vec<bool>,
     pub invariants: Vec<Expr>,
     pub body: Block,
 }
@@ -263,12 +266,24 @@ impl Expr {
         Expr { span: left.span, kind: ExprKind::Binary(operator, Box::new([left, right])), ty: Ty::BOOL }
     }
 
+    pub fn negation(test: Expr) -> Expr {
+        Expr { span: test.span, kind: ExprKind::Not(Box::new(test)), ty: Ty::BOOL }
+    }
+
     pub fn choose(test: Expr, then: Expr, otherwise: Expr, span: Span) -> Expr {
         Expr { ty: then.ty, kind: ExprKind::Conditional(Box::new([test, then, otherwise])), span }
     }
 
     pub fn after(statements: Block, value: Expr, span: Span) -> Expr {
         Expr { ty: value.ty, kind: ExprKind::Block(statements, Box::new(value)), span }
+    }
+
+    /// Says where the failure of a call goes.
+    pub fn failing(mut self, on_failure: OnFailure) -> Expr {
+        if let ExprKind::Call(call) = &mut self.kind {
+            call.on_failure = on_failure;
+        }
+        self
     }
 
     /// The expressions evaluated as part of this one. A function value's body is not.
@@ -363,6 +378,10 @@ impl Callable {
 impl Statement {
     pub fn set(local: LocalId, value: Expr) -> Statement {
         Statement { span: value.span, kind: StatementKind::Set(local, value) }
+    }
+
+    pub fn discard(value: Expr) -> Statement {
+        Statement { span: value.span, kind: StatementKind::Discard(value) }
     }
 
     pub fn if_(condition: Expr, then: Block, otherwise: Block, span: Span) -> Statement {

@@ -20,8 +20,8 @@ pub enum KnownItem {
     HostAllocate,
     // Operators and literals.
     Append, AppendShown, CompareTexts, Equal, FloatRemainder, MapOf, ScratchMark, Show, Shown,
-    BoundFromEnd, Compare, Formatted, FromEnd, IsIn, Iterated, Raise, ShiftedLeft, ShiftedRight, Sliced, ToJson, ToSet,
-    UnlessNull,
+    BoundFromEnd, Compare, Formatted, FromEnd, IsIn, Iterated, PatternFault, Raise, RequireLength, ShiftedLeft, ShiftedRight, Sliced, ToJson, ToSet,
+    Difference, Intersection, Union, UnlessNull,
     // Updates in place.
     Add, ExistingItem, Extend, ItemOrNull, NextItem, ReplaceItem, WithoutNext,
     // Secrets.

@@ -66,6 +66,15 @@ impl Program {
         Some((self.signatures[id].known?, args))
     }
 
+    /// The lists that a `for` goes through: its operand, or those of `enumerate` or `zip`, whose result is never built.
+    pub fn lists_walked<'e>(&self, operand: &'e Expr) -> &'e [Expr] {
+        match self.known_call(operand) {
+            Some((KnownItem::Enumerate, args)) => &args[..1],
+            Some((KnownItem::Zip, lists)) => lists,
+            _ => std::slice::from_ref(operand),
+        }
+    }
+
     /// A prelude function and the others of its name.
     pub fn overloads_of(&self, id: FunctionId) -> &[FunctionId] {
         &self.scopes.prelude.functions[&self.signatures[id].name]

@@ -22,7 +22,7 @@ cases! { is_refused:
     counter_read_after_its_loop(Ambiguous, "for i in 0 to 3 { } print(i)");
     outer_variable_read_after_inner_let(Ambiguous, "let x = 1 if x > 0 { let x = 2 } print(x)");
     outer_variable_read_in_the_next_iteration(Ambiguous, "let x = 1 while x < 3 { let x = x + 1 }");
-    result_called(Ambiguous, "fn add(n: Int) -> fn(Int) -> Int { return x => x + n } print([add(1)(2)])");
+    template_for_print(Ambiguous, r#"print("{} items", 3)"#);
     none_would_end_the_loop(Ambiguous, "let xs: List of Int? = [1, none] while let x = xs.pop() { }");
     floor_division(Ambiguous, "let n = (1 + 4) // 2");
     floor_division_by_a_variable(Ambiguous, "let d = 2 print(d)\nlet n = 9 // d");
@@ -47,6 +47,9 @@ cases! { is_refused:
     captured_variable_updated(BadAssignment, "let n = 0 print([1].map_to(x => { n += x x }))");
     overlapping_inout(BadAssignment, "fn f(inout a: Int, inout b: Int) { } let xs = [1, 2] f(xs[0], xs[1])");
     missing_variant(BadMatch, "enum E { A, B(n: Int) } match A { A => print(1), B(0) => print(2) }");
+    missing_length(BadMatch, "match [1] { [] => print(0), [a] => print(a) }");
+    literal_in_a_let(BadMatch, "let [a, 1] = [1, 1]");
+    secret_among_printed_values(SecretLeak, r#"print("key", env("K", ""))"#);
     name_that_is_no_comparison(BadMatch, "let a = 1 let b = 2 match 3 { a => print(1), b => print(2) }");
     literal_that_nothing_types(UntypedLiteral, "let xs = [] print(xs)");
     effect_in_a_stored_function(UndeclaredEffect, "let f: fn(Int) -> Int = x => { print(x) x }");

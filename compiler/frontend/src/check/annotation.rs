@@ -122,10 +122,10 @@ impl TypeResolver<'_> {
             "{} has no order, so it cannot be a map's key, or in a set or a heap",
             self.program.type_name(ty)
         );
-        self.state
-            .diagnostics
-            .error(Code::UnknownType, span, message)
-            .fix("use one of its parts, or `to_text(value)`");
+        let is_variable = matches!(self.program.types[ty], Type::Param(..));
+        let fix =
+            if is_variable { suggest::ORDER_VARIABLE } else { "use one of its parts, or `to_text(value)`" };
+        self.state.diagnostics.error(Code::UnknownType, span, message).fix(fix);
         Ty::ERROR
     }
 

@@ -244,6 +244,10 @@ impl Checker<'_> {
                 return None;
             }
             ([only], _) | ([only, ..], None) => return Some(*only),
+            // It takes any value, and checks a literal in its own way.
+            ([first, ..], _) if signatures[*first].parameter_for(ParamAttribute::Serialises) == Some(0) => {
+                return Some(*first);
+            }
             (_, Some(first)) if let Some(name) = first.name() => {
                 let has_it =
                     |&&id: &&FunctionId| signatures[id].params.iter().any(|param| param.name == name.symbol);
@@ -511,6 +515,8 @@ impl Checker<'_> {
             let inferred = self.inference.fully_resolved(&mut self.program.types, variable);
             // As for `heap()`, whose items are told by its later uses.
             let inferred = inferred.or_else(|| args.is_empty().then(|| self.later_type(span, index))?);
+            let is_parsed = call.callee.bounds[index] == Bound::Json && !call.has_error;
+            let inferred = inferred.or_else(|| is_parsed.then(|| self.json_type()));
             match inferred {
                 None => self.report_uninferred(call, args.len(), span),
                 Some(_) if self.signature.origin == Origin::Prelude => {}
@@ -556,7 +562,10 @@ impl Checker<'_> {
         } else if !types.satisfies(ty, callee.bounds[index], &self.signature.bounds) {
             let (bound, found) = (callee.bounds[index].description(), self.program.type_name(ty));
             let message = format!("`{name}` needs `{variable}` to be {bound}, not {found}");
-            let fix = format!("its signature is `{}`", self.program.synopsis(call.id));
+            let fix = match (callee.bounds[index], &types[ty]) {
+                (Bound::Ordered, Type::Param(..)) => suggest::ORDER_VARIABLE.to_owned(),
+                _ => format!("its signature is `{}`", self.program.synopsis(call.id)),
+            };
             let span = source().map_or(span, |arg| arg.span);
             self.error(Code::Unification, span, message).fix(fix);
         } else if callee.origin != Origin::Prelude && types.carries_secret(ty) {

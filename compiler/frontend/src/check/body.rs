@@ -55,6 +55,7 @@ pub(super) fn check_body(program: &mut Program, state: &mut State, id: FunctionI
             secret_origins: HashMap::default(),
             try_spans: HashMap::default(),
             assignment_target: None,
+            discarded_call: None,
             present: None,
             inference: &mut inference,
             holes: &mut holes,
@@ -99,6 +100,8 @@ pub(super) struct Checker<'a> {
     pub try_spans: HashMap<Span, Span>,
     /// The variable of the assignment that is being checked.
     pub assignment_target: Option<Span>,
+    /// The call that is a statement but for its `try`, `else` or `check`, and so may update its receiver.
+    pub discarded_call: Option<Span>,
     /// What the subject of the `?.` that is being checked holds.
     pub present: Option<Expr>,
     pub inference: &'a mut Inference,
@@ -144,7 +147,7 @@ pub(super) struct Frame {
     pub check_has_try: Option<bool>,
     /// `Some` inside the left side of an `else`: whether a call there can fail.
     pub fallback_is_needed: Option<bool>,
-    /// `Some` inside a `try`: whether a call among its arguments can fail.
+    /// `Some` inside a `try` or a `check`: whether a call among its arguments can fail.
     pub try_is_needed: Option<bool>,
     pub loops: Vec<LoopExits>,
     /// What each name declared here stood for outside.

@@ -3,12 +3,12 @@
 use sabline_abi::Code;
 
 use super::body::{Checker, Context, error_expr, fits};
-use super::coerce::none;
 use super::failure::Handler;
 use super::pattern::{Matched, Unwrapping};
 use crate::attribute::FunctionAttribute;
 use crate::diagnostic::Suggestion;
 use crate::hir::{Block, Expr, ExprKind, Local, LocalId, OnFailure, Operator, Statement, StatementKind};
+use crate::known::KnownItem;
 use crate::source::Span;
 use crate::syntax::ast;
 use crate::types::Ty;
@@ -120,17 +120,7 @@ impl Checker<'_> {
             )
             .fix("test for the end in the `while`, and take the value inside it");
         }
-        // Like `else`, it takes a failure for `none`.
-        if can_fail {
-            let types = &mut self.program.types;
-            let ty =
-                if types.present(subject.ty).is_some() { subject.ty } else { types.optional(subject.ty) };
-            subject = Expr {
-                kind: ExprKind::Fallback(Box::new([self.coerce(subject, ty), none(ty, span)])),
-                ty,
-                span,
-            };
-        }
+        let subject = if can_fail { self.none_on_failure(subject) } else { subject };
         let subject = self.hold(subject, &mut setup);
         let is_error = subject.ty == Ty::ERROR;
         let mut matched = self.match_pattern(pattern, subject, &Unwrapping::at_top());
@@ -142,6 +132,41 @@ impl Checker<'_> {
             Expr::bool(true, span)
         });
         (self.after(setup, test, span), matched)
+    }
+
+    /// `let pattern = value else fallback`, whose fallback is also for a value that does not match.
+    pub(super) fn let_else(
+        &mut self,
+        pattern: &ast::Pattern,
+        [value, fallback]: &[ast::Expr; 2],
+        out: &mut Block,
+    ) {
+        let (mut subject, can_fail) = self.attempt(value, None);
+        if can_fail {
+            subject = self.none_on_failure(subject);
+        }
+        let (ty, span) = (subject.ty, fallback.span);
+        let held = self.temporary(ty, value.span);
+        self.note_origin(held, &subject);
+        let Matched { tests, bindings, .. } =
+            self.match_pattern(pattern, self.read_temporary(held, value.span), &Unwrapping::at_top());
+        if tests.is_empty() {
+            self.report_needless(&subject, "else", Some(value.span.at_end().to(span)));
+        }
+        out.push(Statement::set(held, subject));
+        let differs = Expr::negation(all(tests).unwrap_or_else(|| Expr::bool(true, span)));
+
+        let fork = self.flow.fork();
+        let other = self.value_of(fallback, Some(ty), &|| "the fallback".to_owned());
+        let mut instead = vec![Statement::set(held, other)];
+        if !self.flow.is_unreachable {
+            let fault = Statement::discard(self.call_known(KnownItem::PatternFault, Vec::new(), span));
+            instead.push(Statement::if_(differs.clone(), vec![fault], Vec::new(), span));
+        }
+        let taken = self.flow.rewind(fork);
+        self.flow.join(vec![taken, Some(Vec::new())]);
+        out.push(Statement::if_(differs, instead, Vec::new(), span));
+        out.extend(self.bind_matched(bindings));
     }
 
     pub(super) fn if_(
@@ -189,7 +214,7 @@ impl Checker<'_> {
         let (mut checked, mut otherwise, mut is_sound) = (Vec::new(), Vec::new(), subject.ty != Ty::ERROR);
         for (index, arm) in arms.iter().enumerate() {
             let errors = self.state.diagnostics.count();
-            let Matched { mut tests, bindings, shape, has_error } =
+            let Matched { mut tests, bindings, shape, has_error, .. } =
                 self.match_pattern(&arm.pattern, subject.clone(), &unwrapping);
             is_sound &= !has_error && self.state.diagnostics.count() == errors;
             shapes.push((shape, arm));
@@ -229,7 +254,8 @@ impl Checker<'_> {
     ) -> StatementKind {
         let mut handler = Handler::new(OnFailure::Caught);
         let outer = self.frame.check_has_try.replace(false);
-        let call = self.postfix_chain(call, None, Some(&mut handler));
+        self.discarded_call = Some(call.span).filter(|_| value.is_none());
+        let call = self.handled_chain(call, None, &mut handler);
         let has_try = std::mem::replace(&mut self.frame.check_has_try, outer) == Some(true);
         if !handler.was_needed && !has_try {
             self.report_needless(&call, "check", None);

@@ -157,6 +157,10 @@ impl Checker<'_> {
         if first.is(FunctionAttribute::Variadic) && !args.is_empty() {
             return self.format(overloads[0], args, span);
         }
+        if matches!(first.known, Some(KnownItem::Print | KnownItem::Log)) && args.len() != 1 {
+            let line = self.spaced(args, span);
+            return self.check_call(overloads, vec![Argument::Checked(line)], expected, handler, span);
+        }
         if let [Argument::Written(text)] = args[..]
             && first.effects.contains(Effect::Io)
         {
@@ -247,6 +251,12 @@ impl Checker<'_> {
         span: Span,
     ) -> Expr {
         let Type::Function(params, ty) = self.program.types[function.ty].clone() else {
+            if function.ty != Ty::ERROR {
+                let message =
+                    format!("only a function can be called, and this is {}", self.describe_type(function.ty));
+                self.error(Code::TypeMismatch, function.span, message)
+                    .fix("put an operator or a comma before the `(`");
+            }
             return self.abandon(args, handler, span);
         };
         let name = self.program.sources.quote(function.span);

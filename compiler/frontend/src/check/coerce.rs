@@ -19,6 +19,8 @@ pub(super) struct Holes {
     by_place: HashMap<(Span, usize), Ty>,
     /// Those that are a whole `{}`, and so a map or a set.
     pub braces: HashSet<Ty>,
+    /// Whether a statement could not be parsed, which might have filled some.
+    pub may_lack_uses: bool,
     /// Whether this pass has met one that was not filled.
     is_waiting: bool,
     passes: usize,
@@ -42,7 +44,7 @@ impl Checker<'_> {
         let ty = self.inference.resolve(types, hole);
         if types.has_hole(ty) {
             if self.holes.has_given_up {
-                return None;
+                return self.holes.may_lack_uses.then_some(Ty::ERROR);
             }
             self.holes.is_waiting = true;
         }

@@ -8,7 +8,7 @@ use sabline_abi::Code;
 use super::body::Checker;
 use crate::source::Span;
 use crate::syntax::ast;
-use crate::types::{RecordKind, Ty};
+use crate::types::{RecordKind, Ty, Type};
 
 /// The question is NP-hard, so the rows that are looked at are counted.
 const MAX_STEPS: usize = 20_000_000;
@@ -22,9 +22,16 @@ pub(super) enum Shape {
     Or(Vec<Shape>),
 }
 
+impl Shape {
+    pub fn list(items: Vec<Shape>, has_rest: bool) -> Shape {
+        let end = if has_rest { Shape::Any } else { Shape::Node(Tag::Variant(0), Vec::new()) };
+        items.into_iter().rfold(end, |rest, item| Shape::Node(Tag::Variant(1), vec![item, rest]))
+    }
+}
+
 #[derive(Clone, PartialEq)]
 pub(super) enum Tag {
-    /// A record and a tuple have one variant, and a Bool has two.
+    /// A record and a tuple have one variant, and a Bool has two. A list is empty, or an item and the rest.
     Variant(usize),
     /// One of endlessly many values, by its spelling.
     Literal(String),
@@ -120,7 +127,7 @@ impl Checker<'_> {
     fn variant_count(&self, ty: Ty) -> usize {
         match self.program.types.record(ty) {
             Some((record, _)) if !record.kind.is_opaque() || !self.is_user() => record.variants.len().max(1),
-            _ if ty == Ty::BOOL => 2,
+            _ if matches!(self.program.types[ty], Type::Bool | Type::List(_)) => 2,
             _ => 0,
         }
     }
@@ -128,6 +135,9 @@ impl Checker<'_> {
     fn parts(&mut self, ty: Ty, tag: &Tag) -> Vec<Ty> {
         let &Tag::Variant(variant) = tag else { return Vec::new() };
         let types = &mut self.program.types;
+        if let Type::List(item) = types[ty] {
+            return [item, ty].repeat(variant);
+        }
         match types.variants(ty).get(variant) {
             Some(variant) => variant.fields.clone().map(|index| types.field_type(ty, index)).collect(),
             None => types.field_types(ty),
@@ -139,6 +149,13 @@ impl Checker<'_> {
             Tag::Literal(spelling) => return spelling.clone(),
             &Tag::Variant(variant) => variant,
         };
+        if let Type::List(_) = self.program.types[ty] {
+            let [first, rest] = &fields[..] else { return "[]".to_owned() };
+            return match rest.strip_prefix('[') {
+                Some("]") => format!("[{first}]"),
+                others => format!("[{first}, {}", others.unwrap_or("..]")),
+            };
+        }
         let Some((record, _)) = self.program.types.record(ty) else { return (variant == 1).to_string() };
         let name =
             &self.program.symbols[record.variants.get(variant).map_or(record.name, |variant| variant.name)];

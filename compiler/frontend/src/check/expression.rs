@@ -5,6 +5,7 @@
 use sabline_abi::Code;
 
 use super::body::{Checker, Context, check_body, error_expr};
+use super::call::written;
 use super::failure::Handler;
 use crate::hir::{Call, Callee, Expr, ExprKind, FunctionId, OnFailure, Operator};
 use crate::limits;
@@ -75,6 +76,7 @@ impl Checker<'_> {
             | ast::ExprKind::Slice(..)
             | ast::ExprKind::Call(..)
             | ast::ExprKind::Method(..)
+            | ast::ExprKind::Apply(..)
             | ast::ExprKind::OptionalChain(_) => self.postfix_chain(expr, expected, None),
             ast::ExprKind::Present => self.present.take().unwrap_or_else(|| error_expr(span)),
             ast::ExprKind::Named(_, value) | ast::ExprKind::Inout(value) | ast::ExprKind::Let(_, value) => {
@@ -160,8 +162,17 @@ impl Checker<'_> {
             ast::ExprKind::Call(name, args) => {
                 self.call(&ast::Path { module: None, name: *name }, args, expected, handler, expr.span)
             }
+            ast::ExprKind::Method(..)
+                if let Some(update) = self.handled_update(expr, handler.as_deref_mut()) =>
+            {
+                update
+            }
             ast::ExprKind::Method(receiver, name, args) => {
                 self.method(receiver, *name, args, expected, handler, expr.span)
+            }
+            ast::ExprKind::Apply(function, args) => {
+                let function = self.postfix_chain(function, None, handler.as_deref_mut());
+                self.value_call(function, written(args), handler, expr.span)
             }
             ast::ExprKind::OptionalChain(parts) => self.optional_chain(parts, handler, expr.span),
             ast::ExprKind::Slice(whole, bounds) => {

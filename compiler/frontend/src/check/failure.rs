@@ -103,6 +103,19 @@ impl Checker<'_> {
             .fixes(fixes);
     }
 
+    /// The operand of a `try` or a `check`, which also covers the calls among its arguments that no `else` does.
+    pub(super) fn handled_chain(
+        &mut self,
+        chain: &ast::Expr,
+        expected: Option<Ty>,
+        handler: &mut Handler,
+    ) -> Expr {
+        let outer = self.frame.try_is_needed.replace(false);
+        let checked = self.postfix_chain(chain, expected, Some(handler));
+        handler.was_needed |= std::mem::replace(&mut self.frame.try_is_needed, outer) == Some(true);
+        checked
+    }
+
     pub(super) fn try_(
         &mut self,
         operand: &ast::Expr,
@@ -111,9 +124,7 @@ impl Checker<'_> {
         span: Span,
     ) -> Expr {
         let mut handler = Handler::new(OnFailure::Propagated);
-        let outer = self.frame.try_is_needed.replace(false);
-        let checked = self.postfix_chain(operand, expected, Some(&mut handler));
-        handler.was_needed |= std::mem::replace(&mut self.frame.try_is_needed, outer) == Some(true);
+        let checked = self.handled_chain(operand, expected, &mut handler);
         self.try_spans.insert(checked.span, span);
         if self.note_passed_up() {
             if !handler.was_needed {
@@ -177,19 +188,19 @@ impl Checker<'_> {
             wanted
         };
         let other = self.convert(other, ty, "the fallback");
-        let either = |first: Expr, second| Expr {
-            ty: first.ty,
-            kind: ExprKind::Fallback(Box::new([first, second])),
-            span,
-        };
         if present.is_none() {
-            return either(self.coerce(checked, ty), other);
+            return either(self.coerce(checked, ty), other, span);
         }
         if can_fail {
-            let absent = none(checked.ty, span);
-            checked = either(checked, absent);
+            checked = self.none_on_failure(checked);
         }
         self.unwrapping(checked, span, |checker, present| [checker.coerce(present, ty), other])
+    }
+
+    pub(super) fn none_on_failure(&mut self, attempt: Expr) -> Expr {
+        let (types, span) = (&mut self.program.types, attempt.span);
+        let ty = if types.present(attempt.ty).is_some() { attempt.ty } else { types.optional(attempt.ty) };
+        either(self.coerce(attempt, ty), none(ty, span), span)
     }
 
     /// Checks something whose failure is caught, and gives whether it can fail.
@@ -283,4 +294,8 @@ impl Checker<'_> {
             _ => "give a fallback with `else`".to_owned(),
         }
     }
+}
+
+fn either(attempt: Expr, fallback: Expr, span: Span) -> Expr {
+    Expr { ty: attempt.ty, kind: ExprKind::Fallback(Box::new([attempt, fallback])), span }
 }

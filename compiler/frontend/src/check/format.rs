@@ -10,7 +10,7 @@ use crate::hir::{Expr, ExprKind, FunctionId, Operator};
 use crate::known::KnownItem;
 use crate::source::Span;
 use crate::syntax::ast::{self, Piece};
-use crate::types::{Ty, Type};
+use crate::types::{RecordKind, Ty, Type};
 
 impl Checker<'_> {
     pub(super) fn fstring(&mut self, pieces: &[Piece], span: Span) -> Expr {
@@ -49,7 +49,13 @@ impl Checker<'_> {
         match FormatSpec::parse(&sample, subject) {
             Err(why) => {
                 let message = format!("`{sample}` is no format for {}: {why}", self.describe_type(value.ty));
-                let fix = "write a spec such as `<12`, `>6,`, `.2f`, `.1%` or `08x`";
+                let fix = match value.ty {
+                    ty if self.program.types.is(ty, RecordKind::Json) => {
+                        "take the number out first, with `try json_float(value)` or `try json_int(value)`"
+                    }
+                    ty if self.program.types.present(ty).is_some() => suggest::UNWRAP,
+                    _ => "write a spec such as `<12`, `>6,`, `.2f`, `.1%` or `08x`",
+                };
                 self.error(Code::PlaceholderCount, span, message).fix(fix);
                 return error_expr(span);
             }
@@ -113,6 +119,28 @@ impl Checker<'_> {
                 parts.push(Expr { kind: ExprKind::Text(piece.into()), ty: Ty::TEXT, span: template.span });
             }
             parts.extend(values.next());
+        }
+        self.join(parts, span)
+    }
+
+    /// The values of `print(a, b)`, with a space between each two.
+    pub(super) fn spaced(&mut self, args: Vec<Argument>, span: Span) -> Expr {
+        let text = |text: &str| Expr { kind: ExprKind::Text(text.into()), ty: Ty::TEXT, span };
+        let mut parts = vec![text("")];
+        for (index, arg) in args.into_iter().enumerate() {
+            if let Argument::Written(ast::Expr { kind: ast::ExprKind::Text(template), span }) = arg
+                && index == 0
+                && ["{}", "%s", "%d"].iter().any(|hole| template.contains(hole))
+            {
+                self.error(
+                    Code::Ambiguous,
+                    *span,
+                    "the other values would follow this text, and not fill it in",
+                )
+                .fix("write an f-string, as in `f\"{a} and {b}\"`");
+            }
+            parts.extend((index > 0).then(|| text(" ")));
+            parts.push(self.check_argument(arg, None));
         }
         self.join(parts, span)
     }

@@ -98,7 +98,7 @@ impl Hoister<'_> {
                     let span = loop_.condition.span;
                     let test = std::mem::replace(&mut loop_.condition, Expr::bool(true, span));
                     before.push(Statement::if_(
-                        not(test),
+                        Expr::negation(test),
                         vec![Statement { kind: StatementKind::Break, span }],
                         Vec::new(),
                         span,
@@ -151,7 +151,12 @@ impl Hoister<'_> {
                     let [left, right] = sides.each_mut().map(take);
                     let branches = [(before, right), (Vec::new(), Expr::bool(is_or, span))];
                     let (result, [then, otherwise]) = self.joined(branches, ty, span);
-                    out.push(Statement::if_(if is_or { not(left) } else { left }, then, otherwise, span));
+                    out.push(Statement::if_(
+                        if is_or { Expr::negation(left) } else { left },
+                        then,
+                        otherwise,
+                        span,
+                    ));
                     *expr = result;
                 }
             }
@@ -232,8 +237,4 @@ impl Hoister<'_> {
         let local = self.locals.push(Local { last_read: span.end, ..Local::temporary(ty, span) });
         (local, Expr { kind: ExprKind::Local { local, may_be_unset: false }, ty, span })
     }
-}
-
-fn not(test: Expr) -> Expr {
-    Expr { span: test.span, kind: ExprKind::Not(Box::new(test)), ty: Ty::BOOL }
 }

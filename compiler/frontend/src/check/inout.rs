@@ -90,7 +90,7 @@ impl Checker<'_> {
         for (index, place) in &places {
             let arg = &mut call.args[*index];
             if place.path.is_empty() {
-                *arg = self.read_place(place);
+                *arg = self.read_place(place, OnFailure::Impossible);
             } else {
                 self.rewrite(place, Old::Required, &mut out, |_, old, _| {
                     Expr::zero(std::mem::replace(arg, old).ty, span)
@@ -108,16 +108,8 @@ impl Checker<'_> {
             let reason = self.field_of(outcome.clone(), places.len() + usize::from(has_result), span);
             let (has_failed, reason) =
                 (self.is_variant(reason.clone(), PRESENT), self.field_of(reason, PRESENT, span));
-            let mut raise = self.call_known(KnownItem::Raise, vec![reason], span);
-            if let ExprKind::Call(call) = &mut raise.kind {
-                call.on_failure = on_failure;
-            }
-            out.push(Statement::if_(
-                has_failed,
-                vec![Statement { kind: StatementKind::Discard(raise), span }],
-                Vec::new(),
-                span,
-            ));
+            let raise = self.call_known(KnownItem::Raise, vec![reason], span).failing(on_failure);
+            out.push(Statement::if_(has_failed, vec![Statement::discard(raise)], Vec::new(), span));
         }
         let result =
             if has_result { self.field_of(outcome, places.len(), span) } else { Expr::zero(Ty::UNIT, span) };

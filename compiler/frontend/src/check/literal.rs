@@ -76,7 +76,7 @@ impl Checker<'_> {
         none(self.json_type(), span)
     }
 
-    fn json_type(&mut self) -> Ty {
+    pub(super) fn json_type(&mut self) -> Ty {
         self.program.types.built_in(RecordKind::Json, &[]).unwrap_or(Ty::ERROR)
     }
 

@@ -146,11 +146,7 @@ impl Checker<'_> {
 
     /// Reports a list whose length the body can change. Gives whether the body replaces items of it, which later
     /// iterations then see.
-    pub(super) fn check_list_operand(&mut self, operand: &Expr, writes: usize) -> bool {
-        let list = match self.program.known_call(operand) {
-            Some((KnownItem::Enumerate | KnownItem::Zip, [list, ..])) => list,
-            _ => operand,
-        };
+    pub(super) fn check_list_operand(&mut self, list: &Expr, writes: usize) -> bool {
         let mut keys = Vec::new();
         let Some((local, path)) = self.access_path(list, &mut keys) else { return false };
         let mut read = [Dependency { local, path, is_length: true }];
@@ -166,6 +162,6 @@ impl Checker<'_> {
             let has_call = key.any(&|part| matches!(part.kind, ExprKind::Call(_) | ExprKind::Block(..)));
             !has_call && self.first_change(writes, &self.dependencies(key)).is_none()
         });
-        std::ptr::eq(list, operand) && are_keys_fixed && self.first_change(writes, &read).is_some()
+        are_keys_fixed && self.first_change(writes, &read).is_some()
     }
 }

@@ -157,7 +157,7 @@ impl Checker<'_> {
             variable,
             variable_span: name.span,
             sequence: Sequence::Range([from, to]),
-            reevaluates_operand: false,
+            rereads: Vec::new(),
             invariants,
             body,
         }
@@ -200,12 +200,13 @@ impl Checker<'_> {
         };
         let (variable, Iteration { invariants, body }) =
             self.iterations(invariants, body, Header::at(start), |_| (), bind);
-        let reevaluates_operand = self.check_list_operand(&items, writes);
+        let lists = self.program.lists_walked(&items).iter();
+        let rereads = lists.map(|list| self.check_list_operand(list, writes)).collect();
         For {
             variable,
             variable_span: pattern.span,
             sequence: Sequence::Items(items),
-            reevaluates_operand,
+            rereads,
             invariants,
             body,
         }
@@ -255,6 +256,7 @@ impl Checker<'_> {
                 ).into(),
                 Ty::INT => Suggestion::new(format!("count with `0 to {written}`")).insert_before(span, "0 to "),
                 ty if self.program.types.present(ty).is_some() => format!("write `{written} else []`").into(),
+                ty if self.program.types.is(ty, RecordKind::Heap) => format!("write `while let item = {written}.pop()`").into(),
                 _ => "put the values in a list".into(),
             };
             self.error(Code::TypeMismatch, items.span, message).fix(fix);

@@ -252,10 +252,13 @@ impl Checker<'_> {
                         Code::LostUpdate,
                         format!("`{word}` is a copy, so this does not change `{}`", name(original)),
                         vec![
-                            format!(
-                                "update `{0}` itself, as in `{0}[i].field = …`, or store `{word}` back",
-                                name(original)
-                            ),
+                            match self.program.types.present(self.locals[original].ty) {
+                                Some(_) => format!("store it back: `{} = {word}`", name(original)),
+                                None => format!(
+                                    "update `{0}` itself, as in `{0}[i].field = …`, or store `{word}` back",
+                                    name(original)
+                                ),
+                            },
                             format!("if a copy is meant, first write `let {word} = copy({word})`"),
                         ],
                     )

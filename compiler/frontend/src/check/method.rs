@@ -66,14 +66,6 @@ impl Checker<'_> {
             return self.value_call(function, written(args), handler, span);
         }
         let ty = value.ty;
-        if let ("join", Ty::TEXT, [texts]) = (self.spelling(name), ty, args)
-            && overloads.as_ref().is_some_and(|overloads| !self.is_callable(overloads, ty, 2))
-        {
-            let [texts, separator] = [texts, receiver].map(|part| self.short_quote(part.span));
-            self.error(Code::TypeMismatch, span, "`join` takes the list first")
-                .fix(format!("write `{texts}.join({separator})`"));
-            return self.failed_call(args, handler, span);
-        }
         let mut all: Vec<_> = [Argument::Checked(value)].into_iter().chain(written(args)).collect();
         match overloads {
             _ if let Some(function) = self.function_in_variable(name) => {

@@ -117,9 +117,18 @@ impl Checker<'_> {
 
     /// The prelude function that an operator stands for, if any.
     fn function_for(&self, operator: Operator, [left, right]: &[Expr; 2]) -> Option<KnownItem> {
+        let types = &self.program.types;
+        let (is_list, is_set) = (matches!(types[left.ty], Type::List(_)), types.is(left.ty, RecordKind::Set));
         match operator {
+            Operator::Multiply if (is_list || left.ty == Ty::TEXT) && right.ty == Ty::INT => {
+                Some(KnownItem::Repeat)
+            }
             _ if left.ty != right.ty => None,
-            Operator::Add if self.program.types.is(left.ty, RecordKind::Bytes) => Some(KnownItem::Append),
+            Operator::Add if is_list => Some(KnownItem::Concat),
+            Operator::Add if types.is(left.ty, RecordKind::Bytes) => Some(KnownItem::Append),
+            Operator::BitOr if is_set => Some(KnownItem::Union),
+            Operator::BitAnd if is_set => Some(KnownItem::Intersection),
+            Operator::Subtract if is_set => Some(KnownItem::Difference),
             // The library shifts as the machine does.
             Operator::ShiftLeft if self.is_user() && left.ty == Ty::INT => Some(KnownItem::ShiftedLeft),
             Operator::ShiftRight if self.is_user() && left.ty == Ty::INT => Some(KnownItem::ShiftedRight),

@@ -7,7 +7,8 @@ use super::body::{Checker, error_expr};
 use super::branch::all;
 use super::construct::Constructor;
 use super::exhaustive::{Shape, Tag};
-use crate::hir::{Block, Expr, ExprKind, Operator};
+use crate::hir::{Block, Expr, ExprKind, Operator, Statement};
+use crate::known::KnownItem;
 use crate::source::Span;
 use crate::syntax::ast::{self, Pattern, PatternKind};
 use crate::types::{PRESENT, RecordKind, Ty, Type};
@@ -19,6 +20,8 @@ type FieldPattern = (Option<ast::Name>, Pattern);
 pub(super) struct Matched {
     /// In the order in which they must be made.
     pub tests: Vec<Expr>,
+    /// For each test of a list's length, a call that ends the run if it is false.
+    pub length_checks: Vec<Expr>,
     pub bindings: Vec<(ast::Name, Expr)>,
     pub shape: Shape,
     /// Whether a part of the value has the error type, so that the shape says nothing.
@@ -53,14 +56,16 @@ impl Checker<'_> {
         Matched { shape, ..matcher.matched }
     }
 
-    /// For `let`, `for` and a parameter, where the pattern must match every value.
+    /// For `let`, `for` and a parameter, where the pattern must match every value. Only a list's length is left to the run.
     pub(super) fn destructure(&mut self, pattern: &Pattern, value: Expr, out: &mut Block) {
         let value = self.hold(value, out);
-        let Matched { tests, bindings, .. } = self.match_pattern(pattern, value, &Unwrapping::default());
-        if !tests.is_empty() {
+        let Matched { tests, length_checks, bindings, .. } =
+            self.match_pattern(pattern, value, &Unwrapping::default());
+        if tests.len() > length_checks.len() {
             self.error(Code::BadMatch, pattern.span, "this pattern does not match every value")
-                .fix("use `match` or `if let`");
+                .fix("use `match` or `if let`, or add `else` to the `let`");
         }
+        out.extend(length_checks.into_iter().map(Statement::discard));
         out.extend(self.bind_matched(bindings));
     }
 
@@ -104,7 +109,7 @@ impl Checker<'_> {
                 PatternKind::Or(alternatives) => {
                     unvisited.extend(alternatives.iter().map(|inner| (inner, position.clone())))
                 }
-                PatternKind::Tuple(items) => {
+                PatternKind::Tuple(items) | PatternKind::List(items, _) => {
                     unvisited.extend(
                         items.iter().enumerate().map(|(index, item)| (item, format!("{position}.{index}"))),
                     );
@@ -136,6 +141,7 @@ impl Checker<'_> {
         let (span, is_optional) = (pattern.span, self.program.types.present(subject.ty).is_some());
         let word = if let PatternKind::Name(name) = pattern.kind { self.spelling(name) } else { "" };
         let is_new_name = !word.is_empty() && !word.starts_with(char::is_uppercase);
+        let is_list = matches!(self.program.types[subject.ty], Type::List(_));
         match &pattern.kind {
             _ if word == "_" => Shape::Any,
             _ if subject.ty == Ty::ERROR || self.is_hole(subject.ty) && !is_new_name => {
@@ -173,6 +179,13 @@ impl Checker<'_> {
                 let literal = self.value(literal, Some(subject.ty));
                 self.equality_pattern(pattern, literal, subject, matcher)
             }
+            PatternKind::Tuple(items) if is_list => {
+                self.list_pattern((items, None), subject, position, matcher, span)
+            }
+            PatternKind::List(items, rest) if is_list => {
+                self.list_pattern((items, *rest), subject, position, matcher, span)
+            }
+            PatternKind::List(..) => self.report_pattern(pattern, &subject, matcher),
             PatternKind::Tuple(items) => {
                 if self
                     .program
@@ -191,14 +204,46 @@ impl Checker<'_> {
         }
     }
 
+    fn list_pattern(
+        &mut self,
+        (items, rest): (&[Pattern], Option<Option<ast::Name>>),
+        list: Expr,
+        position: &str,
+        matcher: &mut Matcher,
+        span: Span,
+    ) -> Shape {
+        let (length, wanted) = (
+            self.call_known(KnownItem::Length, vec![list.clone()], span),
+            Expr::int(items.len() as i64, span),
+        );
+        let operands = vec![length.clone(), wanted.clone(), Expr::bool(rest.is_some(), span)];
+        matcher.matched.length_checks.push(self.call_known(KnownItem::RequireLength, operands, span));
+        let comparison = if rest.is_some() { Operator::GreaterEqual } else { Operator::Equal };
+        matcher.matched.tests.push(Expr::test(comparison, length, wanted.clone()));
+        let item = |(index, item): (usize, &Pattern)| {
+            let part =
+                self.call_known(KnownItem::Get, vec![list.clone(), Expr::int(index as i64, span)], item.span);
+            self.pattern(item, part, &format!("{position}.{index}"), matcher)
+        };
+        let shapes = items.iter().enumerate().map(item).collect();
+        if let Some(name) = rest.flatten() {
+            let others = self.call_known(KnownItem::Skip, vec![list, wanted], name.span);
+            matcher.matched.bindings.push((name, others));
+        }
+        Shape::list(shapes, rest.is_some())
+    }
+
     fn report_pattern(&mut self, pattern: &Pattern, subject: &Expr, matcher: &mut Matcher) -> Shape {
         if self.program.types.is_secret(subject.ty) {
             self.report_branch(subject, "match");
         } else {
             let message = format!("this pattern does not fit {}", self.describe_type(subject.ty));
-            let fix = match (&pattern.kind, &self.program.types[subject.ty]) {
-                (PatternKind::Tuple(_), Type::List(_)) => {
-                    "read a list's items by position; for two parts of a text, write `split_once`"
+            let fix = match pattern.kind {
+                PatternKind::List(..) if self.program.types.is(subject.ty, RecordKind::Tuple) => {
+                    "a tuple's pattern is `(a, b)`"
+                }
+                _ if self.program.types.is(subject.ty, RecordKind::Json) => {
+                    "give it a type with `from_json`, or match on `json_type(value)`"
                 }
                 _ => "write a pattern of that type",
             };

@@ -10,7 +10,7 @@ use sabline_abi::Code;
 
 use super::body::{Checker, error_expr};
 use super::loop_operand::Segment;
-use crate::hir::{Block, Expr, ExprKind, LocalId, Statement};
+use crate::hir::{Block, Expr, ExprKind, LocalId, OnFailure, Statement};
 use crate::known::KnownItem;
 use crate::source::Span;
 use crate::syntax::ast;
@@ -101,7 +101,13 @@ impl Checker<'_> {
                         expr.span,
                         "only a variable, or a field or an item of one, can be updated",
                     )
-                    .fix("put the value in a variable first; compare with `==`");
+                    .fix(match expr.kind {
+                        ast::ExprKind::Slice(..) => "join the parts, as in `xs = xs[:a] + new + xs[b:]`",
+                        ast::ExprKind::OptionalChain(_) => {
+                            "write `if let value = x { value.field = …  x = value }`"
+                        }
+                        _ => "put the value in a variable first; compare with `==`",
+                    });
                 }
                 return None;
             }
@@ -265,19 +271,21 @@ impl Checker<'_> {
         Expr { kind: ExprKind::Record(values, others.chain([changed]).collect()), ty: record.ty, span }
     }
 
-    /// What a place holds now.
-    pub(super) fn read_place(&mut self, place: &Place) -> Expr {
+    /// What a place holds now. A missing key on the way is a failure.
+    pub(super) fn read_place(&mut self, place: &Place, on_failure: OnFailure) -> Expr {
         place.steps.iter().fold(place.root.clone(), |mut whole, step| {
             whole.ty = self.settled(whole.ty);
             match *step {
                 Step::Field(index) => self.field_of(whole, index, place.span),
-                Step::Item { ref key, is_from_end, ty, span } => {
+                Step::Item { ref key, is_from_end, span, .. } => {
                     let key = if is_from_end {
                         self.position_from_end(KnownItem::FromEnd, whole.clone(), key.clone())
                     } else {
                         key.clone()
                     };
-                    self.item_to_update(whole, key, ty, false, span)
+                    let is_list = matches!(self.program.types[whole.ty], Type::List(_));
+                    let item = self.call_known(KnownItem::Get, vec![whole, key], span);
+                    if is_list { item } else { item.failing(on_failure) }
                 }
             }
         })

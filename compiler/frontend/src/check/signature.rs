@@ -64,18 +64,21 @@ pub(super) fn check_signature(
 }
 
 fn bounds(program: &Program, diagnostics: &mut Diagnostics, function: &ast::Function) -> Vec<Bound> {
+    let is_user = program.sources[function.name.span.file].origin == Origin::User;
     let mut bound = |name: ast::Name| {
         let word = &program.symbols[name.symbol];
-        word.parse().unwrap_or_else(|_| {
-            diagnostics.error(Code::UnknownType, name.span, format!("`{word}` is not a bound"));
-            Bound::Any
+        word.parse().ok().filter(|&bound| !is_user || bound == Bound::Ordered).unwrap_or_else(|| {
+            diagnostics
+                .error(Code::UnknownType, name.span, format!("`{word}` is not a bound"))
+                .fix("the one bound is `ordered`");
+            Bound::Ordered
         })
     };
-    let is_user = program.sources[function.name.span.file].origin == Origin::User;
     let implied = |variable: ast::Name| {
         let is_currency =
             function.callable.params.iter().any(|param| has_money_of(&param.ty, variable.symbol));
-        let is_key = function.callable.params.iter().any(|param| has_key(&param.ty, variable.symbol));
+        let is_key =
+            function.callable.params.iter().any(|param| has_key(program, &param.ty, variable.symbol));
         match (is_user, is_currency, is_key) {
             (true, true, _) => Bound::Currency,
             (true, _, true) => Bound::Ordered,
@@ -89,9 +92,16 @@ fn bounds(program: &Program, diagnostics: &mut Diagnostics, function: &ast::Func
         .collect()
 }
 
-/// Whether the type is a map that has the variable as its key.
-fn has_key(ty: &ast::Type, variable: Symbol) -> bool {
-    matches!(&ty.kind, TypeKind::Map(key, _) if matches!(&key.kind, TypeKind::Named(path, _) if path.name.symbol == variable))
+/// Whether the type is a map that has the variable as its key, or a set or a heap of it.
+fn has_key(program: &Program, ty: &ast::Type, variable: Symbol) -> bool {
+    let key = match &ty.kind {
+        TypeKind::Map(key, _) => Some(&**key),
+        TypeKind::Named(path, args) if matches!(&program.symbols[path.name.symbol], "Set" | "Heap") => {
+            args.first()
+        }
+        _ => None,
+    };
+    key.is_some_and(|key| matches!(&key.kind, TypeKind::Named(path, _) if path.name.symbol == variable))
 }
 
 fn has_money_of(ty: &ast::Type, currency: Symbol) -> bool {

@@ -92,7 +92,7 @@ impl Checker<'_> {
                 (None, None) if matches!(&expr.kind, ast::ExprKind::Map(entries) if entries.is_empty()) => {
                     return;
                 }
-                (None, None) if self.update_by_method(expr, out) => return,
+                (None, None) if self.update_by_method(expr, None, out) => return,
                 (None, None) => self.discard(expr),
             },
             ast::StatementKind::Loop { head, invariants, body } => {
@@ -109,7 +109,7 @@ impl Checker<'_> {
 
     /// Notes code that could not be parsed, and gives its variables the error type.
     pub(super) fn syntax_error(&mut self, variables: &[ast::Name]) {
-        self.frame.has_syntax_error = true;
+        (self.frame.has_syntax_error, self.holes.may_lack_uses) = (true, true);
         for &name in variables {
             self.bind(name, Ty::ERROR);
         }
@@ -140,6 +140,9 @@ impl Checker<'_> {
         let declared =
             annotation.map(|annotation| (self.type_resolver().resolve(annotation), annotation.span));
         let ast::PatternKind::Name(name) = pattern.kind else {
+            if let (ast::ExprKind::Fallback(parts), None) = (&value.kind, declared) {
+                return self.let_else(pattern, parts, out);
+            }
             let value = self.value_of(value, declared.map(|(ty, _)| ty), &|| "this value".to_owned());
             return self.destructure(pattern, value, out);
         };
@@ -304,6 +307,11 @@ impl Checker<'_> {
     }
 
     fn discard(&mut self, written: &ast::Expr) -> StatementKind {
+        self.discarded_call = match &written.kind {
+            ast::ExprKind::Try(_, call) => Some(call.span),
+            ast::ExprKind::Fallback(parts) => Some(parts[0].span),
+            _ => None,
+        };
         let expr = self.expr(written, None);
         let is_plain = matches!(written.kind, ast::ExprKind::Method(..) | ast::ExprKind::Fallback(_));
         if !is_plain {

@@ -34,6 +34,8 @@ const RENAMED_FUNCTIONS: Table = &[
     ("sorted", "sort(list)"),
     ("reversed", "reverse(list)"),
     ("strip", "trim(text)"),
+    ("lstrip trim_left trimStart", "trim_start(text)"),
+    ("rstrip trim_right trimEnd", "trim_end(text)"),
     ("to_lower lowercase to_lowercase toLowerCase", "lower(text)"),
     ("to_upper uppercase to_uppercase toUpperCase", "upper(text)"),
     ("has_key contains_key", "has(map, key)"),
@@ -53,7 +55,7 @@ const REWRITTEN_FUNCTIONS: Table = &[
     ("parseFloat", "try parse_float(text)"),
     ("reduce", "fold(list, start, (sum, x) => …)"),
     ("range", "for i in 0 to n"),
-    ("trim_start trim_end trim_left trim_right lstrip rstrip", "trim(text)"),
+    ("isdigit is_digit isalpha isalnum fullmatch", "try regex_matches(text, pattern)"),
     ("substr slice_text", "text[from:to]"),
     ("includes", "x in list"),
     ("delete del discard", "map.remove(key)"),
@@ -70,6 +72,8 @@ const REWRITTEN_FUNCTIONS: Table = &[
 const RENAMED_WORDS: Table = &[("True", "true"), ("False", "false"), ("null nil None undefined", "none")];
 
 pub const UNWRAP: &str = "it may be `none`: write `x else fallback`, `if let value = x { … }` or `x?.field`";
+
+pub const ORDER_VARIABLE: &str = "say that it has an order, as in `for any T: ordered`";
 
 pub const DECLARE_WITH_LET: &str = "declare a variable with `let`; every variable can be assigned";
 
@@ -156,8 +160,8 @@ pub fn shortened_list(mut names: impl Iterator<Item = String>) -> String {
 /// For a call with a number of arguments that the function takes in other languages.
 pub fn arity(function: Option<KnownItem>, given: usize) -> Option<&'static str> {
     Some(match (function?, given) {
-        (KnownItem::Print | KnownItem::Log, 0) => "write `print(\"\")`",
-        (KnownItem::Print | KnownItem::Log, _) => "it takes one value: `print(f\"{a} and {b}\")`",
+        (KnownItem::Pop, 2) => "`pop` takes the last item; for the first, write `let [first, ..rest] = list`",
+        (KnownItem::Split, 3) => "for two parts, write `split_once(text, separator)`",
         (KnownItem::Round, 2) => "write `fixed(x, digits)`",
         (KnownItem::Get, 3) => "write `map[key] else fallback`",
         (KnownItem::Split, 1) => "write `words(text)`",
@@ -173,6 +177,11 @@ pub fn first_argument(function: Option<KnownItem>, types: &Types, ty: Ty) -> Opt
         _ if types.present(ty).is_some() => UNWRAP,
         (Some(KnownItem::Get), _) if types.is(ty, RecordKind::Tuple) => "write `tuple.0`",
         (Some(KnownItem::Get), _) if types.is(ty, RecordKind::Declared) => "write `record.field`",
+        (Some(KnownItem::Sort | KnownItem::MinOf | KnownItem::MaxOf), &Type::List(item))
+            if matches!(types[item], Type::Param(..)) =>
+        {
+            ORDER_VARIABLE
+        }
         (Some(KnownItem::Sort), Type::List(_)) => "write `sort_by(list, x => key)`",
         (Some(KnownItem::Remove), Type::List(_)) => {
             "a list has no `remove`: write `list.keep_if(x => x != unwanted)`, or join two slices"
@@ -284,7 +293,7 @@ impl Checker<'_> {
         match self.program.types[value.ty] {
             _ if self.program.types.present(value.ty).is_some() => UNWRAP.into(),
             _ if self.program.types.is(value.ty, RecordKind::Json) => {
-                format!("write `try {written}[\"{word}\"]`").into()
+                format!("write `try {written}[\"{word}\"]`, or give `from_json` a record's type").into()
             }
             _ if !self.program.types.variants(value.ty).is_empty() => {
                 "read a variant's fields with `match`".into()

@@ -1,7 +1,7 @@
 //! Suggests how to fix a value of the wrong type.
 
 use super::body::Checker;
-use super::suggest::UNWRAP;
+use super::suggest::{ORDER_VARIABLE, UNWRAP};
 use crate::diagnostic::Suggestion;
 use crate::hir::{Expr, ExprKind, Operator};
 use crate::types::{RecordKind, Ty, Type};
@@ -64,9 +64,11 @@ impl Checker<'_> {
                 "give JSON a type first, as in `let n: Int = try from_json(value)`".into()
             }
             _ if self.program.types.is(left.ty, RecordKind::Set) => {
-                "write `union(a, b)`, `intersection(a, b)` or `difference(a, b)`".into()
+                "two sets take `|`, `&` and `-`; `a` is a subset if `a - b == {}`".into()
             }
-            (Type::Text, _) if operator == Operator::Multiply => "write `repeat(text, n)`".into(),
+            (Type::Int, Type::Text | Type::List(_)) if operator == Operator::Multiply => {
+                "put the count last".into()
+            }
             (Type::Int, Type::Float) | (Type::Text, Type::Int | Type::Float) => {
                 let mut fix = self.suggest_conversion(right.ty, left);
                 // In `n += 0.5` or `n = n + 0.5`, the converted value would no longer fit the variable.
@@ -79,13 +81,13 @@ impl Checker<'_> {
             (Type::Float, Type::Int) | (Type::Int | Type::Float, Type::Text) => {
                 self.suggest_conversion(left.ty, right)
             }
-            (Type::List(_), Type::Int) if operator == Operator::Multiply => "write `repeat(list, n)`".into(),
-            (Type::List(_), _) if operator == Operator::Add => {
-                "write `concat(list, more)`, or the statement `list.extend(more)`".into()
+            (&Type::List(item), _) if operator == Operator::Add && item == right.ty => {
+                "write `list + [item]`, or the statement `list.push(item)`".into()
             }
             (Type::Bool, _) if operator.is_ordering() => {
                 "comparisons do not chain: write `a < b and b < c`".into()
             }
+            (Type::Param(..), _) if operator.is_ordering() => ORDER_VARIABLE.into(),
             (Type::Param(..), _) => {
                 "a type variable supports `==` and rendering; take a function for anything else".into()
             }

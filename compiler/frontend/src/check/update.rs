@@ -8,7 +8,7 @@ use super::call::written;
 use super::failure::Handler;
 use super::place::Old;
 use crate::attribute::FunctionAttribute;
-use crate::hir::{Block, Expr, ExprKind, OnFailure, Operator, Statement};
+use crate::hir::{Block, Expr, ExprKind, Operator, Statement};
 use crate::known::KnownItem;
 use crate::source::Span;
 use crate::syntax::ast;
@@ -79,14 +79,20 @@ impl Checker<'_> {
         }
     }
 
+    /// The update in a statement such as `xs.push(to_int(text)) else continue`, if this call is one.
+    pub(super) fn handled_update(&mut self, call: &ast::Expr, handler: Option<&mut Handler>) -> Option<Expr> {
+        let mut statements = Vec::new();
+        (self.discarded_call == Some(call.span) && self.update_by_method(call, handler, &mut statements))
+            .then(|| self.after(statements, Expr::zero(Ty::UNIT, call.span), call.span))
+    }
+
     /// Checks a statement such as `xs.push(x)`. Gives `false`, having checked nothing, if it is no such update.
-    pub(super) fn update_by_method(&mut self, statement: &ast::Expr, out: &mut Block) -> bool {
-        let (call, mut handler) = match &statement.kind {
-            ast::ExprKind::Try(_, call) if self.allows_try() => {
-                (&**call, Some(Handler::new(OnFailure::Propagated)))
-            }
-            _ => (statement, None),
-        };
+    pub(super) fn update_by_method(
+        &mut self,
+        call: &ast::Expr,
+        handler: Option<&mut Handler>,
+        out: &mut Block,
+    ) -> bool {
         let ast::ExprKind::Method(receiver, name, args) = &call.kind else { return false };
         let Some(overloads) = self.place_type(receiver).and_then(|ty| self.functions_for(*name, ty)) else {
             return false;
@@ -97,20 +103,13 @@ impl Checker<'_> {
             return false;
         }
         let Some(place) = self.place(receiver, out) else {
-            self.failed_call(args, None, call.span);
+            self.failed_call(args, handler, call.span);
             return true;
         };
         // The other arguments are evaluated first, while the receiver is still whole.
         let stand_in = Argument::Checked(Expr::zero(place.ty, receiver.span));
         let args = [stand_in].into_iter().chain(written(args)).collect();
-        let outer = self.frame.try_is_needed;
-        if handler.is_some() {
-            self.frame.try_is_needed = Some(false);
-        }
-        let mut checked = self.named_call(&overloads, name.span, args, None, handler.as_mut(), call.span);
-        if handler.is_some() {
-            self.frame.try_is_needed = outer;
-        }
+        let mut checked = self.named_call(&overloads, name.span, args, None, handler, call.span);
         if let ExprKind::Block(statements, value) = checked.kind {
             out.extend(statements.into_iter().filter(|statement| statement.span != receiver.span));
             checked = *value;
@@ -122,9 +121,6 @@ impl Checker<'_> {
         for arg in &mut hir_call.args[1..] {
             self.note_stored(arg);
             *arg = self.hold(std::mem::replace(arg, error_expr(call.span)), out);
-        }
-        if handler.is_some() {
-            self.note_passed_up();
         }
         let starts_empty =
             matches!(signature.known, Some(KnownItem::Push | KnownItem::Extend | KnownItem::Add));
@@ -147,8 +143,9 @@ impl Checker<'_> {
             return self.failed_call(&[], handler, span);
         };
         self.updates.note_read(place.local, receiver.span);
-        let container = self.read_place(&place);
-        let item = self.next_item(container, handler, span);
+        let on_failure = self.route_failure(handler, "pop", span);
+        let container = self.read_place(&place, on_failure);
+        let item = self.call_known(KnownItem::NextItem, vec![container], span).failing(on_failure);
         if item.ty == Ty::ERROR {
             return item;
         }
@@ -161,11 +158,7 @@ impl Checker<'_> {
 
     /// The item that `pop` gives.
     pub(super) fn next_item(&mut self, container: Expr, handler: Option<&mut Handler>, span: Span) -> Expr {
-        let mut item = self.call_known(KnownItem::NextItem, vec![container], span);
         let on_failure = self.route_failure(handler, "pop", span);
-        if let ExprKind::Call(call) = &mut item.kind {
-            call.on_failure = on_failure;
-        }
-        item
+        self.call_known(KnownItem::NextItem, vec![container], span).failing(on_failure)
     }
 }

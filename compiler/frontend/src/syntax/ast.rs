@@ -113,7 +113,7 @@ pub struct Function {
     pub attributes: Vec<Attribute>,
     pub name: Name,
     pub effects: Vec<Name>,
-    /// Each with the bound that the library may give it.
+    /// Each with its bound, if it has one.
     pub type_variables: Vec<(Name, Option<Name>)>,
     pub can_fail: bool,
     pub callable: Callable,
@@ -280,7 +280,10 @@ pub enum PatternKind {
     /// A new name, `_` or `none`; or if it is capitalised, a variant or a constant.
     Name(Name),
     Literal(Expr),
+    /// It also takes a list apart.
     Tuple(Vec<Pattern>),
+    /// The first items, and after `..` the name of the rest, if it has one.
+    List(Vec<Pattern>, Option<Option<Name>>),
     /// A variant, a record or a constant, by a path of one name or more. A field's pattern may name the field.
     Constructor(Vec<Name>, Option<Vec<(Option<Name>, Pattern)>>),
     Or(Vec<Pattern>),
@@ -298,6 +301,9 @@ impl Pattern {
             PatternKind::Literal(_) => Vec::new(),
             PatternKind::Tuple(parts) | PatternKind::Or(parts) => {
                 parts.iter().flat_map(Pattern::names).collect()
+            }
+            PatternKind::List(items, rest) => {
+                items.iter().flat_map(Pattern::names).chain(rest.flatten()).collect()
             }
             PatternKind::Constructor(_, fields) => {
                 fields.iter().flatten().flat_map(|(_, field)| field.names()).collect()
@@ -355,6 +361,8 @@ pub enum ExprKind {
     Call(Name, Vec<Expr>),
     /// `a.f(x)`, where `a` is a value, a module or an enum.
     Method(Box<Expr>, Name, Vec<Expr>),
+    /// A call of the function that a call or an index gives.
+    Apply(Box<Expr>, Vec<Expr>),
     /// `name: value`, among a call's arguments.
     Named(Name, Box<Expr>),
     /// `inout place`, among a call's arguments.

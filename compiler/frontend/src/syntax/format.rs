@@ -105,6 +105,7 @@ fn needs_space(last: Previous, next: Kind, closed: Option<Bracket>, had_space: b
         _ if last.is_prefix => false,
         (_, Kind::CloseBrace) => closed.is_some_and(|bracket| bracket.is_block),
         (Kind::OpenBrace, _) => last.opens_block,
+        (Kind::Comma, Kind::Dot) => true,
         (Kind::OpenParen | Kind::OpenBracket | Kind::Dot, _) => false,
         (
             _,

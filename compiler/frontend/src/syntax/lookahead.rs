@@ -41,14 +41,14 @@ pub fn follows_match(tokens: &[Token]) -> bool {
     tokens[0].kind.starts_expression() && first_arm.into_iter().any(|(_, kind)| kind == Kind::FatArrow)
 }
 
-/// Whether these tokens start the parameters of an arrow, such as `(a, (b, c)) =>`.
+/// Whether these tokens start the parameters of an arrow, such as `(a, [b, c]) =>`.
 pub fn starts_arrow(tokens: &[Token]) -> bool {
     let mut depth = 0;
     for pair in tokens.windows(2).take(MAX_TOKENS) {
         match pair[0].kind {
-            Kind::OpenParen => depth += 1,
-            Kind::CloseParen => depth -= 1,
-            Kind::Name | Kind::Comma => {}
+            Kind::OpenParen | Kind::OpenBracket => depth += 1,
+            Kind::CloseParen | Kind::CloseBracket => depth -= 1,
+            Kind::Name | Kind::Comma | Kind::Dot => {}
             _ => return false,
         }
         if depth <= 0 {

@@ -212,7 +212,7 @@ impl Document {
             Kind::String => self.string(node).into_owned(),
             Kind::Null => String::new(),
             Kind::Number => write::number(self.source(node), crate::number::shortest).into_owned(),
-            _ => write::compact(self, node),
+            _ => write::one_line(self, node),
         }
     }
 

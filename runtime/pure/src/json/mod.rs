@@ -13,6 +13,7 @@ use sabline_abi::Problem;
 pub use self::document::Document;
 use self::document::{Kind, Node};
 use self::parse::ParseError;
+use self::write::Layout;
 pub use self::write::string;
 use sabline_abi::host::{HostError, HostResult, MemoryAccount, abi_violation};
 use sabline_abi::quoted;
@@ -139,8 +140,29 @@ impl Documents {
     }
 
     pub fn pretty(&self, handle: Handle) -> HostResult<String> {
-        Ok(write::pretty(self.document(handle)?, self.memory.available())
+        self.lay_out(handle, 2, false, false)
+    }
+
+    pub fn lay_out(
+        &self,
+        handle: Handle,
+        indent: i64,
+        sorts_keys: bool,
+        is_tight: bool,
+    ) -> HostResult<String> {
+        const MOST_INDENT: i64 = 64;
+        let layout = Layout {
+            indent: indent.clamp(0, MOST_INDENT) as usize,
+            sorts_keys,
+            is_tight,
+            respells_numbers: false,
+        };
+        Ok(write::laid_out(self.document(handle)?, 0, layout, self.memory.available())
             .ok_or_else(|| self.memory.exceeded())?)
+    }
+
+    pub fn path_steps(&self, path: &str) -> HostResult<Vec<String>> {
+        Ok(path::Steps(path).map(String::from).collect())
     }
 
     pub fn from_toml(&self, text: &str) -> HostResult<String> {

@@ -63,7 +63,7 @@ pub fn path_to(document: &Document, target: Node) -> String {
 }
 
 /// `[` separates as `.` does, `]` is dropped, and empty steps vanish.
-struct Steps<'p>(&'p str);
+pub struct Steps<'p>(pub &'p str);
 
 impl<'p> Iterator for Steps<'p> {
     type Item = Cow<'p, str>;

@@ -63,27 +63,32 @@ fn float(value: f64) -> String {
     }
 }
 
-pub fn compact(document: &Document, node: Node) -> String {
-    let mut writer = Writer {
-        document,
-        json: String::with_capacity(document.source(node).len()),
-        is_indented: false,
-        room: usize::MAX,
-    };
-    writer.value(node, 0);
-    writer.json
+#[derive(Clone, Copy, Default)]
+pub struct Layout {
+    /// 0 for one line.
+    pub indent: usize,
+    pub sorts_keys: bool,
+    /// With no space after `,` and `:`.
+    pub is_tight: bool,
+    pub respells_numbers: bool,
+}
+
+pub fn one_line(document: &Document, node: Node) -> String {
+    laid_out(document, node, Layout { respells_numbers: true, ..Layout::default() }, usize::MAX)
+        .unwrap_or_default()
 }
 
 /// `None` if it would be longer than `room`: indentation grows with the depth.
-pub fn pretty(document: &Document, room: usize) -> Option<String> {
-    let mut writer = Writer { document, json: String::new(), is_indented: true, room };
-    writer.value(0, 0).map(|()| writer.json)
+pub fn laid_out(document: &Document, node: Node, layout: Layout, room: usize) -> Option<String> {
+    let mut writer =
+        Writer { document, json: String::with_capacity(document.source(node).len()), layout, room };
+    writer.value(node, 0).map(|()| writer.json)
 }
 
 struct Writer<'d> {
     document: &'d Document,
     json: String,
-    is_indented: bool,
+    layout: Layout,
     room: usize,
 }
 
@@ -92,15 +97,19 @@ impl Writer<'_> {
         let document = self.document;
         match document.kind(node) {
             Kind::String if document.is_text(node) => push_string(&mut self.json, &document.string(node)),
-            Kind::Number if !self.is_indented => self.json += &number(document.source(node), float),
+            Kind::Number if self.layout.respells_numbers => {
+                self.json += &number(document.source(node), float)
+            }
             Kind::Array => {
                 self.container(['[', ']'], document.children(node).map(|item| (None, item)), depth)?
             }
-            Kind::Object if document.has_text_keys(node) => self.container(
-                ['{', '}'],
-                document.entries(node).into_iter().map(|(key, value)| (Some(key), value)),
-                depth,
-            )?,
+            Kind::Object if document.has_text_keys(node) => {
+                let mut entries = document.entries(node);
+                if self.layout.sorts_keys {
+                    entries.sort_keys();
+                }
+                self.container(['{', '}'], entries.into_iter().map(|(key, value)| (Some(key), value)), depth)?
+            }
             _ => self.json += document.source(node),
         }
         (self.json.len() <= self.room).then_some(())
@@ -116,12 +125,12 @@ impl Writer<'_> {
         let mut is_empty = true;
         for (key, value) in entries {
             if !std::mem::take(&mut is_empty) {
-                self.json += if self.is_indented { "," } else { ", " };
+                self.json += if self.layout.indent > 0 || self.layout.is_tight { "," } else { ", " };
             }
             self.new_line(depth + 1);
             if let Some(key) = key {
                 push_string(&mut self.json, &key);
-                self.json += ": ";
+                self.json += if self.layout.is_tight { ":" } else { ": " };
             }
             self.value(value, depth + 1)?;
         }
@@ -133,9 +142,9 @@ impl Writer<'_> {
     }
 
     fn new_line(&mut self, depth: usize) {
-        if self.is_indented {
+        if self.layout.indent > 0 {
             self.json.push('\n');
-            self.json.extend(std::iter::repeat_n("  ", depth));
+            self.json.extend(std::iter::repeat_n(' ', depth * self.layout.indent));
         }
     }
 }

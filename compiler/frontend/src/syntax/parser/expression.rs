@@ -9,7 +9,7 @@ use crate::diagnostic::Suggestion;
 use crate::limits;
 use crate::source::Origin;
 use crate::source::Span;
-use crate::syntax::ast::{Block, Body, Callable, Expr, ExprKind, Name, Operator, Pattern};
+use crate::syntax::ast::{Block, Body, Callable, Expr, ExprKind, Operator, Pattern};
 use crate::syntax::{literal, lookahead};
 
 /// `not` binds between `and` and the comparisons.
@@ -93,6 +93,7 @@ impl Parser<'_> {
         let params = match self.kind() {
             _ if !lookahead::starts_arrow(self.rest()) => return Ok(None),
             Kind::Name => vec![Pattern::name(self.name("a parameter")?)],
+            Kind::OpenBracket => vec![self.pattern()?],
             Kind::OpenParen => {
                 self.advance();
                 self.list_until(Kind::CloseParen, Self::pattern)?
@@ -321,33 +322,21 @@ impl Parser<'_> {
             let fix = "raw text goes between backticks, and `to_bytes(text)` makes bytes";
             return self.reject(Code::ExpectedExpression, name.span, "text takes no prefix but `f`", fix);
         }
-        self.reject_foreign_call(name)?;
-        Ok(if self.is_at_arguments() {
+        if self.kind() == Kind::MacroBang {
+            let fix = match self.spelling(name.span) {
+                "vec" => "write a list as `[1, 2]`",
+                _ => "call a function, such as `print(f\"{x}\")`",
+            };
+            return self.reject(Code::ExpectedToken, name.span.to(self.span()), "there are no macros", fix);
+        }
+        // No block starts with `name:`, so `Name { field: … }` has one reading.
+        let has_braced_fields = self.kinds() == [Kind::OpenBrace, Kind::Name, Kind::Colon]
+            && self.spelling(name.span).starts_with(char::is_uppercase);
+        Ok(if self.is_at_arguments() || has_braced_fields {
             ExprKind::Call(name, self.arguments()?)
         } else {
             ExprKind::Name(name)
         })
-    }
-
-    /// `name!(…)` and `Name { field: … }`, when the parser is just past the name.
-    fn reject_foreign_call(&mut self, name: Name) -> Parsed<()> {
-        let word = self.spelling(name.span);
-        let (message, fix) = match self.kinds() {
-            [Kind::MacroBang, _, _] => {
-                let fix = match word {
-                    "vec" => "write a list as `[1, 2]`",
-                    _ => "call a function, such as `print(f\"{x}\")`",
-                };
-                ("there are no macros", fix.to_owned())
-            }
-            [Kind::OpenBrace, Kind::Name, Kind::Colon]
-                if word.starts_with(char::is_uppercase) && !self.token(0).starts_line =>
-            {
-                ("a record's fields go between parentheses", format!("write `{word}(field: value)`"))
-            }
-            _ => return Ok(()),
-        };
-        self.reject(Code::ExpectedToken, name.span.to(self.span()), message, fix)
     }
 
     fn lambda(&mut self) -> Parsed<ExprKind> {

@@ -360,7 +360,7 @@ impl Parser<'_> {
                 self.expect_word("any", "type variables are declared with `for any T`")?;
                 function.type_variables.extend(self.comma_separated(|parser| {
                     let name = parser.name("a type variable")?;
-                    let has_bound = parser.origin != Origin::User && parser.eat(Kind::Colon);
+                    let has_bound = parser.eat(Kind::Colon);
                     Ok((name, if has_bound { Some(parser.name("a bound")?) } else { None }))
                 })?);
             } else if self.eat(Kind::Or) {

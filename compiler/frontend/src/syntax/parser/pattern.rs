@@ -57,7 +57,7 @@ impl Parser<'_> {
     pub(super) fn bindings(&mut self, role: &str) -> Parsed<Pattern> {
         let start = self.span();
         let one = |parser: &mut Self| match parser.kind() {
-            Kind::OpenParen => parser.pattern(),
+            Kind::OpenParen | Kind::OpenBracket => parser.pattern(),
             _ => parser.name(role).map(Pattern::name),
         };
         let first = one(self)?;
@@ -93,14 +93,40 @@ impl Parser<'_> {
                 }
                 PatternKind::Tuple(self.after_first(first, open, Kind::CloseParen, Self::pattern)?)
             }
+            [Kind::OpenBracket, _] => self.list_pattern()?,
+            [Kind::Star, Kind::Name] => {
+                return self.unexpected(Code::ExpectedToken, "a pattern", "write `[first, ..rest]`");
+            }
             [Kind::Minus, Kind::Int | Kind::Float] => PatternKind::Literal(self.atom()?),
             [kind, _] if kind.is_literal() && kind != Kind::FormatText => PatternKind::Literal(self.atom()?),
             _ => {
-                let fix = "write a literal, a variant, a tuple, `none`, a name or `_`; test anything else with `n if …`";
+                let fix = "write a literal, a variant, a tuple, a list, `none`, a name or `_`; test anything else with `n if …`";
                 return self.unexpected(Code::ExpectedToken, "a pattern", fix);
             }
         };
         Ok(Pattern { kind, span: start.to(self.previous()) })
+    }
+
+    fn list_pattern(&mut self) -> Parsed<PatternKind> {
+        self.advance();
+        let (mut items, mut rest) = (Vec::new(), None);
+        self.list_until(Kind::CloseBracket, |parser| {
+            if rest.is_some() {
+                return parser.unexpected(
+                    Code::ExpectedToken,
+                    "`]`",
+                    "`..` comes last; the last item is `list[-1]`",
+                );
+            }
+            if parser.kinds() == [Kind::Dot, Kind::Dot] {
+                while parser.eat(Kind::Dot) {}
+                rest = Some(if parser.kind() == Kind::Name { Some(parser.name("a name")?) } else { None });
+            } else {
+                items.push(parser.pattern()?);
+            }
+            parser.within_limit(items.len() as u32, limits::EXPRESSION_NESTING, "items in one pattern")
+        })?;
+        Ok(PatternKind::List(items, rest))
     }
 
     fn named_pattern(&mut self) -> Parsed<PatternKind> {

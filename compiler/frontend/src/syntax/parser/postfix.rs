@@ -29,15 +29,12 @@ impl Parser<'_> {
                     self.nested(|parser| parser.suffixes(start, present))?,
                 ]))
             } else if self.is_at_arguments()
-                && matches!(expr.kind, ExprKind::Call(..) | ExprKind::Method(..) | ExprKind::Index(_))
+                && matches!(
+                    expr.kind,
+                    ExprKind::Call(..) | ExprKind::Method(..) | ExprKind::Index(_) | ExprKind::Apply(..)
+                )
             {
-                let fix = Suggestion::new("put the function in a variable, and call that");
-                return self.reject(
-                    Code::Ambiguous,
-                    self.span(),
-                    "only a name or a field can be called",
-                    fix,
-                );
+                ExprKind::Apply(Box::new(expr), self.arguments()?)
             } else {
                 return Ok(expr);
             };
@@ -115,8 +112,9 @@ impl Parser<'_> {
     }
 
     pub(super) fn arguments(&mut self) -> Parsed<Vec<Expr>> {
+        let close = if self.kind() == Kind::OpenBrace { Kind::CloseBrace } else { Kind::CloseParen };
         self.advance();
-        self.list_until(Kind::CloseParen, |parser| {
+        self.list_until(close, |parser| {
             let start = parser.span();
             if !parser.kind().is_word() || !matches!(parser.token(1).kind, Kind::Colon | Kind::Assign) {
                 return parser.argument();
@@ -153,7 +151,9 @@ impl Parser<'_> {
         }
         let operand = self.nested(Self::postfix)?;
         let mut innermost = &operand;
-        while let ExprKind::Field(whole, _) | ExprKind::Slice(whole, _) = &innermost.kind {
+        while let ExprKind::Field(whole, _) | ExprKind::Slice(whole, _) | ExprKind::Apply(whole, _) =
+            &innermost.kind
+        {
             innermost = whole;
         }
         match innermost.kind {

@@ -113,10 +113,6 @@ impl Parser<'_> {
                 .remove(span.to(self.span().at_start()));
             self.report(Code::ExpectedToken, span, "there is no `mut`", fix);
         }
-        if self.kind() == Kind::OpenBracket {
-            let fix = "read its items by position, or take a tuple apart with `let (a, b) = …`";
-            return self.reject(Code::ExpectedToken, self.span(), "`let` does not take a list apart", fix);
-        }
         let pattern = self.bindings("a variable's name")?;
         let annotation = if self.eat(Kind::Colon) { Some(self.type_()?) } else { None };
         if !self.eat(Kind::Assign) {
