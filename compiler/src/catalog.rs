@@ -7,10 +7,22 @@ use crate::program::Program;
 use crate::source::{FileId, Origin, Span};
 use crate::types::{Bound, Field, Record, RecordKind, Ty};
 
-/// The documented functions and records of one source file.
+/// The files that are listed with another's functions, or under another name.
+const TOPICS: [(&str, &str); 8] = [
+    ("octets", "bytes"),
+    ("priority", "heap"),
+    ("render", "text"),
+    ("search", "text"),
+    ("std", "list"),
+    ("value_json", "json"),
+    ("value_json_paths", "json"),
+    ("values", "list"),
+];
+
+/// The documented functions and records of one standard module, or of one topic among the builtins.
 #[derive(Clone, Debug)]
 pub struct Section {
-    /// The file's name, without its folder or its extension.
+    /// Such as `csv` or `text`.
     pub name: String,
     /// Whether its functions are called as `name.function(…)`.
     pub is_module: bool,
@@ -39,11 +51,51 @@ pub struct Documented {
     pub summary: String,
 }
 
+impl Section {
+    /// What a call writes before a function's name.
+    pub fn prefix(&self) -> String {
+        if self.is_module { format!("{}.", self.name) } else { String::new() }
+    }
+
+    /// As Markdown.
+    pub fn page(&self) -> String {
+        let mut page = format!("## {}{}\n\n", self.name, if self.is_module { ".vel" } else { "" });
+        page.extend(self.records.iter().map(|record| format!("`{record}`\n\n")));
+        page += "| Function | Does |\n|---|---|\n";
+        page.extend(self.functions.iter().map(|function| {
+            format!("| `{}{}` | {} |\n", self.prefix(), function.signature(), function.description())
+        }));
+        page
+    }
+}
+
+impl Documented {
+    fn signature(&self) -> String {
+        let params: Vec<_> = self.params.iter().map(|(name, ty)| format!("{name}: {ty}")).collect();
+        let clauses = [
+            self.result.as_ref().map(|ty| format!(" -> {ty}")),
+            (!self.effects.is_empty()).then(|| format!(" uses {}", self.effects)),
+            self.can_fail.then(|| " or fail".to_owned()),
+        ];
+        format!("{}({}){}", self.name, params.join(", "), clauses.into_iter().flatten().collect::<String>())
+    }
+
+    fn description(&self) -> String {
+        let mut text = if self.summary.is_empty() {
+            format!("As the other `{}`.", self.name)
+        } else {
+            self.summary.clone()
+        };
+        text.extend(self.bounds.iter().map(|(variable, bound)| format!(" `{variable}` is {bound}.")));
+        text
+    }
+}
+
 /// Everything that a program can call without defining it.
 pub fn catalog() -> Vec<Section> {
     let library = crate::library();
     let program = library.program();
-    let mut sections = Vec::new();
+    let mut sections: Vec<Section> = Vec::new();
     for (file, source) in program.sources.iter() {
         let public = program.signatures.ids().filter(|&id| is_public_in(program, file, id));
         let functions: Vec<_> = public.map(|id| document(program, id)).collect();
@@ -56,12 +108,17 @@ pub fn catalog() -> Vec<Section> {
                 && functions.iter().any(|function| function.result.as_deref() == Some(name))
         };
         let records = program.types.records.values().filter(is_returned);
-        sections.push(Section {
-            name: source.name.trim_start_matches("prelude/").trim_end_matches(".vel").to_owned(),
-            is_module: source.origin == Origin::Library && file != program.scopes.std,
-            records: records.map(|record| declaration(program, record)).collect(),
-            functions,
-        });
+        let records: Vec<_> = records.map(|record| declaration(program, record)).collect();
+        let stem = source.name.trim_start_matches("prelude/").trim_end_matches(".vel");
+        let name = TOPICS.iter().find(|(file, _)| *file == stem).map_or(stem, |(_, topic)| topic).to_owned();
+        let is_module = source.origin == Origin::Library && file != program.scopes.std;
+        match sections.iter_mut().find(|section| (&section.name, section.is_module) == (&name, is_module)) {
+            Some(section) => {
+                section.records.extend(records);
+                section.functions.extend(functions);
+            }
+            None => sections.push(Section { name, is_module, records, functions }),
+        }
     }
     sections
 }

@@ -66,6 +66,10 @@ fn the_tools_give_structured_results_and_fixes() {
             .contains("`io,fs:read:data`, for 30 s and 512 MB")
     );
     assert_eq!(client.call("card", json!({}))["card"], sandbox.run(&["card"]).stdout.trim_end());
+    assert_eq!(
+        client.call("card", json!({ "module": "csv" }))["card"],
+        sandbox.run(&["card", "csv"]).stdout.trim_end()
+    );
 
     let source = "fn main() uses io { print(args()[0] + read_line()) log(1) exit_with(3) }";
     let ran = client.call("run", json!({ "source": source, "args": ["--allow"], "stdin": "b\n" }));

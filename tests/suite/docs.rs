@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::{env, fs};
 
 use sabline_abi::Code;
-use sabline_compiler::{Documented, catalog};
+use sabline_compiler::catalog;
 
 use crate::support::{Sandbox, repository};
 
@@ -14,16 +14,31 @@ fn snippets(markdown: &str) -> Vec<&str> {
 }
 
 #[test]
-fn the_card_is_short_and_lists_every_function() {
+fn the_card_is_short_and_has_the_functions_that_it_names() {
     let card = Sandbox::new().run(&["card"]).stdout;
     assert!(card.len() <= 16_000, "{} bytes", card.len());
-    for function in catalog().iter().flat_map(|section| &section.functions) {
-        assert!(
-            ["(", "/"].iter().any(|next| card.contains(&format!("{}{next}", function.name))),
-            "{}",
-            function.name
-        );
+    let template = fs::read_to_string(repository("src/card.md")).unwrap();
+    for (written, shown) in template.lines().zip(card.lines()).filter(|(written, _)| written.starts_with('@'))
+    {
+        for name in written.split(' ').skip(1) {
+            assert!(["(", "/"].iter().any(|next| shown.contains(&format!("{name}{next}"))), "{name}");
+        }
     }
+}
+
+#[test]
+fn the_card_of_each_module_gives_the_rest() {
+    let sandbox = Sandbox::new();
+    let modules = sandbox.run(&["card", "modules"]).stdout;
+    let pages: String =
+        modules.trim().split(", ").map(|module| sandbox.run(&["card", module]).stdout).collect();
+    for section in catalog() {
+        for function in &section.functions {
+            assert!(pages.contains(&format!("`{}{}(", section.prefix(), function.name)), "{}", function.name);
+        }
+    }
+    sandbox.run(&["card", "csv.parse"]).exits(0).says("The cells of each row");
+    sandbox.run(&["card", "nothing"]).exits(2).says("the modules are bytes, ");
 }
 
 #[test]
@@ -76,33 +91,7 @@ fn the_page_of_errors_is_current() {
 fn the_page_of_functions_is_current() {
     let mut page = "# Library\n\nGenerated from `compiler/prelude` and `compiler/stdlib`. Nothing here needs an import.\n".to_owned();
     for section in catalog() {
-        let prefix = if section.is_module { format!("{}.", section.name) } else { String::new() };
-        write!(page, "\n## {}{}\n\n", section.name, if section.is_module { ".vel" } else { "" }).unwrap();
-        section.records.iter().for_each(|record| write!(page, "`{record}`\n\n").unwrap());
-        page += "| Function | Does |\n|---|---|\n";
-        for function in &section.functions {
-            let bounds: String = function
-                .bounds
-                .iter()
-                .map(|(variable, bound)| format!(" `{variable}` is {bound}."))
-                .collect();
-            let summary = if function.summary.is_empty() {
-                format!("As the other `{}`.", function.name)
-            } else {
-                function.summary.clone()
-            };
-            writeln!(page, "| `{prefix}{}` | {summary}{bounds} |", signature(function)).unwrap();
-        }
+        write!(page, "\n{}", section.page()).unwrap();
     }
     assert_current("docs/library.md", &page);
-}
-
-fn signature(Documented { name, params, result, effects, can_fail, .. }: &Documented) -> String {
-    let params: Vec<_> = params.iter().map(|(name, ty)| format!("{name}: {ty}")).collect();
-    let clauses = [
-        result.as_ref().map(|ty| format!(" -> {ty}")),
-        (!effects.is_empty()).then(|| format!(" uses {effects}")),
-        can_fail.then(|| " or fail".to_owned()),
-    ];
-    format!("{name}({}){}", params.join(", "), clauses.into_iter().flatten().collect::<String>())
 }

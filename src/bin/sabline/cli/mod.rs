@@ -29,7 +29,7 @@ use sabline::check::Prover;
 use sabline::report::Problems;
 use sabline_abi::printable;
 
-use crate::output::{print, print_error};
+use crate::output::{UsageError, print, print_error};
 
 /// Describes every command of the program, for completions and for guessing a mistyped one.
 pub type CommandBuilder = fn() -> clap::Command;
@@ -46,8 +46,11 @@ pub enum Command {
     Test(test::Args),
     Fmt(fmt::Args),
     New(new::Args),
-    /// Print the whole language, for a model to read
-    Card,
+    /// Print the language, for a model to read
+    Card {
+        /// A module or a function to explain in full, or `modules` for their names
+        name: Option<String>,
+    },
     Explain(explain::Args),
     Init(init::Args),
     Capabilities(capabilities::Args),
@@ -71,7 +74,11 @@ impl Command {
             Command::Test(args) => test::main(args),
             Command::Fmt(args) => fmt::main(args),
             Command::New(args) => new::main(args),
-            Command::Card => print(sabline::card::text()).map(|()| ExitCode::SUCCESS),
+            Command::Card { name } => {
+                let card =
+                    sabline::card::text(name.as_deref()).map_err(|error| UsageError(error.to_string()))?;
+                print(card).map(|()| ExitCode::SUCCESS)
+            }
             Command::Explain(args) => explain::main(args),
             Command::Init(args) => init::main(args),
             Command::Capabilities(args) => capabilities::main(args),

@@ -13,10 +13,10 @@ use sabline_abi::printable;
 use crate::output::print;
 
 const SCRIPT: &str = r#"#!/usr/bin/env -S sabline --allow io --
-// `sabline card` prints the whole language, and `sabline audit` the grants that this needs.
+// `sabline card` prints the language, and `sabline audit` the grants that this needs.
 
 fn greeting(name: Text) -> Text {
-    return format("hello, {}", name)
+    return f"hello, {name}"
 }
 
 fn test_greeting() -> Bool {
@@ -24,7 +24,7 @@ fn test_greeting() -> Bool {
 }
 
 fn main() uses io {
-    print(greeting(get_or(args(), 0, "world")))
+    print(greeting(args().get_or(0, "world")))
 }
 "#;
 

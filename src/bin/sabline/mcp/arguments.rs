@@ -18,7 +18,7 @@ pub fn normalise(arguments: &mut Map<String, Value>) -> Result<()> {
                 let number = parsed.unwrap_or(value.take()).as_f64().filter(|number| number.fract() == 0.0);
                 ("a whole number", number.map(|number| Value::from(number as u64)))
             }
-            "source" | "path" | "stdin" => ("a text", Some(value.take()).filter(Value::is_string)),
+            "source" | "module" | "path" | "stdin" => ("a text", Some(value.take()).filter(Value::is_string)),
             _ => continue,
         };
         let Some(fitted) = fitted else { bail!("`{name}` must be {wanted}") };

@@ -19,7 +19,7 @@ use crate::units::{mebibytes, seconds};
 #[serde(tag = "name", content = "arguments")]
 pub enum Call {
     #[serde(rename = "sabline_card")]
-    Card(NoArguments),
+    Card(Topic),
     #[serde(rename = "sabline_check")]
     Check(Source),
     #[serde(rename = "sabline_audit")]
@@ -33,6 +33,13 @@ pub enum Call {
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(crate = "rmcp::schemars", extend("properties" = {}))]
 pub struct NoArguments {}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[schemars(crate = "rmcp::schemars")]
+pub struct Topic {
+    /// A module or a function to explain in full. Leave it out for the language.
+    pub module: Option<String>,
+}
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(crate = "rmcp::schemars")]
@@ -75,8 +82,8 @@ pub fn list(ceiling: &Ceiling) -> Vec<Tool> {
     vec![
         reading(Tool::new(
             "sabline_card",
-            "The whole Sabline language and its library. Read it before writing a script.",
-            nothing.clone(),
+            "The Sabline language and its main functions. Read it before writing a script.",
+            schema_for_type::<Topic>(),
         )),
         reading(Tool::new(
             "sabline_check",

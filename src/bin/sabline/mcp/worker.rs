@@ -46,7 +46,7 @@ pub fn main(ceiling: &Ceiling, shared: &SharedFlags) -> Result<()> {
 impl Worker<'_> {
     fn answer(&self, call: Call) -> Result<Value> {
         Ok(match call {
-            Call::Card(_) => json!({ "ok": true, "card": card::text() }),
+            Call::Card(topic) => json!({ "ok": true, "card": card::text(topic.module.as_deref())? }),
             Call::Secrets(_) => {
                 let mut variables = self.secrets()?.variables()?;
                 variables.retain(|_, found| !matches!(found.source, Origin::Missing));
