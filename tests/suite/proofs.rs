@@ -100,7 +100,7 @@ fn the_provers_sample_program_is_proven_and_all_its_loops_end() {
     let sandbox = Sandbox::with_z3();
     let file = repository("tests/fixtures/proven.vel");
     sandbox.run(&["proofs", file.to_str().unwrap(), "--detail", "--min", "100"]).exits(0).hides("runtime");
-    sandbox.run(&["check", "--strict", file.to_str().unwrap()]).exits(0).says("27 of 27");
+    sandbox.run(&["check", "--strict", file.to_str().unwrap()]).exits(0).says("29 of 29");
     sandbox.run(&["proofs", repository("examples").to_str().unwrap()]).exits(0);
 }
 

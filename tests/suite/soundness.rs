@@ -55,6 +55,11 @@ fn number(random: &mut Random, depth: u32) -> String {
         "xs[ # ]",
         "get_or(xs, # , # )",
         "(div_or_fail( # , # ) else 1 )",
+        "xs[-1]",
+        "xs[ # :-1].length()",
+        "(if # in xs { # } else { # })",
+        "(xs.find_first(x => x ? # ) else # )",
+        "( # , # ).1",
         "#",
         "#",
     ];
@@ -83,6 +88,15 @@ fn generated(random: &mut Random) -> String {
         "for x in take(xs, 9) { if x ? # { break } \n s = max(s, # ) }",
         "let j = 0 \n while j < length(xs) { s += xs[j] \n j += 1 }",
         "if all_of(xs, x => x ? a ) { s = # }",
+        "xs[ # ] += #",
+        "s += xs.pop() else #",
+        "xs = xs[: # ] + [ # ]",
+        "(s, b) = ( # , # )",
+        "if a > 0 { let [p, ..rest] = xs \n s = p + rest.length() }",
+        "match xs { [] => s = # , [q] if q ? # => s = q , [_, ..others] => xs = others }",
+        "s = match ( # , # ? # ) { ( 0 , _) => # , (n, true) => n , _ => # }",
+        "if let v = (if # ? # { none } else { # }) { s = v }",
+        "for k, y in enumerate(xs[:9], 1) { s = max(s, k + y) }",
     ];
     let body: Vec<_> = (0..random.random_range(1..4))
         .map(|_| filled(statements.choose(random).unwrap(), random, 1))

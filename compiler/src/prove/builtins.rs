@@ -29,7 +29,37 @@ impl Executor<'_> {
             {
                 Some(self.has(map, key))
             }
+            (IsIn, [sought, list]) if matches!(self.types[list.ty], Type::List(_)) => {
+                let length = self.length(list);
+                let is_absent = self.every(&length, &|this, position| {
+                    let item = this.item(list, position);
+                    let is_it = this.equal(&item, sought);
+                    this.not(&is_it)
+                });
+                Some(self.not(&is_absent))
+            }
             (IsIn, _) => None,
+            (Copy, [value]) => Some(value.clone()),
+            (FromEnd | BoundFromEnd, [position, length]) => {
+                let (written, back) = (position.term(), self.smt.add(position.term(), length.term()));
+                let (is_negative, is_before_start) =
+                    (self.smt.less(written, &ZERO), self.smt.less(&back, &ZERO));
+                let back = self.smt.choose(
+                    &is_before_start,
+                    if function == FromEnd { written } else { &ZERO },
+                    &back,
+                );
+                Some(Value::int(self.smt.choose(&is_negative, &back, written)).depending_on(call.args))
+            }
+            (RequireLength, [length, wanted, has_rest]) => {
+                let fits = self.branch(
+                    has_rest,
+                    |this| this.precedes(wanted, length, true),
+                    |this| this.equal(wanted, length),
+                );
+                self.require(self.own_site(Site::Index(call.span)), &fits, &[("length", length)]);
+                Some(Value::unit())
+            }
             (Raise, _) => {
                 self.fail_if(call.handler, &Value::bool(Term::Bool(true)));
                 Some(Value::unit())
@@ -63,6 +93,13 @@ impl Executor<'_> {
             &is_inside,
             &[("position", &call.args[1]), ("length", &length)],
         );
+    }
+
+    fn require_bounds(&mut self, call: &Invocation) {
+        for bound in &call.args[1..] {
+            let is_valid = self.precedes(&Value::int(ZERO), bound, true);
+            self.require(self.own_site(Site::Index(call.span)), &is_valid, &[("position", bound)]);
+        }
     }
 
     pub fn fail_unless(&mut self, call: &Invocation, succeeds: &Value) {
@@ -104,11 +141,23 @@ impl Executor<'_> {
                 self.fail_unless(call, &is_inside);
                 self.with_item(list.clone(), position, item.clone())
             }
-            (Pop, []) => {
-                let is_inhabited = self.is_position(list, &Value::int(ZERO));
-                self.fail_unless(call, &is_inhabited);
-                let end = number(self.smt.subtract(length.term(), &ONE));
-                self.sublist(list, &Value::int(ZERO), &end)
+            (Pop | NextItem | WithoutNext, []) => {
+                if function != WithoutNext {
+                    let is_inhabited = self.is_position(list, &Value::int(ZERO));
+                    self.fail_unless(call, &is_inhabited);
+                }
+                let last = number(self.smt.subtract(length.term(), &ONE));
+                if function == NextItem {
+                    self.item(list, &last)
+                } else {
+                    self.sublist(list, &Value::int(ZERO), &last)
+                }
+            }
+            (Sliced, [start, end]) => {
+                self.require_bounds(call);
+                let end = number(self.smt.clamp(end.term(), length.term()));
+                let start = number(self.smt.clamp(start.term(), end.term()));
+                self.sublist(list, &start, &end)
             }
             (Take, [most]) => {
                 let end = number(self.smt.clamp(most.term(), length.term()));
@@ -128,7 +177,7 @@ impl Executor<'_> {
                 self.fail_unless(call, &fits);
                 self.sublist(list, start, end)
             }
-            (Concat, [more]) => {
+            (Concat | Extend, [more]) => {
                 let added = self.length(more);
                 let total = self.integer_operation(Operator::Add, &length, &added)?;
                 self.tabulate(call.result, &total, &|this, position| {
@@ -197,6 +246,11 @@ impl Executor<'_> {
                 self.fail_unless(call, &has);
                 self.item(map, key)
             }
+            (ExistingItem, [key]) => {
+                let has = self.has(map, key);
+                self.require(None, &has, &[]);
+                self.item(map, key)
+            }
             (GetOr, [key, fallback]) => {
                 let has = self.has(map, key);
                 self.branch(&has, |this| this.item(map, key), |_| fallback.clone())
@@ -233,7 +287,10 @@ impl Executor<'_> {
                 let characters = result(self);
                 self.of_length(characters, &length)
             }
-            (Substring, [start, end]) => {
+            (Substring | Sliced, [start, end]) => {
+                if function == Sliced {
+                    self.require_bounds(call);
+                }
                 let last = self.smt.clamp(end.term(), length.term());
                 let first = self.smt.clamp(start.term(), &last);
                 let kept = Value::int(self.smt.subtract(&last, &first)).depending_on([start, end, &length]);

@@ -155,12 +155,26 @@ impl Finder<'_> {
                             _ => {}
                         }
                     }
-                    Some(KnownItem::CodeAt) => self.add(Site::Index(expr.span), is_own),
+                    Some(KnownItem::Sliced)
+                        if !args[1..].iter().all(|bound| self.is_plainly_a_bound(bound)) =>
+                    {
+                        let is_modelled =
+                            matches!(self.program.types[args[0].ty], Type::List(_) | Type::Text);
+                        self.add(Site::Index(expr.span), is_own && is_modelled)
+                    }
+                    Some(KnownItem::CodeAt | KnownItem::RequireLength) => {
+                        self.add(Site::Index(expr.span), is_own)
+                    }
                     _ => self.requirements(*id, expr.span, is_own),
                 }
             }
             _ => {}
         }
+    }
+
+    fn is_plainly_a_bound(&self, bound: &Expr) -> bool {
+        matches!(bound.kind, ExprKind::Int(0..))
+            || matches!(self.program.known_call(bound), Some((KnownItem::BoundFromEnd, _)))
     }
 
     fn divisor(&mut self, divisor: &Expr, span: Span, is_own: bool) {
