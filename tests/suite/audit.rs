@@ -89,3 +89,40 @@ fn a_computed_target_widens_the_suggestion() {
     assert_eq!(audit["safe_command"], "sabline <file> --allow io,fs:read,net");
     assert_eq!((&audit["counts"], &audit["loops_unshown"]), (&json!({"fs": null, "net": 9}), &json!(1)));
 }
+
+#[test]
+fn literals_are_followed_through_patterns_and_containers() {
+    let allow = |statements: &str| {
+        let script = format!(
+            "record R {{ path: Text = \"a\" }} enum E {{ One(path: Text), Other }} fn main() uses io, fs or fail {{ {statements} }}"
+        );
+        let audit: serde_json::Value = serde_json::from_str(
+            &Sandbox::new().write("s.vel", script).run(&["audit", "s.vel", "--json"]).stdout,
+        )
+        .unwrap();
+        audit["allow"].to_string()
+    };
+    let narrow = allow(r#"try read_file("a")"#);
+    for statements in [
+        r#"let (path, n) = ("a", 1) try read_file(f"{path}")"#,
+        r#"let [_, path] = ["b", "a"] try path.read_file()"#,
+        r#"let path: Text? = none try read_file(path else "a")"#,
+        r#"try read_file(path: R().path)"#,
+        r#"match One("a") { One(path) => try read_file(path), Other => {} }"#,
+        r#"for name, path in {"b": "a"} { try read_file(path) }"#,
+        r#"let paths = {"b": "a"} try read_file(paths["b"])"#,
+        r#"for i, path in enumerate(sort(["a"] + ["a"])[:1]) { try read_file(path) }"#,
+        r#"for path in {"a",} { try read_file(path) }"#,
+        r#"let texts = ["a"].map_to(path => try read_file(path))"#,
+    ] {
+        assert_eq!(allow(statements), narrow, "{statements}");
+    }
+    for statements in [
+        r#"let paths = {"b": "a"} paths["c"] = upper("c") try read_file(paths["c"])"#,
+        r#"let paths = ["a"] paths.push(upper("c")) try read_file(paths[-1])"#,
+        r#"let r = R() r.path = upper("c") try read_file(r.path)"#,
+        r#"for i, path in enumerate(["a"]) { try read_file(f"{i}") }"#,
+    ] {
+        assert_eq!(allow(statements), allow("try read_file(upper(\"c\"))"), "{statements}");
+    }
+}

@@ -12,7 +12,7 @@ use crate::hir::{self, Call, Callee, Expr, ExprKind, FunctionId, LocalId, Sequen
 use crate::known::KnownItem;
 use crate::program::Program;
 use crate::source::Origin;
-use crate::types::{Ty, Type};
+use crate::types::{RecordKind, Ty, Type};
 
 /// One thing that a value can be. For a list, it holds for any item, unless it is a [`Possible::Item`].
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,7 +24,8 @@ pub enum Possible {
     /// A secret made from this variable.
     Variable(String),
     SecretFile(String),
-    /// What the item at this position of a list, or the field at this position of a record, can be.
+    /// What the item at this position of a list, or the field at this position of a record, can be. A set counts as
+    /// a list, and a map as a list of pairs.
     Item(usize, Box<Possible>),
     /// It starts with the slot that is being worked out.
     Recursive,
@@ -34,6 +35,7 @@ pub enum Possible {
 /// More alternatives than this are as good as anything.
 const MAX_ALTERNATIVES: usize = 32;
 const MAX_DEPTH: usize = 200;
+const ANY_POSITION: usize = usize::MAX;
 
 /// A place that values flow into.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -166,6 +168,12 @@ impl<'a> Values<'a> {
                     |(at, item)| self.of(function, item).into_iter().map(move |possible| possible.at(at));
                 items.iter().enumerate().flat_map(positioned).collect()
             }
+            ExprKind::Map(parts) if !is_secret => {
+                let paired = |(index, part)| {
+                    self.of(function, part).into_iter().map(move |possible| possible.at(index % 2))
+                };
+                anywhere(parts.iter().enumerate().flat_map(paired).collect())
+            }
             ExprKind::List(_) | ExprKind::Fallback(_) => {
                 expr.operands().iter().flat_map(|operand| self.of(function, operand)).collect()
             }
@@ -262,6 +270,11 @@ impl<'a> Values<'a> {
         is_secret: bool,
     ) -> Vec<Possible> {
         let signature = &self.program.signatures[callee];
+        if let Some(possible) =
+            signature.known.filter(|_| !is_secret).and_then(|known| self.rearranged(function, known, args))
+        {
+            return possible;
+        }
         if signature.origin != Origin::Prelude {
             return self.in_slot(Slot::Result(callee));
         }
@@ -304,14 +317,58 @@ impl<'a> Values<'a> {
         }
     }
 
-    fn item(&mut self, function: FunctionId, list: &'a Expr, wanted: Option<usize>) -> Vec<Possible> {
-        let item = |possible| match possible {
-            Possible::Item(at, item) => wanted.is_none_or(|wanted| wanted == at).then_some(*item),
-            Possible::Recursive => Some(Possible::Anything),
-            any => Some(any),
-        };
-        self.of(function, list).into_iter().filter_map(item).collect()
+    /// The result of a function that only moves the items of a container.
+    fn rearranged(
+        &mut self,
+        function: FunctionId,
+        known: KnownItem,
+        args: &'a [Expr],
+    ) -> Option<Vec<Possible>> {
+        use KnownItem::*;
+        let (container, types) = (args.first()?, &self.program.types);
+        let is_map = matches!(types[container.ty], Type::Map(..));
+        let is_list = matches!(types[container.ty], Type::List(_)) || types.is(container.ty, RecordKind::Set);
+        if types.carries_secret(container.ty) {
+            return None;
+        }
+        let items = |this: &mut Self| this.item(function, container, None);
+        Some(match known {
+            Iterated | KeepIf | Reverse | Skip | Sliced | Sort | SortBy | Take | ToSet | Unique
+                if is_list =>
+            {
+                anywhere(items(self))
+            }
+            Concat if is_list => anywhere([items(self), self.item(function, &args[1], None)].concat()),
+            Enumerate => anywhere(
+                items(self).into_iter().map(|item| item.at(1)).chain([Possible::Anything.at(0)]).collect(),
+            ),
+            Entries if is_map => anywhere(items(self)),
+            Keys if is_map => anywhere(parts(items(self), Some(0))),
+            Values if is_map => anywhere(parts(items(self), Some(1))),
+            Get if is_map => parts(items(self), Some(1)),
+            GetOr if is_map => [parts(items(self), Some(1)), self.of(function, &args[2])].concat(),
+            _ => return None,
+        })
     }
+
+    fn item(&mut self, function: FunctionId, list: &'a Expr, wanted: Option<usize>) -> Vec<Possible> {
+        parts(self.of(function, list), wanted)
+    }
+}
+
+fn parts(wholes: Vec<Possible>, wanted: Option<usize>) -> Vec<Possible> {
+    let part = |possible| match possible {
+        Possible::Item(at, item) => {
+            wanted.is_none_or(|wanted| [wanted, ANY_POSITION].contains(&at)).then_some(*item)
+        }
+        Possible::Recursive => Some(Possible::Anything),
+        any => Some(any),
+    };
+    wholes.into_iter().filter_map(part).collect()
+}
+
+fn anywhere(items: Vec<Possible>) -> Vec<Possible> {
+    items.into_iter().map(|item| item.at(ANY_POSITION)).collect()
 }
 
 impl Possible {
