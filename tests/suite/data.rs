@@ -113,3 +113,36 @@ fn only_colour_and_cursor_escapes_reach_a_terminal() {
     assert_eq!(terminal.screen.matches(harmless.trim_end_matches('©')).count(), 20_000);
     sandbox.run(&words).prints(&(sandbox.read("f") + "\nend\n"));
 }
+
+/// Each spec that Python takes gives Python's text, but for `c`, `n`, `z`, and `#` on a Float, which are refused.
+#[test]
+fn format_specs_agree_with_python() {
+    const CASES: &str = r#"
+import itertools, json
+for values, styles in [([0, -7, 1234567], ["", "d", "x", "X", "o", "b", "f", "e", "%"]), (["", "é€x"], ["", "s"]),
+                       ([0.0, -0.5, 2.5, 1234567.891, 1e-7, 1e22], ["", "f", "e", "E", "g", "G", "%"])]:
+    aligns, signs, widths = ["", "<", "*^", "=", "0>"], ["", "+", " ", '+#'], ["", "12", "012"]
+    for value, *parts in itertools.product(values, aligns, signs, widths, ["", ",", "_"], ["", ".0", ".3"], styles):
+        spec = "".join(parts)
+        if '#' not in spec or parts[-1] in ("x", "X", "o", "b"):
+            try:
+                print(json.dumps([type(value).__name__, str(value), spec, format(value, spec)]))
+            except ValueError:
+                pass
+"#;
+    const SCRIPT: &str = r#"
+        let agreed = 0
+        for line in read_stdin().lines() {
+            let (kind, value, spec, wanted): (Text, Text, Text, Text) = try from_json(line)
+            let found = match kind {
+                "int" => f"{try to_int(value):{spec}}"
+                "float" => f"{try parse_float(value):{spec}}"
+                _ => f"{value:{spec}}"
+            }
+            if found == wanted { agreed += 1 } else { print(line, found) }
+        }
+        print(agreed > 20_000)"#;
+    let sandbox = Sandbox::new();
+    sandbox.write("cases.py", CASES).write("script", SCRIPT);
+    sandbox.shell(r#"python3 cases.py | sabline -e "$(cat script)""#).prints("true\n");
+}

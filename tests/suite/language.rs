@@ -88,7 +88,7 @@ fn evaluator_agrees(
     // These need what it lacks: imports, most JSON builtins, the standard modules, and secrets.
     #[exclude(r"^(imports|json|library|secrets)\.vel")]
     // It has no optionals, enums, tuples, sets or places.
-    #[exclude(r"^(collections|enums|optionals|places)\.vel")]
+    #[exclude(r"^(collections|enums|json_values|optionals|patterns|places)\.vel")]
     path: PathBuf,
 ) {
     let source = read(&path);

@@ -105,8 +105,8 @@ codes! {
     400 NoMain "No main"
         "A program starts at `fn main()`. A file without one can be checked and imported, but not run.";
     401 Arity "Wrong number of arguments"
-        "A call gives exactly one argument for each parameter, and `main` has none."
-        "print(1, 2)" => r#"print(format("{} {}", 1, 2))"#;
+        "A call gives one argument for each parameter that has no default, and `main` has none."
+        "print(abs(1, 2))" => "print(abs(1), abs(2))";
     402 UnknownVariable "Unknown variable"
         "The name has no `let` before it, or at run time the `let` was on a path not taken."
         "total = 1" => "let total = 1";

@@ -20,10 +20,9 @@ pub struct Selector {
     chosen: HashMap<Query, Option<(FunctionId, TypeArguments)>>,
 }
 
-/// The first candidate stands for them all: they are the functions of its name with as many parameters.
 #[derive(PartialEq, Eq, Hash)]
 struct Query {
-    first_candidate: FunctionId,
+    candidates: Vec<FunctionId>,
     args: Vec<Ty>,
     enclosing: Vec<Bound>,
 }
@@ -39,11 +38,8 @@ impl Selector {
         args: &[Ty],
         enclosing: &[Bound],
     ) -> Option<&(FunctionId, TypeArguments)> {
-        let query = Query {
-            first_candidate: *candidates.first()?,
-            args: args.to_vec(),
-            enclosing: enclosing.to_vec(),
-        };
+        let query =
+            Query { candidates: candidates.to_vec(), args: args.to_vec(), enclosing: enclosing.to_vec() };
         let mut fit = |&id: &FunctionId| {
             let signature = &signatures[id];
             if signature.is(FunctionAttribute::Dispatch) {

@@ -94,9 +94,7 @@ cases! { has_no_edit:
     text_that_is_no_number(r#"fn f() -> Int { return "x" }"#);
     bang_after_a_comparison("-e print(true == !false)");
     semicolon_before_a_minus("-e let a = 1 let c = a; - a");
-    receiver_of_another_type(r#"-e let sep = "," print(sep.join(["a"]))"#);
     rust_macro(r#"-e println!("hi")"#);
-    record_in_braces("-e record P { x: Int } let p = P { x: 1 }");
     lower_case_list("record C { q: list of Int }");
     function_with_no_result_as_a_value("-e fn f(x: Int) { } print(map_to([1], f))");
     money_of_any_type("fn h(x: T) for any T { let e: List of Money of T = [] }");

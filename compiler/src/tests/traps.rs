@@ -23,6 +23,7 @@ cases! { is_refused:
     outer_variable_read_after_inner_let(Ambiguous, "let x = 1 if x > 0 { let x = 2 } print(x)");
     outer_variable_read_in_the_next_iteration(Ambiguous, "let x = 1 while x < 3 { let x = x + 1 }");
     template_for_print(Ambiguous, r#"print("{} items", 3)"#);
+    guard_of_two_alternatives(Ambiguous, "match (1, 2) { (a, _) | (_, a) if a > 1 => print(a), _ => print(0) }");
     none_would_end_the_loop(Ambiguous, "let xs: List of Int? = [1, none] while let x = xs.pop() { }");
     floor_division(Ambiguous, "let n = (1 + 4) // 2");
     floor_division_by_a_variable(Ambiguous, "let d = 2 print(d)\nlet n = 9 // d");

@@ -26,7 +26,7 @@ pub(super) enum Argument<'a> {
 }
 
 impl Argument<'_> {
-    fn name(&self) -> Option<ast::Name> {
+    pub fn name(&self) -> Option<ast::Name> {
         if let Argument::Written(expr) = self { split_named(expr).0 } else { None }
     }
 }

@@ -217,6 +217,14 @@ impl Checker<'_> {
             let Matched { mut tests, bindings, shape, has_error, .. } =
                 self.match_pattern(&arm.pattern, subject.clone(), &unwrapping);
             is_sound &= !has_error && self.state.diagnostics.count() == errors;
+            if is_sound && arm.guard.is_some() && !bindings.is_empty() && shape.has_overlap() {
+                self.error(
+                    Code::Ambiguous,
+                    arm.pattern.span,
+                    "a value can match two alternatives, and the guard could be for one or for each",
+                )
+                .fix("give each alternative its own arm");
+            }
             shapes.push((shape, arm));
             let body = self.scoped(&self.new_names(&arm.pattern), |checker| {
                 let mut body = checker.bind_matched(bindings);

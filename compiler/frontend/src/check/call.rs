@@ -144,7 +144,7 @@ impl Checker<'_> {
     fn overloaded_call(
         &mut self,
         overloads: &[FunctionId],
-        args: Vec<Argument>,
+        mut args: Vec<Argument>,
         expected: Option<Ty>,
         handler: Option<&mut Handler>,
         span: Span,
@@ -157,9 +157,11 @@ impl Checker<'_> {
         if first.is(FunctionAttribute::Variadic) && !args.is_empty() {
             return self.format(overloads[0], args, span);
         }
-        if matches!(first.known, Some(KnownItem::Print | KnownItem::Log)) && args.len() != 1 {
-            let line = self.spaced(args, span);
-            return self.check_call(overloads, vec![Argument::Checked(line)], expected, handler, span);
+        let values = args.iter().take_while(|arg| arg.name().is_none()).count();
+        if matches!(first.known, Some(KnownItem::Print | KnownItem::Log)) && (values > 1 || args.is_empty()) {
+            let line = self.spaced(args.drain(..values).collect(), span);
+            args.insert(0, Argument::Checked(line));
+            return self.check_call(overloads, args, expected, handler, span);
         }
         if let [Argument::Written(text)] = args[..]
             && first.effects.contains(Effect::Io)

@@ -23,6 +23,28 @@ pub(super) enum Shape {
 }
 
 impl Shape {
+    /// Whether some value could match two alternatives of one `|`.
+    pub fn has_overlap(&self) -> bool {
+        match self {
+            Shape::Any => false,
+            Shape::Node(_, parts) => parts.iter().any(Shape::has_overlap),
+            Shape::Or(all) => all
+                .iter()
+                .enumerate()
+                .any(|(at, one)| one.has_overlap() || all[..at].iter().any(|other| one.overlaps(other))),
+        }
+    }
+
+    fn overlaps(&self, other: &Shape) -> bool {
+        match (self, other) {
+            (Shape::Any, _) | (_, Shape::Any) => true,
+            (Shape::Or(all), one) | (one, Shape::Or(all)) => all.iter().any(|shape| shape.overlaps(one)),
+            (Shape::Node(a, firsts), Shape::Node(b, seconds)) => {
+                a == b && firsts.iter().zip(seconds).all(|(a, b)| a.overlaps(b))
+            }
+        }
+    }
+
     pub fn list(items: Vec<Shape>, has_rest: bool) -> Shape {
         let end = if has_rest { Shape::Any } else { Shape::Node(Tag::Variant(0), Vec::new()) };
         items.into_iter().rfold(end, |rest, item| Shape::Node(Tag::Variant(1), vec![item, rest]))

@@ -60,8 +60,7 @@ impl Checker<'_> {
                 return error_expr(span);
             }
             Ok(spec) if spec.shows_fraction() && subject == Subject::Int && divides(&value) => {
-                let fix =
-                    "convert first, as in `to_float(a) / to_float(b)`; to floor on purpose, use a variable";
+                let fix = "write `ratio(a, b)`; to floor on purpose, use a variable";
                 self.error(Code::Ambiguous, span, "`/` on Ints floors, so this has no fraction to show")
                     .fix(fix);
             }
@@ -138,6 +137,9 @@ impl Checker<'_> {
                     "the other values would follow this text, and not fill it in",
                 )
                 .fix("write an f-string, as in `f\"{a} and {b}\"`");
+            }
+            if let Argument::Written(value) = arg {
+                self.warn_of_placeholders(value);
             }
             parts.extend((index > 0).then(|| text(" ")));
             parts.push(self.check_argument(arg, None));

@@ -22,6 +22,8 @@ pub(super) struct Updates {
     /// The position of each variable's latest declaration.
     declared: HashMap<LocalId, u32>,
     inout: Vec<LocalId>,
+    /// The variable of each update in place.
+    pub written: Vec<LocalId>,
     suspects: Vec<Suspect>,
 }
 

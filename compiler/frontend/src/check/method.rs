@@ -12,7 +12,7 @@ use crate::hir::{Expr, FunctionId};
 use crate::known::KnownItem;
 use crate::source::Span;
 use crate::syntax::ast;
-use crate::types::{PRESENT, Ty, Type};
+use crate::types::{PRESENT, RecordKind, Ty, Type};
 
 impl Checker<'_> {
     pub(super) fn method(
@@ -32,7 +32,9 @@ impl Checker<'_> {
         {
             return self.call(&ast::Path { module: Some(module), name }, args, expected, handler, span);
         }
-        if let Some(overloads) = self.place_type(receiver).and_then(|ty| self.functions_for(name, ty)) {
+        if let Some(ty) = self.place_type(receiver)
+            && let Some(overloads) = self.functions_for(name, ty)
+        {
             let signature = &self.program.signatures[overloads[0]];
             if signature.known == Some(KnownItem::Pop) && args.is_empty() {
                 return self.pop_from_place(receiver, handler, span);
@@ -41,7 +43,9 @@ impl Checker<'_> {
                 let args = [Argument::Written(receiver)].into_iter().chain(written(args)).collect();
                 return self.named_call(&overloads, name.span, args, expected, handler, span);
             }
-            if signature.is(FunctionAttribute::Updates) {
+            let sorts_a_set =
+                signature.known == Some(KnownItem::Sort) && self.program.types.is(ty, RecordKind::Set);
+            if signature.is(FunctionAttribute::Updates) && !sorts_a_set {
                 self.note_method_value(receiver, name, span);
             }
         }

@@ -228,6 +228,7 @@ impl Checker<'_> {
             };
         }
         self.note_secret(place.local, |checker| checker.secret_origin(&value));
+        self.updates.written.push(place.local);
         self.note_path_written(place.local, place.path.clone(), place.span);
         out.push(Statement { span: place.span, ..Statement::set(place.local, value) });
     }

@@ -160,7 +160,9 @@ pub fn shortened_list(mut names: impl Iterator<Item = String>) -> String {
 /// For a call with a number of arguments that the function takes in other languages.
 pub fn arity(function: Option<KnownItem>, given: usize) -> Option<&'static str> {
     Some(match (function?, given) {
-        (KnownItem::Pop, 2) => "`pop` takes the last item; for the first, write `let [first, ..rest] = list`",
+        (KnownItem::Pop, 2) => {
+            "`pop` takes the last item; for another, read it and then write `list.remove_at(i)`"
+        }
         (KnownItem::Split, 3) => "for two parts, write `split_once(text, separator)`",
         (KnownItem::Round, 2) => "write `fixed(x, digits)`",
         (KnownItem::Get, 3) => "write `map[key] else fallback`",
@@ -184,7 +186,7 @@ pub fn first_argument(function: Option<KnownItem>, types: &Types, ty: Ty) -> Opt
         }
         (Some(KnownItem::Sort), Type::List(_)) => "write `sort_by(list, x => key)`",
         (Some(KnownItem::Remove), Type::List(_)) => {
-            "a list has no `remove`: write `list.keep_if(x => x != unwanted)`, or join two slices"
+            "a list has no `remove`: write `list.remove_at(i)`, or `list.keep_if(x => x != unwanted)`"
         }
         _ => return None,
     })

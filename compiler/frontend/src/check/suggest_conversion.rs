@@ -17,7 +17,7 @@ impl Checker<'_> {
             (Type::Bool, _) if program.types.present(value.ty).is_some() => ("", " != none"),
             _ if program.types.present(value.ty).is_some() => return UNWRAP.into(),
             (Type::Float, Type::Int) if matches!(value.kind, ExprKind::Binary(Operator::Divide, _)) => {
-                return "`/` on Ints floors: convert first, as in `to_float(a) / to_float(b)`".into();
+                return "`/` on Ints floors: write `ratio(a, b)`".into();
             }
             (Type::Float, Type::Int) => ("to_float(", ")"),
             (Type::Int | Type::Float, Type::Text) if is_not_a_number => return CHANGE_ONE.into(),

@@ -29,21 +29,30 @@ impl Checker<'_> {
             self.expr(value, Some(Ty::ERROR));
             return;
         };
+        let writes = self.updates.written.len();
         self.assignment_target = Some(target.span);
         let value = self.value(value, Some(place.ty).filter(|_| operator.is_none()));
         self.assignment_target = None;
         self.note_stored(&value);
-        let (span, value) = (target.span.to(value.span), self.hold(value, out));
-        let old = match operator {
+        let span = target.span.to(value.span);
+        if self.is_hole(place.ty) {
+            self.unifies(place.ty, value.ty);
+        }
+        let mut old = match operator {
             None => Old::Ignored,
             Some(Operator::Add | Operator::Subtract) => Old::OrEmpty,
             Some(_) => Old::Required,
         };
-        if self.is_hole(place.ty) {
-            self.unifies(place.ty, value.ty);
+        // In `state.total += next(state)`, the total is read before `next` can change it.
+        let mut earlier = None;
+        if operator.is_some() && self.updates.written[writes..].contains(&place.local) {
+            self.rewrite(&place, std::mem::replace(&mut old, Old::Ignored), out, |_, old, _| {
+                earlier.insert(old).clone()
+            });
         }
+        let value = self.hold(value, out);
         self.rewrite(&place, old, out, |checker, old, _| match operator {
-            Some(operator) => checker.operate(operator, [old, value], span),
+            Some(operator) => checker.operate(operator, [earlier.unwrap_or(old), value], span),
             None => value,
         });
     }
