@@ -1,7 +1,7 @@
 //! Builds a script into an artifact.
 
 use sabline_abi::Problem;
-use sabline_compiler::{Analysis, Options};
+use sabline_compiler::{Analysis, Options, Stage};
 use sabline_runtime::Artifact;
 
 use crate::load::{Entry, Program, SourceFiles};
@@ -27,7 +27,15 @@ pub fn build_test(analysis: &Analysis, name: &str) -> Result<Artifact, Problems>
     artifact(analysis, wasm)
 }
 
+/// The IR from which the artifact is written, as text.
+pub fn dump_ir(analysis: &Analysis) -> Result<String, Problems> {
+    analysis.dump(Stage::RefCounted).map_err(|errors| reported(analysis, &errors))
+}
+
+fn reported(analysis: &Analysis, errors: &[Problem]) -> Problems {
+    Problems::Compiling(Report::all_of(analysis, errors, false))
+}
+
 fn artifact(analysis: &Analysis, wasm: Result<Vec<u8>, Vec<Problem>>) -> Result<Artifact, Problems> {
-    let wasm = wasm.map_err(|errors| Problems::Compiling(Report::all_of(analysis, &errors, false)))?;
-    Ok(Artifact::new(wasm)?)
+    Ok(Artifact::new(wasm.map_err(|errors| reported(analysis, &errors))?)?)
 }

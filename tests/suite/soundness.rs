@@ -29,6 +29,7 @@ fn samples(ty: &str) -> &'static str {
     match ty {
         "Int" => "[0, 1, -1, 2, -2, 3, 7, -9, 100]",
         "Float" => "[0.0, -0.0, 1.0, -1.5, 0.5, 5e-324, 100.0, 1e308, sqrt(-1.0), exp(1000.0)]",
+        "Int?" => "[0, none, 1, -1, 7]",
         "Text" => r#"["", "a", "[", "[é]"]"#,
         "Money of EUR" => r#"map_to([0, 1, -1, 5, 250], n => money(n, "EUR"))"#,
         "Span" => "[Span(low: 0, high: 0), Span(low: -2, high: 3), Span(low: 2, high: 1)]",

@@ -339,7 +339,11 @@ impl<'m> Simplifier<'m> {
             }
             _ => op.is_repeatable(),
         };
-        if is_repeatable && let Some(earlier) = self.facts.computed(op, &instr.args) {
+        // One static block stands for the empty value of many types, whose fields differ.
+        let has_same_reprs = |earlier: &&Operands| {
+            earlier.iter().map(|value| value.repr(&self.builder.vars)).eq(reprs.iter().copied())
+        };
+        if is_repeatable && let Some(earlier) = self.facts.computed(op, &instr.args).filter(has_same_reprs) {
             return earlier.iter().map(|&value| self.refined(value)).collect();
         }
         instr.results = self.builder.fresh(reprs.iter().copied());

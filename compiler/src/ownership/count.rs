@@ -82,7 +82,7 @@ impl Counter<'_> {
         reads.sort_unstable_by_key(|&(read, _)| read);
         let mut is_any_in_doubt = false;
         for (read, lender) in reads {
-            match lender.var().filter(|&lender| self.has_fixed_trip_count(lender)) {
+            match lender.var().filter(|&lender| self.is_counted(lender)) {
                 Some(lender) => {
                     self.lenders[read] = [lender]
                         .into_iter()
@@ -98,7 +98,7 @@ impl Counter<'_> {
         is_any_in_doubt
     }
 
-    fn has_fixed_trip_count(&self, var: Var) -> bool {
+    fn is_counted(&self, var: Var) -> bool {
         self.function.vars[var].is_ref() && !self.is_borrowed[var]
     }
 
@@ -151,7 +151,7 @@ impl Counter<'_> {
         });
         loop_.body.for_each_operand(|operand| used.extend(operand.var()));
         defined.sort_unstable();
-        used.retain(|var| self.has_fixed_trip_count(*var) && defined.binary_search(var).is_err());
+        used.retain(|var| self.is_counted(*var) && defined.binary_search(var).is_err());
         used.sort_unstable();
         used.dedup();
         let live = Live(used.into());
@@ -178,7 +178,7 @@ impl Counter<'_> {
             .enumerate()
             .filter(|&(index, _)| !is_consumed(index))
             .filter_map(|(_, arg)| arg.var());
-        let borrowed: Vars = borrowed.filter(|&var| self.has_fixed_trip_count(var)).collect();
+        let borrowed: Vars = borrowed.filter(|&var| self.is_counted(var)).collect();
         let mut counted = instr.clone();
 
         self.define(&instr.results, live, reversed);
@@ -191,7 +191,7 @@ impl Counter<'_> {
         }
         reversed.extend(during.without(live).into_iter().map(|var| self.release(var)));
         *live = during;
-        if instr.op.lends() && self.has_fixed_trip_count(instr.results[0]) {
+        if instr.op.lends() && self.is_counted(instr.results[0]) {
             reversed.push(retain(Operand::Var(instr.results[0])));
         }
         reversed.push(Step::Do(counted));
@@ -203,7 +203,7 @@ impl Counter<'_> {
         reversed.extend(
             vars.iter()
                 .copied()
-                .filter(|&var| !live.remove(var) && self.has_fixed_trip_count(var))
+                .filter(|&var| !live.remove(var) && self.is_counted(var))
                 .map(|var| self.release(var)),
         );
     }
@@ -222,8 +222,7 @@ impl Counter<'_> {
             }
         }
         for (index, &operand) in operands.iter().enumerate() {
-            let is_moved =
-                operand.var().is_some_and(|var| self.has_fixed_trip_count(var) && live.insert(var));
+            let is_moved = operand.var().is_some_and(|var| self.is_counted(var) && live.insert(var));
             if is_consumed(index) && !is_moved && operand.repr(&self.function.vars).is_ref() {
                 reversed.push(retain(operand));
             }
@@ -251,10 +250,7 @@ impl Counter<'_> {
 
     fn release_on_entry(&self, block: &mut Block, vars: impl Iterator<Item = Var>) {
         if !block.ends_the_run() {
-            block.steps.splice(
-                0..0,
-                vars.filter(|&var| self.has_fixed_trip_count(var)).map(|var| self.release(var)),
-            );
+            block.steps.splice(0..0, vars.filter(|&var| self.is_counted(var)).map(|var| self.release(var)));
         }
     }
 }

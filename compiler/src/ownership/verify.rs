@@ -32,7 +32,7 @@ impl Verifier<'_> {
             for var in step.operands().iter().filter_map(|operand| operand.var()) {
                 let is_retain_of_a_read = matches!(step, Step::Do(instr) if instr.op == Op::Retain);
                 assert!(
-                    !self.has_fixed_trip_count(var) || is_retain_of_a_read || held.contains_key(&Some(var)),
+                    !self.is_counted(var) || is_retain_of_a_read || held.contains_key(&Some(var)),
                     "{var:?} is used after its release"
                 );
             }
@@ -82,12 +82,12 @@ impl Verifier<'_> {
         }
     }
 
-    fn has_fixed_trip_count(&self, var: Var) -> bool {
+    fn is_counted(&self, var: Var) -> bool {
         self.function.vars[var].is_ref() && !self.is_borrowed[var]
     }
 
     fn define(&self, vars: &[Var], held: &mut Held) {
-        held.extend(vars.iter().filter(|&&var| self.has_fixed_trip_count(var)).map(|&var| (Some(var), 1)));
+        held.extend(vars.iter().filter(|&&var| self.is_counted(var)).map(|&var| (Some(var), 1)));
     }
 
     fn give_up(&self, operand: Operand, held: &mut Held) {

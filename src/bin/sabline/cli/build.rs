@@ -20,9 +20,21 @@ pub struct Args {
     /// Where to write it [default: FILE, ending in .wasm]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+    /// Print the optimised IR instead, for people who work on the compiler
+    #[arg(long, hide = true)]
+    dump_ir: bool,
 }
 
-pub fn main(Args { file, output }: Args) -> Result<ExitCode> {
+pub fn main(Args { file, output, dump_ir }: Args) -> Result<ExitCode> {
+    if dump_ir {
+        let analysis = SourceFiles::default().analyse(&Entry::File(file)).map_err(Problems::from);
+        print(
+            analysis
+                .and_then(|analysis| build::dump_ir(&analysis))
+                .unwrap_or_else(|problems| problems.to_string()),
+        )?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let output = output.unwrap_or_else(|| Path::new(&file).with_extension("wasm"));
     if fs::canonicalize(&output).is_ok_and(|existing| {
         existing.extension().is_some_and(|ending| ending == "vel")
