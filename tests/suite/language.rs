@@ -88,7 +88,9 @@ fn evaluator_agrees(
     // These need what it lacks: imports, most JSON builtins, the standard modules, and secrets.
     #[exclude(r"^(imports|json|library|secrets)\.vel")]
     // It has no optionals, enums, tuples, sets or places.
-    #[exclude(r"^(collections|enums|json_values|optionals|patterns|places)\.vel")]
+    #[exclude(
+        r"^(collections|enums|evaluation_order|json_values|optionals|patterns|places|shared_empty)\.vel"
+    )]
     path: PathBuf,
 ) {
     let source = read(&path);

@@ -116,7 +116,7 @@ codes! {
     405 RandomBound "Bad bound for random"
         "`random(n)` draws from 0 to n - 1, so n is at least 1.";
     406 PlaceholderCount "Placeholders and values differ"
-        "`format` takes one value for each `{}`."
+        "`format` takes one value for each `{}`, and a spec in an f-string must suit the type of its value."
         r#"print(format("{} of {}", 1))"# => r#"print(format("{} of {}", 1, 2))"#;
     407 Overflow "Number too large"
         "Whole numbers and amounts are 64 bits wide and never wrap. The `_or_fail` builtins fail instead of ending the run."

@@ -330,6 +330,16 @@ impl Expr {
         }
     }
 
+    /// Whether it gives the same value wherever it is evaluated, so that it needs no temporary.
+    pub fn is_movable(&self) -> bool {
+        match &self.kind {
+            ExprKind::Int(_) | ExprKind::Text(_) | ExprKind::Zero => true,
+            // One that can fail or has effects is valid only inside the call that it is written in.
+            ExprKind::Lambda(lambda) => lambda.captures.is_empty() || lambda.can_fail || lambda.has_effects,
+            _ => false,
+        }
+    }
+
     pub fn as_local(&self) -> Option<LocalId> {
         if let ExprKind::Local { local, .. } = self.kind { Some(local) } else { None }
     }

@@ -21,7 +21,7 @@ pub enum KnownItem {
     // Operators and literals.
     Append, AppendShown, CompareTexts, Equal, FloatRemainder, MapOf, ScratchMark, Show, Shown,
     BoundFromEnd, Compare, Formatted, FromEnd, IsIn, Iterated, PatternFault, Raise, RequireLength, ShiftedLeft, ShiftedRight, Sliced, ToJson, ToSet,
-    Difference, Intersection, Union, UnlessNull,
+    ArrayLength, Difference, Intersection, Union, UnlessNull,
     // Updates in place.
     Add, ExistingItem, Extend, ItemOrNull, NextItem, ReplaceItem, WithoutNext,
     // Secrets.

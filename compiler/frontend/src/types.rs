@@ -139,7 +139,7 @@ impl Bound {
             Bound::Number => "Int or Float",
             Bound::Ordered => "ordered",
             Bound::Currency => "a currency",
-            Bound::Json => "data, with no function, handle or secret in it",
+            Bound::Json => "data, with no function, handle, heap or secret in it",
             Bound::Composite => "a record",
             Bound::Enum => "an enum",
             Bound::Tuple => "a tuple",
@@ -443,6 +443,7 @@ impl Types {
         while let Some((ty, is_declared)) = unvisited.pop() {
             match &self[ty] {
                 Type::Money(_) => continue,
+                Type::Record(..) if self.is(ty, RecordKind::Json) => continue,
                 Type::Param(..) if is_declared || self.satisfies(ty, bound, enclosing) => {}
                 Type::Param(..) | Type::Function(..) | Type::Secret(_) | Type::Handle => return false,
                 Type::Map(..) if bound == Bound::Ordered => return false,

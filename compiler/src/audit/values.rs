@@ -339,6 +339,14 @@ impl<'a> Values<'a> {
                 anywhere(items(self))
             }
             Concat if is_list => anywhere([items(self), self.item(function, &args[1], None)].concat()),
+            Repeat if is_list => anywhere(items(self)),
+            ReplaceItem | SetAt if is_list => anywhere([items(self), self.of(function, &args[2])].concat()),
+            Zip => {
+                let side = |index| {
+                    self.item(function, &args[index], None).into_iter().map(move |item| item.at(index))
+                };
+                anywhere((0..args.len()).flat_map(side).collect())
+            }
             Enumerate => anywhere(
                 items(self).into_iter().map(|item| item.at(1)).chain([Possible::Anything.at(0)]).collect(),
             ),

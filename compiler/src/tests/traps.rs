@@ -43,6 +43,16 @@ cases! { is_refused:
     pair_from_tuple_keys(Ambiguous, "for a, b in {(1, 2): 3} { }");
     parameter_update_never_read(LostUpdate, "fn grow(xs: List of Int) { for i in 0 to 2 { xs = push(xs, i) } }");
     loop_item_updated(LostUpdate, "record P { n: Int } let ps = [P(1)] for p in ps { p.n = 2 } print(ps)");
+    filtered_item_updated(LostUpdate, "let g = [[1]] for row in g[1:].keep_if(r => r != []) { row.push(2) } print(g)");
+    chosen_item_updated(LostUpdate, "let g = [[1]] let row = g.max_by(length) row.push(2) print(g, row)");
+    item_of_a_sorted_list_updated(LostUpdate, "let g = [[1]] let s = sort(g) s[0].push(2) print(g, s)");
+    listed_variable_updated(LostUpdate, "let a = [1] let b = [2] for xs in [a, b] { xs.push(0) } print(a)");
+    branch_value_updated(LostUpdate, "let a = [1] let t = if at_eof() { a } else { a } t.push(9) print(a)");
+    walked_list_may_grow(Ambiguous, "let g = [[1]] let j = 0 for x in g[0] { g[0][0] = 5 g[j].push(7) } print(g)");
+    removed_item_as_a_value(Ambiguous, "let xs = [1] let first = xs.remove_at(0) print(first)");
+    guarded_floored_percentage(Ambiguous, r#"let a = 1 print(f"{if a > 0 { abs(1 / a) } else { 0 }:.1%}")"#);
+    optional_number_padded(PlaceholderCount, r#"let n: Int? = 7 print(f"{n:03}")"#);
+    amount_cut_short(PlaceholderCount, r#"print(f"{money(150, "EUR"):.2}")"#);
     map_value_updated(LostUpdate, "let m = {1: [1]} let xs = m[1] else [] xs.push(2) print(m)");
     parameter_updated_in_place(BadAssignment, "fn grow(xs: List of Int) { xs.push(1) }");
     captured_variable_updated(BadAssignment, "let n = 0 print([1].map_to(x => { n += x x }))");
@@ -70,6 +80,8 @@ cases! { builds:
     every_branch_sets_a_name("if at_eof() { let x = 1 } else { let x = 2 } print(x)");
     comment_after_a_call("print(1) // 1");
     sign_and_text_after_else(r#"let m = {1: "a"} print(to_int("x") else -1) print(m[2] else "no " + "name")"#);
+    new_list_of_old_items("let g = [[2], [1]] let s = sort(g) s.push([3]) s[0] = [] print(g, s)");
+    other_list_grows("let g = [[1], [0]] for j in g[0] { g[j].push(0) } print(g)");
     copy_stored_back("let m = {1: [1]} let xs = m[1] else [] xs.push(2) m[1] = xs print(m)");
     sort_of_a_variable_not_read_again("let xs = [2, 1] print(xs.sort())");
     variable_named_like_a_module(r#"let csv = "a,b" print(try csv.parse(csv)) print(csv.upper())"#);

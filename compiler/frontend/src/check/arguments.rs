@@ -50,9 +50,8 @@ struct PendingCall {
     /// Whether an argument is a secret, so that the call runs only when its result is declassified.
     is_deferred: bool,
     has_error: bool,
-    /// The places that its `inout` arguments name, each with its position, and the statements that find their keys.
+    /// The places that its `inout` arguments name, each with its position.
     places: Vec<(usize, Place)>,
-    setup: Block,
 }
 
 impl Checker<'_> {
@@ -80,7 +79,6 @@ impl Checker<'_> {
             is_deferred: false,
             has_error: false,
             places: Vec::new(),
-            setup: Vec::new(),
         };
         let given = self.arguments(&mut call, positions.into_iter().zip(args).collect(), expected);
 
@@ -106,14 +104,17 @@ impl Checker<'_> {
         // No type mentions the call's variables any more.
         self.inference.roll_back(before_call);
 
-        let mut setup = call.setup;
+        let mut setup = Block::new();
         let is_in_order = given.is_sorted_by_key(|&(index, _)| index) && call.places.is_empty();
         let mut args: Vec<_> = callee.params.iter().map(|_| None).collect();
         for (index, arg) in given {
-            args[index] = Some(if is_in_order || callee.params[index].is_inout {
-                arg
-            } else {
-                self.hold(arg, &mut setup)
+            args[index] = Some(match arg.kind {
+                ExprKind::Block(keys, stand_in) if callee.params[index].is_inout => {
+                    setup.extend(keys);
+                    *stand_in
+                }
+                _ if is_in_order => arg,
+                _ => self.hold(arg, &mut setup),
             });
         }
         let mut or_default = |(arg, param): (Option<Expr>, &Param)| {
@@ -331,7 +332,7 @@ impl Checker<'_> {
         };
         let value = match (arg, self.program.types[param].clone()) {
             (arg, _) if call.callee.params[index].is_inout => {
-                self.inout_argument(arg, index, &mut call.places, &mut call.setup)
+                self.inout_argument(arg, index, &mut call.places)
             }
             (Argument::Written(expr), Type::Function(params, result)) => {
                 let params: Option<Vec<_>> =
@@ -341,7 +342,7 @@ impl Checker<'_> {
                     && matches!(self.program.types[declared], Type::Function(..));
                 let is_callback = is_library
                     && self.is_user()
-                    && matches!(self.frame.context, Context::Function | Context::Callback);
+                    && matches!(self.frame.context, Context::Function | Context::Callback | Context::Lambda);
                 let expected = self.known_so_far(call, param);
                 self.function_argument(
                     expr,

@@ -338,9 +338,7 @@ impl Checker<'_> {
 
     /// Evaluates a value now, and gives an expression that reads it.
     pub fn hold(&mut self, value: Expr, statements: &mut hir::Block) -> Expr {
-        if matches!(value.kind, ExprKind::Lambda(_) | ExprKind::Int(_) | ExprKind::Text(_))
-            || value.ty == Ty::ERROR
-        {
+        if value.is_movable() || value.ty == Ty::ERROR {
             return value;
         }
         let (local, span) = (self.temporary(value.ty, value.span), value.span);
@@ -358,7 +356,7 @@ impl Checker<'_> {
     /// Notes where a variable's new value comes from, for messages about secrets and about lost updates.
     pub fn note_origin(&mut self, local: LocalId, value: &Expr) {
         self.note_secret(local, |checker| checker.secret_origin(value));
-        self.note_copy(local, value);
+        self.set_original(local, self.original_of(value));
     }
 
     pub fn temporary(&mut self, ty: Ty, span: Span) -> LocalId {

@@ -73,6 +73,9 @@ impl Checker<'_> {
             checked = self.coerce(checked, hint);
         }
         self.note_stored(&checked);
+        if let Some(original) = self.original_of(&checked) {
+            self.set_original(tail.local, Some(original));
+        }
         tail.types.push(checked.ty);
         StatementKind::Set(tail.local, checked)
     }

@@ -92,6 +92,11 @@ impl Checker<'_> {
             }
             (None, _) => value,
             (Some(_), _) if types.present(value.ty).is_some() && self.unifies(expected, value.ty) => value,
+            (Some(inner), _)
+                if value.ty == inner && self.program.types.is(inner, RecordKind::Json) && self.is_user() =>
+            {
+                self.call_known(KnownItem::UnlessNull, vec![value], span)
+            }
             (Some(inner), _) => {
                 let value = self.coerce(value, inner);
                 if !self.unifies(inner, value.ty) {

@@ -150,6 +150,11 @@ impl Checker<'_> {
     ) -> Expr {
         let (mut checked, can_fail) = self.attempt(attempt, expected);
         let present = self.program.types.present(checked.ty);
+        if let Some(json) =
+            expected.filter(|&ty| present.is_none() && self.program.types.is(ty, RecordKind::Json))
+        {
+            checked = self.coerce(checked, json);
+        }
         if !can_fail && present.is_none() {
             if let ast::ExprKind::Try(keyword, operand) = &attempt.kind {
                 let fix = Suggestion::new("remove the `try`, so that a failure gives the fallback");

@@ -6,7 +6,7 @@ use sabline_abi::format_spec::{FormatSpec, Subject};
 use super::arguments::Argument;
 use super::body::{Checker, error_expr};
 use super::suggest;
-use crate::hir::{Expr, ExprKind, FunctionId, Operator};
+use crate::hir::{Expr, ExprKind, FunctionId, Operator, Statement, StatementKind};
 use crate::known::KnownItem;
 use crate::source::Span;
 use crate::syntax::ast::{self, Piece};
@@ -41,25 +41,18 @@ impl Checker<'_> {
         if sample.is_empty() || value.ty == Ty::ERROR {
             return value;
         }
-        let subject = match self.program.types.without_secret(value.ty) {
-            Ty::INT => Subject::Int,
-            Ty::FLOAT => Subject::Float,
-            _ => Subject::Text,
-        };
-        match FormatSpec::parse(&sample, subject) {
+        let ty = self.program.types.without_secret(value.ty);
+        match self.parse_spec(&sample, ty) {
             Err(why) => {
                 let message = format!("`{sample}` is no format for {}: {why}", self.describe_type(value.ty));
-                let fix = match value.ty {
-                    ty if self.program.types.is(ty, RecordKind::Json) => {
-                        "take the number out first, with `try json_float(value)` or `try json_int(value)`"
-                    }
-                    ty if self.program.types.present(ty).is_some() => suggest::UNWRAP,
-                    _ => "write a spec such as `<12`, `>6,`, `.2f`, `.1%` or `08x`",
+                let fix = match self.program.types.present(ty) {
+                    Some(_) => suggest::UNWRAP,
+                    None => "write a spec such as `<12`, `>6,`, `.2f`, `.1%` or `08x`",
                 };
                 self.error(Code::PlaceholderCount, span, message).fix(fix);
                 return error_expr(span);
             }
-            Ok(spec) if spec.shows_fraction() && subject == Subject::Int && divides(&value) => {
+            Ok(spec) if spec.shows_fraction() && ty == Ty::INT && self.divides(&value) => {
                 let fix = "write `ratio(a, b)`; to floor on purpose, use a variable";
                 self.error(Code::Ambiguous, span, "`/` on Ints floors, so this has no fraction to show")
                     .fix(fix);
@@ -67,11 +60,49 @@ impl Checker<'_> {
             Ok(_) => {}
         }
         let spec = self.fstring(pieces, span);
-        self.apply_or_defer([value, spec], span, |checker, [mut value, spec]| {
-            if subject == Subject::Text && value.ty != Ty::TEXT {
-                value = Expr { kind: ExprKind::Concat(vec![value]), ty: Ty::TEXT, span };
+        self.apply_or_defer([value, spec], span, |checker, operands| {
+            checker.call_known(KnownItem::Formatted, operands.into(), span)
+        })
+    }
+
+    fn parse_spec(&self, text: &str, ty: Ty) -> Result<FormatSpec, &'static str> {
+        let (types, parse) = (&self.program.types, |subject| FormatSpec::parse(text, subject));
+        match types[ty] {
+            Type::Int => parse(Subject::Int),
+            Type::Float => parse(Subject::Float),
+            Type::Text => parse(Subject::Text),
+            // Only the run knows which it is.
+            _ if matches!(types[ty], Type::Param(..)) || types.is(ty, RecordKind::Json) => {
+                parse(Subject::Int).or(parse(Subject::Float)).or(parse(Subject::Text))
             }
-            checker.call_known(KnownItem::Formatted, vec![value, spec], span)
+            _ if matches!(types.present(ty), Some(Ty::INT | Ty::FLOAT)) => Err("it may be `none`"),
+            _ => match parse(Subject::Text)? {
+                FormatSpec { fill: '0', .. } | FormatSpec { precision: Some(_), .. } => {
+                    Err("that would change what it says")
+                }
+                spec => Ok(spec),
+            },
+        }
+    }
+
+    /// Whether a value is a quotient, or is worked out from one by arithmetic or by a choice.
+    fn divides(&self, value: &Expr) -> bool {
+        use KnownItem::{Abs, Max, Min};
+        match (&value.kind, self.program.known_call(value)) {
+            (ExprKind::Binary(Operator::Divide, _), _) => true,
+            (ExprKind::Binary(..) | ExprKind::Negate(_) | ExprKind::Fallback(_), _)
+            | (_, Some((Abs | Max | Min, _))) => {
+                value.ty == Ty::INT && value.operands().iter().any(|operand| self.divides(operand))
+            }
+            (ExprKind::Block(statements, _), _) => self.ends_dividing(statements),
+            _ => false,
+        }
+    }
+
+    fn ends_dividing(&self, block: &[Statement]) -> bool {
+        block.last().is_some_and(|last| match &last.kind {
+            StatementKind::Set(_, value) => self.divides(value),
+            _ => last.blocks().any(|branch| self.ends_dividing(branch)),
         })
     }
 
@@ -164,14 +195,5 @@ impl Checker<'_> {
             );
             warning.fix("write `f` before the text, as in `f\"{x}\"`");
         }
-    }
-}
-
-/// Whether a `/` is among its outermost operators.
-fn divides(value: &Expr) -> bool {
-    match &value.kind {
-        ExprKind::Binary(Operator::Divide, _) => true,
-        ExprKind::Binary(..) | ExprKind::Negate(_) => value.operands().iter().any(divides),
-        _ => false,
     }
 }

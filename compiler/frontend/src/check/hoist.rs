@@ -204,10 +204,7 @@ impl Hoister<'_> {
                 continue;
             }
             for earlier in &mut operands[held..index] {
-                if !matches!(
-                    earlier.kind,
-                    ExprKind::Int(_) | ExprKind::Text(_) | ExprKind::Zero | ExprKind::Lambda(_)
-                ) {
+                if !earlier.is_movable() {
                     let (local, read) = self.temporary(earlier.ty, earlier.span.at_start());
                     out.push(Statement::set(local, std::mem::replace(earlier, read)));
                 }

@@ -58,7 +58,9 @@ impl Checker<'_> {
     }
 
     pub(super) fn position_from_end(&mut self, convert: KnownItem, whole: Expr, position: Expr) -> Expr {
-        let (length, span) = (self.program.known(KnownItem::Length).to_vec(), position.span);
+        let is_json = self.program.types.is(whole.ty, RecordKind::Json);
+        let length = if is_json { KnownItem::ArrayLength } else { KnownItem::Length };
+        let (length, span) = (self.program.known(length).to_vec(), position.span);
         let length = self.check_call(&length, vec![Argument::Checked(whole)], None, None, span);
         self.apply_or_defer([position, length], span, |checker, operands| {
             checker.call_known(convert, operands.into(), span)
@@ -67,9 +69,6 @@ impl Checker<'_> {
 
     /// Evaluates a value once, for an expression that reads it twice.
     fn binding(&mut self, value: Expr, span: Span, body: impl FnOnce(&mut Self, Expr) -> Expr) -> Expr {
-        if value.as_local().is_some() {
-            return body(self, value);
-        }
         let held = self.temporary(value.ty, value.span);
         self.note_origin(held, &value);
         let result = body(self, self.read_temporary(held, value.span));
@@ -140,6 +139,14 @@ impl Checker<'_> {
             }
         };
         let item = early.unwrap_or_else(|| self.value(item, Some(expected)));
+        // Anything but a text is sought among the items.
+        let (container, expected) = if self.program.types.is(container.ty, RecordKind::Json)
+            && self.program.types.without_secret(item.ty) != Ty::TEXT
+        {
+            (self.call_known(KnownItem::Iterated, vec![container], span), ty)
+        } else {
+            (container, expected)
+        };
         let test = |checker: &mut Self, [item, container]: [Expr; 2]| {
             let container = if is_map { container } else { checker.reveal_items(container) };
             let expected = checker.program.types.without_nested_secrets(expected);

@@ -9,7 +9,7 @@ use super::arguments::Argument;
 use super::body::{Checker, error_expr};
 use super::coerce::none;
 use super::loop_operand::may_overlap;
-use super::place::{Old, Place};
+use super::place::{Change, Old, Place};
 use crate::hir::{
     Block, Call, Callable, Callee, Expr, ExprKind, LocalId, OnFailure, Statement, StatementKind,
 };
@@ -36,13 +36,12 @@ pub(super) fn outcome_type(
 }
 
 impl Checker<'_> {
-    /// Gives a stand-in of the place's type, which [`Checker::inout_call`] replaces.
+    /// Gives the statements that evaluate the place's keys, with a stand-in that [`Checker::inout_call`] replaces.
     pub(super) fn inout_argument(
         &mut self,
         arg: Argument,
         index: usize,
         places: &mut Vec<(usize, Place)>,
-        setup: &mut Block,
     ) -> Expr {
         let written = match arg {
             Argument::Written(ast::Expr { kind: ast::ExprKind::Inout(place), .. }) => place,
@@ -57,7 +56,10 @@ impl Checker<'_> {
                 return error_expr(value.span);
             }
         };
-        let Some(place) = self.place(written, setup) else { return error_expr(written.span) };
+        let mut keys = Vec::new();
+        let Some(place) = self.place(written, Change::Modify, &mut keys) else {
+            return error_expr(written.span);
+        };
         self.updates.note_read(place.local, written.span);
         if let Some((_, other)) = places
             .iter()
@@ -69,7 +71,7 @@ impl Checker<'_> {
         }
         let stand_in = Expr::zero(place.ty, written.span);
         places.push((index, place));
-        stand_in
+        Expr::after(keys, stand_in, written.span)
     }
 
     /// Takes each value out of its place, calls, and puts the new values back.
@@ -145,15 +147,15 @@ impl Checker<'_> {
             callable.block = vec![Statement { kind, span }];
         }
 
-        // `ensures` is about the declared result, and holds only if there is one.
+        // `ensures` is about the declared result and the new values, and holds only if there is a result.
         let whole = self.temporary(outcome, end);
         for contract in callable.ensures.iter_mut().filter(|contract| contract.ty == Ty::BOOL) {
             let (span, read) = (contract.span, self.read_temporary(whole, contract.span));
-            let mut holds = contract.clone();
-            if let Some(result) = callable.result_local {
-                let parts = vec![self.field_of(read.clone(), params.len(), span), holds];
-                holds = Expr { kind: ExprKind::Bind(vec![result], parts), ty: Ty::BOOL, span };
-            }
+            let seen: Vec<_> = params.iter().copied().chain(callable.result_local).collect();
+            let mut parts: Vec<_> =
+                (0..seen.len()).map(|index| self.field_of(read.clone(), index, span)).collect();
+            parts.push(contract.clone());
+            let mut holds = Expr { kind: ExprKind::Bind(seen, parts), ty: Ty::BOOL, span };
             if self.signature.can_fail {
                 let reason = self.field_of(read, params.len() + usize::from(has_result), span);
                 holds = Expr::choose(self.is_variant(reason, PRESENT), Expr::bool(true, span), holds, span);

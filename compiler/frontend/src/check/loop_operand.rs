@@ -10,7 +10,7 @@ use crate::known::KnownItem;
 use crate::source::Span;
 use crate::types::{Ty, Type};
 
-/// One step from a variable to a part of it. Keys that are spelled differently are taken to differ.
+/// One step from a variable to a part of it, with the spelling of its key.
 #[derive(Clone, PartialEq)]
 pub(super) enum Segment {
     Field(usize),
@@ -41,10 +41,16 @@ pub(super) fn may_overlap(a: &[Segment], b: &[Segment]) -> bool {
 }
 
 impl Write {
+    /// Takes keys that are spelled differently to differ.
     fn changes(&self, read: &Dependency) -> bool {
-        let is_related = self.local == read.local && self.path.iter().zip(&read.path).all(|(a, b)| a == b);
+        self.may_change(read) && self.path.iter().zip(&read.path).all(|(a, b)| a == b)
+    }
+
+    fn may_change(&self, read: &Dependency) -> bool {
         let inside = self.path.get(read.path.len()..).unwrap_or_default();
-        is_related && (!read.is_length || matches!(inside, [] | [Segment::MapItem(_)]))
+        self.local == read.local
+            && may_overlap(&self.path, &read.path)
+            && (!read.is_length || matches!(inside, [] | [Segment::MapItem(_)]))
     }
 }
 
@@ -108,11 +114,15 @@ impl Checker<'_> {
         self.frame.writes[count..].iter_mut().for_each(|write| write.ends_loop = Some(depth));
     }
 
-    /// The first write since `count` in the loop that has just been checked, that changes what is read.
-    fn first_change(&self, count: usize, reads: &[Dependency]) -> Option<Span> {
+    /// The writes since `count` in the loop that has just been checked, which a later iteration can see.
+    fn lasting_writes(&self, count: usize) -> impl Iterator<Item = &Write> {
         let depth = self.frame.loop_starts.len() + 1;
-        let mut writes = self.frame.writes[count..].iter().filter(|write| write.ends_loop != Some(depth));
-        writes.find(|write| reads.iter().any(|read| write.changes(read))).map(|write| write.span)
+        self.frame.writes[count..].iter().filter(move |write| write.ends_loop != Some(depth))
+    }
+
+    fn first_change(&self, count: usize, reads: &[Dependency]) -> Option<Span> {
+        let changes = |write: &&Write| reads.iter().any(|read| write.changes(read));
+        self.lasting_writes(count).find(changes).map(|write| write.span)
     }
 
     fn dependencies(&self, expr: &Expr) -> Vec<Dependency> {
@@ -147,21 +157,33 @@ impl Checker<'_> {
     /// Reports a list whose length the body can change. Gives whether the body replaces items of it, which later
     /// iterations then see.
     pub(super) fn check_list_operand(&mut self, list: &Expr, writes: usize) -> bool {
-        let mut keys = Vec::new();
-        let Some((local, path)) = self.access_path(list, &mut keys) else { return false };
-        let mut read = [Dependency { local, path, is_length: true }];
-        if let Some(change) = self.first_change(writes, &read) {
+        let Some((local, path)) = self.access_path(list, &mut Vec::new()) else { return false };
+        let (length, rereads) =
+            (Dependency { local, path, is_length: true }, self.replaces_items(list, writes));
+        // A list that is read again must keep its length whatever the keys turn out to be.
+        let resizes =
+            |write: &&Write| if rereads { write.may_change(&length) } else { write.changes(&length) };
+        let change = self.lasting_writes(writes).find(resizes).map(|write| write.span);
+        if let Some(change) = change {
             let text = self.short_quote(list.span);
             self.error(Code::Ambiguous, list.span, "the loop's body can change the length of its list")
                 .label(change, "changed here")
                 .fix(format!("to walk new items too, write `while i < length({text}) {{ … i += 1 }}`"))
                 .fix(format!("to walk the list as it was, write `for … in copy({text})`"));
         }
-        read[0].is_length = false;
+        rereads
+    }
+
+    /// Whether the body may change items of a container that the same expression would give again.
+    pub(super) fn replaces_items(&self, container: &Expr, writes: usize) -> bool {
+        let mut keys = Vec::new();
+        let Some((local, path)) = self.access_path(container, &mut keys) else { return false };
         let are_keys_fixed = keys.iter().all(|key| {
             let has_call = key.any(&|part| matches!(part.kind, ExprKind::Call(_) | ExprKind::Block(..)));
             !has_call && self.first_change(writes, &self.dependencies(key)).is_none()
         });
-        are_keys_fixed && self.first_change(writes, &read).is_some()
+        let read = Dependency { local, path, is_length: false };
+        let is_inside = |write: &Write| write.path.len() > read.path.len() && write.may_change(&read);
+        are_keys_fixed && self.lasting_writes(writes).any(is_inside)
     }
 }

@@ -5,8 +5,9 @@ use sabline_abi::Code;
 use super::body::{Checker, error_expr};
 use super::flow::{BranchState, Fork};
 use crate::diagnostic::Suggestion;
-use crate::hir::{Block, Expr, For, Sequence, StatementKind, While};
+use crate::hir::{Block, Expr, For, LocalId, Sequence, Statement, StatementKind, While};
 use crate::known::KnownItem;
+use crate::source::Span;
 use crate::syntax::ast::{self, LoopHead};
 use crate::types::{RecordKind, Ty, Type};
 
@@ -193,13 +194,20 @@ impl Checker<'_> {
                 _ => checker.temporary(item_type, pattern.span),
             };
             checker.note_origin(item, &items);
+            checker.set_original(item, checker.original_of(&items).map(|original| original.inside(1)));
             if !matches!(pattern.kind, ast::PatternKind::Name(_)) {
                 checker.destructure(pattern, checker.read_temporary(item, pattern.span), out);
             }
             item
         };
-        let (variable, Iteration { invariants, body }) =
+        let (variable, Iteration { invariants, mut body }) =
             self.iterations(invariants, body, Header::at(start), |_| (), bind);
+        if let Some((KnownItem::Entries, [map])) = self.program.known_call(&items)
+            && matches!(self.program.types[map.ty], Type::Map(..))
+            && self.replaces_items(map, writes)
+        {
+            body.insert(0, self.refreshed_entry(variable, map.clone(), pattern.span));
+        }
         let lists = self.program.lists_walked(&items).iter();
         let rereads = lists.map(|list| self.check_list_operand(list, writes)).collect();
         For {
@@ -210,6 +218,13 @@ impl Checker<'_> {
             invariants,
             body,
         }
+    }
+
+    /// Gives an entry the value that its key has by now.
+    fn refreshed_entry(&mut self, entry: LocalId, map: Expr, span: Span) -> Statement {
+        let [key, value] = [0, 1].map(|index| self.field_of(self.read_temporary(entry, span), index, span));
+        let value = self.call_known(KnownItem::GetOr, vec![map, key.clone(), value], span);
+        Statement::set(entry, self.tuple_of(vec![key, value], span))
     }
 
     /// What a `for` goes through: a map's keys or entries, or the items of a set, bytes or JSON, as they are now.

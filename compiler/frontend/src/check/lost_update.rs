@@ -6,8 +6,8 @@ use foldhash::HashMap;
 use sabline_abi::Code;
 
 use super::body::{Checker, Context};
-use crate::hir::{Expr, ExprKind, LocalId};
-use crate::known::KnownItem;
+use super::original::Original;
+use crate::hir::{Expr, LocalId};
 use crate::source::{Origin, Span};
 use crate::syntax::ast;
 
@@ -17,8 +17,7 @@ pub(super) struct Updates {
     reads: Vec<(LocalId, u32)>,
     /// The last position at which each copy is stored or returned.
     stored: HashMap<LocalId, u32>,
-    /// The variable that each was copied out of.
-    originals: HashMap<LocalId, LocalId>,
+    pub originals: HashMap<LocalId, Original>,
     /// The position of each variable's latest declaration.
     declared: HashMap<LocalId, u32>,
     inout: Vec<LocalId>,
@@ -105,13 +104,9 @@ impl Checker<'_> {
         true
     }
 
-    /// An update in place, of a variable or of a part of it.
-    pub(super) fn note_update(&mut self, local: LocalId, name: ast::Name) {
+    pub(super) fn report_updated_parameter(&mut self, local: LocalId, name: ast::Name) {
         let word = self.spelling(name);
-        if !self.is_user() {
-            return;
-        }
-        if self.frame.params.contains(&local) {
+        if self.is_user() && self.frame.params.contains(&local) {
             let message =
                 format!("`{word}` is a copy of what the caller passed, so the caller would not see this");
             let fixes = [
@@ -119,8 +114,16 @@ impl Checker<'_> {
                 format!("to change a copy, first write `let {word} = copy({word})`"),
             ];
             self.error(Code::BadAssignment, name.span, message).fixes(fixes);
-        } else if let Some(&original) = self.updates.originals.get(&local) {
-            self.suspect(Kind::Copy(original, self.later(original, name.span)), local, name.span);
+        }
+    }
+
+    /// An update in place of the value that lies `depth` fields or items inside a variable.
+    pub(super) fn note_update(&mut self, local: LocalId, depth: usize, span: Span) {
+        if let Some(&Original { variable, new_levels }) = self.updates.originals.get(&local)
+            && depth >= new_levels
+            && self.is_user()
+        {
+            self.suspect(Kind::Copy(variable, self.later(variable, span)), local, span);
         }
     }
 
@@ -155,6 +158,10 @@ impl Checker<'_> {
             && self.assignment_target.is_none_or(|target| text(target) != text(receiver.span))
             && self.is_user()
         {
+            // Other languages give the item that is removed.
+            if self.spelling(name) == "remove_at" && self.assignment_target.is_some() {
+                self.updates.note_read(binding.local, span.at_end());
+            }
             let rest = if text(span).ends_with("()") { "" } else { ", …" };
             self.suspect(
                 Kind::MethodValue(format!(
@@ -165,34 +172,6 @@ impl Checker<'_> {
                 binding.local,
                 span,
             );
-        }
-    }
-
-    pub(super) fn note_copy(&mut self, local: LocalId, value: &Expr) {
-        match self.original_of(value).filter(|&original| original != local) {
-            Some(original) => self.updates.originals.insert(local, original),
-            None => self.updates.originals.remove(&local),
-        };
-    }
-
-    /// The variable that a value is a part of, in a language where reading a part copies nothing.
-    fn original_of(&self, value: &Expr) -> Option<LocalId> {
-        use KnownItem::*;
-        match &value.kind {
-            &ExprKind::Local { local, .. } if self.locals[local].name.is_some() => Some(local),
-            ExprKind::Local { local, .. } => self.updates.originals.get(local).copied(),
-            ExprKind::Field(..) | ExprKind::Fallback(_) | ExprKind::Bind(..) => {
-                self.original_of(&value.operands()[0])
-            }
-            ExprKind::Record(values, _) if self.program.types.present(value.ty).is_some() => {
-                self.original_of(values.last()?)
-            }
-            _ => match self.program.known_call(value)? {
-                (Get | GetOr | Entries | Enumerate | Values | Iterated | Zip, [whole, ..]) => {
-                    self.original_of(whole)
-                }
-                _ => None,
-            },
         }
     }
 

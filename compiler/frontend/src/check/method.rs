@@ -155,7 +155,9 @@ impl Checker<'_> {
     ) -> Expr {
         let subject = self.postfix_chain(subject, None, handler.as_deref_mut());
         if self.program.types.present(subject.ty).is_none() {
-            if subject.ty != Ty::ERROR {
+            if self.program.types.is_secret(subject.ty) {
+                self.report_branch(&subject, "?.");
+            } else if subject.ty != Ty::ERROR {
                 let message = format!(
                     "`?.` is for a value that may be `none`, but this is {}",
                     self.describe_type(subject.ty)

@@ -28,6 +28,7 @@ mod loops;
 mod lost_update;
 mod method;
 mod operator;
+mod original;
 mod pattern;
 mod place;
 mod recursion;

@@ -66,7 +66,9 @@ impl Checker<'_> {
         let subject = self.value(subject, None);
         let types = &self.program.types;
         if types.present(subject.ty).is_none() && !types.is(subject.ty, RecordKind::Json) {
-            if subject.ty != Ty::ERROR {
+            if types.is_secret(subject.ty) {
+                self.report_branch(&subject, "== none");
+            } else if subject.ty != Ty::ERROR {
                 let message = format!("{} is never `none`", self.describe_type(subject.ty));
                 self.error(Code::TypeMismatch, span, message)
                     .fix("only a `T?` can be; test for a key with `key in map`");
@@ -126,7 +128,7 @@ impl Checker<'_> {
             _ if left.ty != right.ty => None,
             Operator::Add if is_list => Some(KnownItem::Concat),
             Operator::Add if types.is(left.ty, RecordKind::Bytes) => Some(KnownItem::Append),
-            Operator::BitOr if is_set => Some(KnownItem::Union),
+            Operator::BitOr if is_set || matches!(types[left.ty], Type::Map(..)) => Some(KnownItem::Union),
             Operator::BitAnd if is_set => Some(KnownItem::Intersection),
             Operator::Subtract if is_set => Some(KnownItem::Difference),
             // The library shifts as the machine does.

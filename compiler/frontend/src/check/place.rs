@@ -38,6 +38,13 @@ enum Step {
     },
 }
 
+/// Whether an update puts another value in a place, or changes the value that is there.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Change {
+    Replace,
+    Modify,
+}
+
 /// What an update does with the old value.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Old {
@@ -89,11 +96,18 @@ impl Checker<'_> {
     }
 
     /// Checks what is to be updated. Its keys are evaluated by statements that are added to `out`.
-    pub(super) fn place(&mut self, expr: &ast::Expr, out: &mut Block) -> Option<Place> {
+    pub(super) fn place(&mut self, expr: &ast::Expr, change: Change, out: &mut Block) -> Option<Place> {
+        let place = self.path_to(expr, out)?;
+        let depth = place.steps.len().saturating_sub(usize::from(change == Change::Replace));
+        self.note_update(place.local, depth, place.root.span);
+        Some(place)
+    }
+
+    fn path_to(&mut self, expr: &ast::Expr, out: &mut Block) -> Option<Place> {
         let mut place = match &expr.kind {
             &ast::ExprKind::Name(name) => return self.root_place(name),
-            ast::ExprKind::Field(whole, _) => self.place(whole, out)?,
-            ast::ExprKind::Index(parts) => self.place(&parts[0], out)?,
+            ast::ExprKind::Field(whole, _) => self.path_to(whole, out)?,
+            ast::ExprKind::Index(parts) => self.path_to(&parts[0], out)?,
             _ => {
                 if self.expr(expr, None).ty != Ty::ERROR {
                     self.error(
@@ -138,7 +152,7 @@ impl Checker<'_> {
         let local = root.as_local().filter(|_| root.ty != Ty::ERROR)?;
         self.updates.forget_reads(local, reads);
         if !self.report_fixed_variable(name) {
-            self.note_update(local, name);
+            self.report_updated_parameter(local, name);
         }
         Some(Place {
             local,

@@ -6,7 +6,7 @@ use super::arguments::Argument;
 use super::body::{Checker, error_expr};
 use super::call::written;
 use super::failure::Handler;
-use super::place::Old;
+use super::place::{Change, Old};
 use crate::attribute::FunctionAttribute;
 use crate::hir::{Block, Expr, ExprKind, Operator, Statement};
 use crate::known::KnownItem;
@@ -25,7 +25,7 @@ impl Checker<'_> {
         if let (ast::ExprKind::Tuple(targets), None) = (&target.kind, operator) {
             return self.assign_each(targets, value, target.span, out);
         }
-        let Some(place) = self.place(target, out) else {
+        let Some(place) = self.place(target, Change::Replace, out) else {
             self.expr(value, Some(Ty::ERROR));
             return;
         };
@@ -82,7 +82,7 @@ impl Checker<'_> {
             if let (&ast::ExprKind::Name(name), Some(ty)) = (&target.kind, self.place_type(target)) {
                 let item = self.convert(item, ty, "the new value");
                 out.push(Statement { kind: self.store(name, ty, item, self.updates.read_count()), span });
-            } else if let Some(place) = self.place(target, out) {
+            } else if let Some(place) = self.place(target, Change::Replace, out) {
                 self.rewrite(&place, Old::Ignored, out, |_, _, _| item);
             }
         }
@@ -111,7 +111,7 @@ impl Checker<'_> {
         if !signature.is(FunctionAttribute::Updates) || is_module {
             return false;
         }
-        let Some(place) = self.place(receiver, out) else {
+        let Some(place) = self.place(receiver, Change::Modify, out) else {
             self.failed_call(args, handler, call.span);
             return true;
         };
@@ -120,7 +120,7 @@ impl Checker<'_> {
         let args = [stand_in].into_iter().chain(written(args)).collect();
         let mut checked = self.named_call(&overloads, name.span, args, None, handler, call.span);
         if let ExprKind::Block(statements, value) = checked.kind {
-            out.extend(statements.into_iter().filter(|statement| statement.span != receiver.span));
+            out.extend(statements);
             checked = *value;
         }
         let ExprKind::Call(hir_call) = &mut checked.kind else {
@@ -148,7 +148,7 @@ impl Checker<'_> {
         span: Span,
     ) -> Expr {
         let mut statements = Vec::new();
-        let Some(place) = self.place(receiver, &mut statements) else {
+        let Some(place) = self.place(receiver, Change::Modify, &mut statements) else {
             return self.failed_call(&[], handler, span);
         };
         self.updates.note_read(place.local, receiver.span);

@@ -103,7 +103,7 @@ impl Parser<'_> {
         self.expected(
             "`]`",
             (self.kind() == Kind::Colon)
-                .then_some("a slice has no step; to go backwards, write `reverse(list)`"),
+                .then_some("a slice has no step; to go backwards, write `reverse(list)` or `text.chars().reverse().join(\"\")`"),
         )
     }
 

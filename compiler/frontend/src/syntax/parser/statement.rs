@@ -288,6 +288,9 @@ impl Parser<'_> {
                 self.report_nested_declaration();
                 return Err(Reported);
             }
+            [Kind::Name, Kind::Comma, Kind::Name] if self.token(3).kind == Kind::Assign => {
+                ("a tuple needs parentheses", "write `(a, b) = (b, a)`, or `let (a, b) = pair`".into())
+            }
             [Kind::Name, Kind::Plus, Kind::Plus] => {
                 let pluses = self.span().at_end().to(self.token(2).span);
                 ("there is no `++`", Suggestion::new("write `n += 1`").replace(pluses, " += 1"))
