@@ -7,6 +7,7 @@
 //! Whatever it does not implement, it panics on, and [`evaluate`] returns that as an error.
 
 mod builtins;
+mod display;
 mod expression;
 mod interpreter;
 mod json;

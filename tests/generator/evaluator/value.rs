@@ -1,8 +1,8 @@
-//! Values, with how they compare and how `print` shows them.
+//! Values, and how they compare.
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
-use std::fmt::{self, Display};
+use std::mem::discriminant;
 
 use super::syntax::Function;
 
@@ -14,13 +14,25 @@ pub enum Value {
     Float(f64),
     Bool(bool),
     Text(String),
+    Bytes(Vec<u8>),
     /// Minor units, and a currency.
     Money(i64, String),
     List(Vec<Value>),
     /// In the order of insertion.
     Map(Vec<(Value, Value)>),
+    /// In the order of insertion.
+    Set(Vec<Value>),
+    /// In ascending order.
+    Heap(Vec<Value>),
+    Tuple(Vec<Value>),
     /// Its fields are in the order of the declaration.
     Record(String, Vec<(String, Value)>),
+    /// `none`. An optional that has a value is just that value.
+    Absent,
+    /// It holds `Absent`, a Bool, `Digits`, a Text, a list of `Json`, or a map from Text to `Json`.
+    Json(Box<Value>),
+    /// A number in JSON, as it was written.
+    Digits(String),
     /// A function of the program, by its name.
     Function(String),
     /// With copies of what it captured.
@@ -49,6 +61,27 @@ impl Value {
         text
     }
 
+    /// What a `Json` holds.
+    pub fn json(&self) -> &Value {
+        let Json(inner) = self else { panic!("{self:?} as a Json") };
+        inner
+    }
+
+    /// What `for` walks.
+    pub fn items(&self) -> Vec<Value> {
+        match self {
+            List(items) | Set(items) => items.clone(),
+            Map(entries) => entries.iter().map(|(key, _)| key.clone()).collect(),
+            Bytes(bytes) => bytes.iter().map(|byte| Int((*byte).into())).collect(),
+            Json(inner) => inner.items(),
+            _ => panic!("the items of {self:?}"),
+        }
+    }
+
+    pub fn pair(first: &Value, second: &Value) -> Value {
+        Tuple(vec![first.clone(), second.clone()])
+    }
+
     pub fn count(count: usize) -> Value {
         Int(count.try_into().unwrap())
     }
@@ -70,16 +103,32 @@ pub fn insert(entries: &mut Vec<(Value, Value)>, key: Value, value: Value) {
     }
 }
 
+/// The first of each group of equal items.
+pub fn distinct<'a>(items: impl IntoIterator<Item = &'a Value>) -> Vec<Value> {
+    let mut firsts = Vec::new();
+    for item in items {
+        if !firsts.contains(item) {
+            firsts.push(item.clone());
+        }
+    }
+    firsts
+}
+
 /// The language's `==`.
 impl PartialEq for Value {
     fn eq(&self, other: &Value) -> bool {
         match (self, other) {
-            (Bool(a), Bool(b)) => a == b,
-            (List(a), List(b)) => a == b,
+            (List(a), List(b)) | (Heap(a), Heap(b)) | (Tuple(a), Tuple(b)) => a == b,
+            (Set(a), Set(b)) => a.len() == b.len() && a.iter().all(|item| b.contains(item)),
             (Map(a), Map(b)) => {
                 a.len() == b.len() && a.iter().all(|(key, value)| lookup(b, key) == Some(value))
             }
             (Record(_, a), Record(_, b)) => a == b,
+            (Json(a), Json(b)) => discriminant(&**a) == discriminant(&**b) && a == b,
+            (Digits(a), Digits(b)) => match (a.parse::<i128>(), b.parse::<i128>()) {
+                (Ok(a), Ok(b)) => a == b,
+                _ => a.parse::<f64>() == b.parse::<f64>(),
+            },
             (Function(a), Function(b)) => a == b,
             (Function(_), Lambda(..)) | (Lambda(..), Function(_)) => false,
             _ => order(self, other) == Some(Ordering::Equal),
@@ -87,69 +136,35 @@ impl PartialEq for Value {
     }
 }
 
-/// The order of `<`. A NaN has none.
+/// The order of `<`. A NaN has none, unless it is a part of something.
 pub fn order(a: &Value, b: &Value) -> Option<Ordering> {
     match (a, b) {
-        (Int(a), Int(b)) | (Money(a, _), Money(b, _)) => a.partial_cmp(b),
         (Float(a), Float(b)) => a.partial_cmp(b),
-        (Text(a), Text(b)) => a.chars().partial_cmp(b.chars()),
+        _ => Some(sort_order(a, b)),
+    }
+}
+
+/// `none` is first, and NaN is last.
+pub fn sort_order(a: &Value, b: &Value) -> Ordering {
+    match (a, b) {
+        (Absent, Absent) => Ordering::Equal,
+        (Absent, _) => Ordering::Less,
+        (_, Absent) => Ordering::Greater,
+        (Int(a), Int(b)) | (Money(a, _), Money(b, _)) => a.cmp(b),
+        (Float(a), Float(b)) => a.partial_cmp(b).unwrap_or(a.is_nan().cmp(&b.is_nan())),
+        (Bool(a), Bool(b)) => a.cmp(b),
+        (Text(a), Text(b)) => a.chars().cmp(b.chars()),
+        (Bytes(a), Bytes(b)) => a.cmp(b),
+        (List(a), List(b)) | (Tuple(a), Tuple(b)) => by_parts(a, b).then(a.len().cmp(&b.len())),
+        (Record(_, a), Record(_, b)) => by_parts(field_values(a), field_values(b)),
         _ => panic!("a comparison of {a:?} with {b:?}"),
     }
 }
 
-impl Display for Value {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Int(number) => write!(f, "{number}"),
-            Float(number) => write!(f, "{}", float_text(*number)),
-            Bool(truth) => write!(f, "{truth}"),
-            Text(text) => write!(f, "{text}"),
-            Money(units, currency) => write!(f, "{currency} {}", decimal_text(*units, decimals(currency))),
-            List(items) => write!(f, "[{}]", commas(items.iter().map(Value::to_string))),
-            Map(entries) => write!(f, "{{{}}}", entries_text(entries)),
-            Record(name, fields) => write!(f, "{name}({})", entries_text(fields)),
-            Function(name) => write!(f, "fn {name}"),
-            Lambda(..) | Nothing | BuiltinReason => panic!("the text of {self:?}"),
-        }
-    }
+fn by_parts<'a, Parts: IntoIterator<Item = &'a Value>>(a: Parts, b: Parts) -> Ordering {
+    a.into_iter().zip(b).fold(Ordering::Equal, |so_far, (a, b)| so_far.then_with(|| sort_order(a, b)))
 }
 
-pub fn commas(parts: impl Iterator<Item = String>) -> String {
-    parts.collect::<Vec<_>>().join(", ")
-}
-
-fn entries_text(entries: &[(impl Display, Value)]) -> String {
-    commas(entries.iter().map(|(key, value)| format!("{key}: {value}")))
-}
-
-/// The shortest digits that read back as the number. An exponent has a sign and at least two digits.
-fn float_text(number: f64) -> String {
-    // Like the language, `{:?}` has an exponent only outside 1e-4 to 1e16.
-    let shortest = format!("{number:?}").to_lowercase();
-    // It breaks a tie in the last digit upward. The language goes to the even one, as a fixed precision does.
-    let places = shortest.chars().skip_while(|c| *c != '.').skip(1).take_while(char::is_ascii_digit).count();
-    let nearest =
-        if shortest.contains('e') { format!("{number:.places$e}") } else { format!("{number:.places$}") };
-    let text = if nearest.parse() == Ok(number) { nearest } else { shortest };
-    match text.split_once('e') {
-        Some((digits, exponent)) => format!("{digits}e{:+03}", exponent.parse::<i32>().unwrap()),
-        None => text,
-    }
-}
-
-/// How many digits an amount of this currency has after the point.
-pub fn decimals(currency: &str) -> usize {
-    match currency {
-        "JPY" | "KRW" => 0,
-        "BHD" | "JOD" | "KWD" | "OMR" => 3,
-        _ => 2,
-    }
-}
-
-fn decimal_text(units: i64, decimals: usize) -> String {
-    let mut digits = format!("{:0width$}", units.unsigned_abs(), width = decimals + 1);
-    if decimals > 0 {
-        digits.insert(digits.len() - decimals, '.');
-    }
-    if units < 0 { format!("-{digits}") } else { digits }
+fn field_values(fields: &[(String, Value)]) -> impl Iterator<Item = &Value> {
+    fields.iter().map(|(_, value)| value)
 }

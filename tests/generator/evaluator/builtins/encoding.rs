@@ -1,4 +1,4 @@
-//! Builtins for hashes, encodings, times and JSON.
+//! Builtins for bytes, hashes, encodings and times.
 
 use base64::Engine;
 use base64::engine::general_purpose::{GeneralPurpose, PAD, STANDARD};
@@ -10,10 +10,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use sha2::{Digest, Sha256};
 
 use super::super::interpreter::Evaluated;
-use super::super::json;
-use super::super::operators::{BUILTIN_FAILED, item_at};
+use super::super::operators::BUILTIN_FAILED;
 use super::super::value::Value::{self, *};
-use super::super::value::lookup;
+use super::NO_ANSWER;
 
 const ESCAPED_IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const LENIENT_BASE64: GeneralPurpose =
@@ -29,12 +28,13 @@ pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {
         ("url_encode", [Text(text)]) => Text(utf8_percent_encode(text, ESCAPED_IN_URLS).to_string()),
         ("parse_time", [Text(text)]) => Int(parse_time(text).ok_or(BUILTIN_FAILED)?.as_second()),
         ("format_time", [Int(seconds)]) => Text(Timestamp::from_second(*seconds).unwrap().to_string()),
-        ("json_of", [value]) => Text(json::write(value)),
-        ("json_get", [Text(document), Text(path)]) => match at_path(&json::read(document), path) {
-            Some(Text(text)) => Text(text.clone()),
-            Some(other) => Text(json::write(other)),
-            None => return Err(BUILTIN_FAILED),
-        },
+        ("to_bytes", [Text(text)]) => Bytes(text.clone().into_bytes()),
+        ("to_bytes", [List(values)]) => Bytes(
+            values.iter().map(|value| value.int().try_into().or(Err(NO_ANSWER))).collect::<Evaluated<_>>()?,
+        ),
+        ("decode", [Bytes(bytes)]) => utf8(Some(bytes.clone()))?,
+        ("to_list", [bytes @ Bytes(_)]) => List(bytes.items()),
+        ("length", [Bytes(bytes)]) => Value::count(bytes.len()),
         _ => return Ok(None),
     }))
 }
@@ -51,18 +51,4 @@ fn parse_time(text: &str) -> Option<Timestamp> {
         .or_else(|| Some(rfc2822::parse(text).ok()?.timestamp()))
         .or_else(|| with_offset("%Y-%m-%d %H:%M:%S %z"))
         .or_else(|| with_offset("%d/%b/%Y:%H:%M:%S %z"))
-}
-
-/// A negative position counts from the end.
-fn at_path<'a>(root: &'a Value, path: &str) -> Option<&'a Value> {
-    assert!(!path.contains('"'), "a quoted key in the path {path}");
-    let mut steps = path.split(['.', '[', ']']).filter(|step| !step.is_empty());
-    steps.try_fold(root, |value, step| match value {
-        Map(entries) => lookup(entries, &Text(step.to_owned())),
-        List(items) => {
-            let position: i64 = step.parse().ok()?;
-            item_at(items, if position < 0 { position + items.len() as i64 } else { position })
-        }
-        _ => None,
-    })
 }

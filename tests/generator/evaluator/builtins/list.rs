@@ -3,10 +3,10 @@
 use std::cmp::Ordering;
 
 use super::super::interpreter::Evaluated;
-use super::super::operators::{BUILTIN_FAILED, binary, index, item_at};
+use super::super::operators::{BUILTIN_FAILED, OUT_OF_RANGE, binary, index, item_at};
 use super::super::value::Value::{self, *};
-use super::super::value::order;
-use super::{BROKEN_REQUIRES, clamp, position_or_minus_one};
+use super::super::value::{distinct, sort_order};
+use super::{BROKEN_REQUIRES, NO_ANSWER, clamp, position_or_minus_one};
 
 pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {
     Ok(Some(match (name, args) {
@@ -29,13 +29,23 @@ pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {
         }
         ("take", [List(items), Int(most)]) => List(items[..clamp(*most, items.len())].to_vec()),
         ("skip", [List(items), Int(skipped)]) => List(items[clamp(*skipped, items.len())..].to_vec()),
-        ("concat", [List(items), List(more)]) => List(items.iter().chain(more).cloned().collect()),
+        ("concat" | "extend", [List(items), List(more)]) => List(items.iter().chain(more).cloned().collect()),
         ("repeat", [List(items), Int(times)]) => List((0..*times).flat_map(|_| items.clone()).collect()),
         ("copy", [value]) => value.clone(),
         ("reverse", [List(items)]) => List(items.iter().rev().cloned().collect()),
-        ("unique", [List(items)]) => {
-            let firsts = (0..items.len()).filter(|&at| !items[..at].contains(&items[at]));
-            List(firsts.map(|at| items[at].clone()).collect())
+        ("unique", [List(items)]) => List(distinct(items)),
+        ("insert", [List(items), Int(position), item]) => match usize::try_from(*position) {
+            Ok(position) if position <= items.len() => with_item(items, position, item),
+            _ => return Err(OUT_OF_RANGE),
+        },
+        ("enumerate", [List(items), start @ ..]) => {
+            let positions = start.first().map_or(0, Value::int)..;
+            List(items.iter().zip(positions).map(|(item, at)| Value::pair(&Int(at), item)).collect())
+        }
+        ("zip", [List(a), List(b)]) => List(a.iter().zip(b).map(|(a, b)| Value::pair(a, b)).collect()),
+        ("chunks", [_, Int(..=0)]) => return Err(NO_ANSWER),
+        ("chunks", [List(items), Int(size)]) => {
+            List(items.chunks(*size as usize).map(|chunk| List(chunk.to_vec())).collect())
         }
         ("index_of", [List(items), sought]) => {
             position_or_minus_one(items.iter().position(|item| item == sought))
@@ -46,9 +56,12 @@ pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {
         ("sum_of", [List(numbers)]) if let [first, rest @ ..] = &numbers[..] => {
             rest.iter().try_fold(first.clone(), |sum, number| binary("+", &sum, number))?
         }
-        ("max_of", [List(numbers)]) => Int(numbers.iter().map(Value::int).max().ok_or(BROKEN_REQUIRES)?),
-        ("min_of", [List(numbers)]) => Int(numbers.iter().map(Value::int).min().ok_or(BROKEN_REQUIRES)?),
-        ("sort", [List(items)]) => sorted_by_keys(items, items),
+        ("max_of", [List(items)]) => extreme(items, Ordering::Greater)?,
+        ("min_of", [List(items)]) => extreme(items, Ordering::Less)?,
+        ("mean" | "median", [List(numbers)]) if numbers.is_empty() => return Err(BROKEN_REQUIRES),
+        ("mean", [List(numbers)]) => mean(numbers),
+        ("median", [List(numbers)]) => mean(&sorted(numbers)[(numbers.len() - 1) / 2..=numbers.len() / 2]),
+        ("sort", [List(items)]) => List(sorted(items)),
         ("is_sorted", [List(numbers)]) => Bool(numbers.iter().map(Value::int).is_sorted()),
         ("insert_sorted", [List(numbers), number]) => {
             let not_less = numbers.iter().position(|other| other.int() >= number.int());
@@ -58,13 +71,27 @@ pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {
     }))
 }
 
-/// Ascending and stable, with NaN last.
-pub fn sorted_by_keys(items: &[Value], keys: &[Value]) -> Value {
-    let is_nan = |key: &Value| matches!(key, Float(number) if number.is_nan());
-    let compare = |a: &Value, b: &Value| -> Ordering { order(a, b).unwrap_or(is_nan(a).cmp(&is_nan(b))) };
+pub fn sorted(items: &[Value]) -> Vec<Value> {
+    sorted_by_keys(items, items)
+}
+
+/// Ascending and stable.
+pub fn sorted_by_keys(items: &[Value], keys: &[Value]) -> Vec<Value> {
     let mut pairs: Vec<_> = keys.iter().zip(items).collect();
-    pairs.sort_by(|(a, _), (b, _)| compare(a, b));
-    List(pairs.into_iter().map(|(_, item)| item.clone()).collect())
+    pairs.sort_by(|(a, _), (b, _)| sort_order(a, b));
+    pairs.into_iter().map(|(_, item)| item.clone()).collect()
+}
+
+/// The first item that no other lies beyond, or NaN if any is.
+fn extreme(items: &[Value], beyond: Ordering) -> Evaluated {
+    let nan = items.iter().find(|item| matches!(item, Float(number) if number.is_nan()));
+    let best = items.iter().reduce(|best, item| if sort_order(item, best) == beyond { item } else { best });
+    nan.or(best).cloned().ok_or(BROKEN_REQUIRES)
+}
+
+fn mean(numbers: &[Value]) -> Value {
+    let float = |number: &Value| if let Float(number) = number { *number } else { number.int() as f64 };
+    Float(numbers.iter().map(float).sum::<f64>() / numbers.len() as f64)
 }
 
 fn with_item(items: &[Value], position: usize, item: &Value) -> Value {

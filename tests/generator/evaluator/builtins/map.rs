@@ -21,6 +21,17 @@ pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {
         }
         ("keys", [Map(entries)]) => List(entries.iter().map(|(key, _)| key.clone()).collect()),
         ("values", [Map(entries)]) => List(entries.iter().map(|(_, value)| value.clone()).collect()),
+        ("entries", [Map(entries)]) => {
+            List(entries.iter().map(|(key, value)| Value::pair(key, value)).collect())
+        }
+        ("to_map", [List(pairs)]) => {
+            let mut entries = Vec::new();
+            for pair in pairs {
+                let Tuple(parts) = pair else { panic!("{pair:?} as a pair") };
+                insert(&mut entries, parts[0].clone(), parts[1].clone());
+            }
+            Map(entries)
+        }
         _ => return Ok(None),
     }))
 }

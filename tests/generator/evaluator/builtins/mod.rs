@@ -4,11 +4,13 @@
 
 mod encoding;
 mod higher_order;
+mod json;
 mod list;
 mod map;
 mod money;
 mod number;
 mod pattern;
+mod set;
 mod text;
 
 use super::interpreter::{Evaluated, Interpreter, Stop};
@@ -19,9 +21,17 @@ const NO_ANSWER: Stop = Stop::Error("E609");
 const BROKEN_REQUIRES: Stop = Stop::Error("E600");
 
 pub fn call(interpreter: &mut Interpreter, name: &str, args: &[Value]) -> Evaluated {
-    for module in
-        [text::call, number::call, list::call, map::call, money::call, encoding::call, pattern::call]
-    {
+    for module in [
+        text::call,
+        number::call,
+        list::call,
+        map::call,
+        set::call,
+        money::call,
+        encoding::call,
+        json::call,
+        pattern::call,
+    ] {
         if let Some(result) = module(name, args)? {
             return Ok(result);
         }

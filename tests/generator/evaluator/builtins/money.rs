@@ -2,10 +2,10 @@
 
 use regex::Regex;
 
+use super::super::display::decimals;
 use super::super::interpreter::Evaluated;
 use super::super::operators::{BUILTIN_FAILED, ZERO_DIVISOR, fit, int_arithmetic};
 use super::super::value::Value::{self, *};
-use super::super::value::decimals;
 use super::BROKEN_REQUIRES;
 
 pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {

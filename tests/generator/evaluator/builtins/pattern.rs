@@ -1,20 +1,22 @@
 //! Builtins for regular expressions.
 
-use regex::{Captures, Match, Regex};
+use regex::{Captures, Regex};
 
 use super::super::interpreter::Evaluated;
 use super::super::operators::BUILTIN_FAILED;
 use super::super::value::Value::{self, *};
 
 pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {
-    let compile = |pattern| Regex::new(pattern).or(Err(BUILTIN_FAILED));
     Ok(Some(match (name, args) {
         ("regex_matches", [Text(text), Text(pattern)]) => Bool(compile(pattern)?.is_match(text)),
         ("regex_find_all", [Text(text), Text(pattern)]) => {
             Value::texts(compile(pattern)?.find_iter(text).map(|found| found.as_str()))
         }
         ("regex_groups", [Text(text), Text(pattern)]) => {
-            Value::texts(compile(pattern)?.captures(text).iter().flat_map(Captures::iter).map(text_or_empty))
+            compile(pattern)?.captures(text).map_or(List(Vec::new()), |found| groups(&found))
+        }
+        ("regex_all_groups", [Text(text), Text(pattern)]) => {
+            List(compile(pattern)?.captures_iter(text).map(|found| groups(&found)).collect())
         }
         ("regex_replace", [Text(text), Text(pattern), Text(replacement)]) => {
             Text(replace(text, &compile(pattern)?, replacement)?)
@@ -23,8 +25,26 @@ pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {
     }))
 }
 
-fn text_or_empty(group: Option<Match<'_>>) -> &str {
-    group.map_or("", |group| group.as_str())
+fn compile(pattern: &str) -> Evaluated<Regex> {
+    Regex::new(pattern).or(Err(BUILTIN_FAILED))
+}
+
+fn groups(found: &Captures) -> Value {
+    Value::texts(found.iter().map(|group| group.map_or("", |group| group.as_str())))
+}
+
+pub fn replace_with(
+    text: &str,
+    pattern: &str,
+    mut change: impl FnMut(Value) -> Evaluated,
+) -> Evaluated<String> {
+    let (mut replaced, mut done) = (String::new(), 0);
+    for found in compile(pattern)?.captures_iter(text) {
+        replaced += &text[done..found.get_match().start()];
+        replaced += change(groups(&found))?.text();
+        done = found.get_match().end();
+    }
+    Ok(replaced + &text[done..])
 }
 
 /// The `regex` crate would read `$2_` as a name, and an unknown group as empty.

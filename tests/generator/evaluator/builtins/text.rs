@@ -35,6 +35,16 @@ pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {
         ("find", [Text(text), Text(part), Int(start)]) => find(text, part, *start),
         ("starts_with", [Text(text), Text(part)]) => Bool(text.starts_with(part)),
         ("ends_with", [Text(text), Text(part)]) => Bool(text.ends_with(part)),
+        ("strip_prefix", [Text(text), Text(part)]) => {
+            Text(text.strip_prefix(part).unwrap_or(text).to_owned())
+        }
+        ("strip_suffix", [Text(text), Text(part)]) => {
+            Text(text.strip_suffix(part).unwrap_or(text).to_owned())
+        }
+        ("split_once", [Text(text), Text(separator)]) => match text.split_once(separator) {
+            Some((before, after)) => Tuple(vec![Text(before.to_owned()), Text(after.to_owned())]),
+            None => Absent,
+        },
         ("replace", [Text(text), Text(old), _]) if old.is_empty() => Text(text.clone()),
         ("replace", [Text(text), Text(old), Text(new)]) => Text(text.replace(old, new)),
         ("split", [_, Text(separator)]) if separator.is_empty() => return Err(NO_ANSWER),
