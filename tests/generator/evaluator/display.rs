@@ -18,8 +18,17 @@ impl Display for Value {
             Set(items) => write!(f, "{{{}}}", commas(items)),
             Tuple(items) if let [only] = &items[..] => write!(f, "({only},)"),
             Tuple(items) => write!(f, "({})", commas(items)),
-            Map(entries) => write!(f, "{{{}}}", entries_text(entries)),
-            Record(name, fields) => write!(f, "{name}({})", entries_text(fields)),
+            Map(entries) => {
+                write!(f, "{{{}}}", commas(entries.iter().map(|(key, value)| format!("{key}: {value}"))))
+            }
+            Record { name, rank: Some(_), fields } if fields.is_empty() => write!(f, "{name}"),
+            Record { name, fields, .. } => {
+                write!(
+                    f,
+                    "{name}({})",
+                    commas(fields.iter().map(|field| format!("{}: {}", field.name, field.value)))
+                )
+            }
             Absent => write!(f, "none"),
             Json(inner) if let Text(text) = &**inner => write!(f, "{text}"),
             Json(_) => write!(f, "{}", json::write(self)),
@@ -33,11 +42,7 @@ pub fn commas(parts: impl IntoIterator<Item = impl Display>) -> String {
     parts.into_iter().map(|part| part.to_string()).collect::<Vec<_>>().join(", ")
 }
 
-fn entries_text(entries: &[(impl Display, Value)]) -> String {
-    commas(entries.iter().map(|(key, value)| format!("{key}: {value}")))
-}
-
-/// The shortest digits that read back as the number. An exponent has a sign and at least two digits.
+/// The shortest digits that read back as the number.
 fn float_text(number: f64) -> String {
     // Like the language, `{:?}` has an exponent only outside 1e-4 to 1e16.
     let shortest = format!("{number:?}").to_lowercase();
@@ -45,7 +50,11 @@ fn float_text(number: f64) -> String {
     let places = shortest.chars().skip_while(|c| *c != '.').skip(1).take_while(char::is_ascii_digit).count();
     let nearest =
         if shortest.contains('e') { format!("{number:.places$e}") } else { format!("{number:.places$}") };
-    let text = if nearest.parse() == Ok(number) { nearest } else { shortest };
+    with_signed_exponent(if nearest.parse() == Ok(number) { nearest } else { shortest })
+}
+
+/// An exponent has a sign and at least two digits.
+pub fn with_signed_exponent(text: String) -> String {
     match text.split_once('e') {
         Some((digits, exponent)) => format!("{digits}e{:+03}", exponent.parse::<i32>().unwrap()),
         None => text,

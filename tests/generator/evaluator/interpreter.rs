@@ -1,8 +1,7 @@
-//! Runs `main`, and makes calls.
+//! Runs `main` and other functions.
 
 use super::super::run::{Ending, Run};
-use super::builtins;
-use super::syntax::{Expression, Function, Program};
+use super::syntax::{Expression, Function, Program, Slot};
 use super::value::{Value, Variables};
 
 /// The manual promises at least 10,000.
@@ -16,7 +15,9 @@ pub enum Stop {
     Return(Value),
     /// A call failed, for this reason. `try`, `else` or `check` handles that.
     CallFailed(Value),
-    /// `fail` or `try` is failing the function that it is in. `else` lets that pass, and `check` does not.
+    /// `try` is failing the function that it is in. `else` lets that pass, and `check` does not.
+    Tried(Value),
+    /// `fail` is failing the function that it is in.
     Failing(Value),
     /// An error's code. Nothing catches it.
     Error(&'static str),
@@ -32,6 +33,7 @@ pub struct Interpreter<'a> {
 }
 
 /// The variables of one call.
+#[derive(Clone)]
 pub struct Frame<'a> {
     own: Variables,
     captured: &'a Variables,
@@ -42,6 +44,10 @@ impl Frame<'_> {
         Frame { own: Variables::new(), captured: const { &Variables::new() } }
     }
 
+    pub fn new<'a>(params: &[Slot], args: Vec<Value>, captured: &'a Variables) -> Frame<'a> {
+        Frame { own: params.iter().map(|param| param.name.clone()).zip(args).collect(), captured }
+    }
+
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.own.get(name).or(self.captured.get(name))
     }
@@ -49,11 +55,20 @@ impl Frame<'_> {
     pub fn set(&mut self, name: &str, value: Value) {
         self.own.insert(name.to_owned(), value);
     }
+
+    /// Runs something with variables that hide any others of their names until it ends.
+    pub fn with<T>(&mut self, variables: Variables, run: impl FnOnce(&mut Frame) -> T) -> T {
+        let hidden: Vec<_> = variables.keys().filter_map(|name| self.own.remove_entry(name)).collect();
+        self.own.extend(variables);
+        let result = run(self);
+        self.own.extend(hidden);
+        result
+    }
 }
 
 pub fn run(program: &Program) -> Run {
     let mut interpreter = Interpreter { program, stdout: String::new(), nested_calls: 0 };
-    let ending = match interpreter.call_by_name("main", Vec::new()) {
+    let ending = match interpreter.call_named("main", &[], &mut Frame::empty()) {
         Ok(_) => Ending::Exit(0),
         Err(Stop::Exit(status)) => Ending::Exit(status),
         Err(Stop::CallFailed(Value::BuiltinReason)) => Ending::Failure(None),
@@ -65,42 +80,28 @@ pub fn run(program: &Program) -> Run {
 }
 
 impl Interpreter<'_> {
-    /// A program's own function comes before a standard one.
-    pub fn call_by_name(&mut self, name: &str, args: Vec<Value>) -> Evaluated {
-        match self.program.functions.get(name) {
-            Some(function) => self.call(function, &Variables::new(), args),
-            None => builtins::call(self, name, &args),
-        }
-    }
-
-    pub fn call_value(&mut self, callee: &Value, args: Vec<Value>) -> Evaluated {
-        match callee {
-            Value::Function(name) => self.call_by_name(name, args),
-            Value::Lambda(function, captured) => self.call(function, captured, args),
-            _ => panic!("a call of {callee:?}"),
-        }
-    }
-
-    fn call(&mut self, function: &Function, captured: &Variables, args: Vec<Value>) -> Evaluated {
-        assert_eq!(function.params.len(), args.len(), "the number of arguments");
+    /// `frame` starts with the arguments, and is left as the function left it.
+    pub fn call(&mut self, function: &Function, frame: &mut Frame) -> Evaluated {
         if self.nested_calls == MOST_NESTED_CALLS {
             return Err(Stop::Error("E609"));
         }
-        let on_entry = Frame { own: function.params.iter().cloned().zip(args).collect(), captured };
         self.nested_calls += 1;
-        let result = self.run_function(function, on_entry);
+        let result = self.run_function(function, frame);
         self.nested_calls -= 1;
         result
     }
 
-    fn run_function(&mut self, function: &Function, mut on_entry: Frame) -> Evaluated {
+    fn run_function(&mut self, function: &Function, frame: &mut Frame) -> Evaluated {
+        let mut on_entry = frame.clone();
         self.check_contracts(&function.requires, &mut on_entry, "E600")?;
-        let mut frame = Frame { own: on_entry.own.clone(), captured: on_entry.captured };
-        let result = match self.block(&function.body, &mut frame) {
-            Ok(()) if function.has_result => return Err(Stop::Error("E503")),
-            Ok(()) => Value::Nothing,
+        let result = match self.block(&function.body, frame) {
+            Ok(_) if function.result.is_some() => return Err(Stop::Error("E503")),
+            Ok(_) => Value::Nothing,
             Err(Stop::Return(result)) => result,
-            Err(Stop::Failing(reason)) => return Err(Stop::CallFailed(reason)),
+            // The failure of a library function's lambda passes upward without a `try`.
+            Err(Stop::Failing(reason) | Stop::Tried(reason) | Stop::CallFailed(reason)) => {
+                return Err(Stop::CallFailed(reason));
+            }
             Err(stop @ (Stop::Error(_) | Stop::Exit(_))) => return Err(stop),
             Err(other) => panic!("{other:?} that nothing handles"),
         };

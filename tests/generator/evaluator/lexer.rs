@@ -13,34 +13,95 @@ pub enum Token {
 }
 
 /// Each comes before any that it starts with.
-const SYMBOLS: &str = "-> => == != <= >= += -= *= + - * / % < > = ( ) [ ] { } , : .";
+const SYMBOLS: &str =
+    "-> => == != <<= >>= <= >= << >> += -= *= /= %= &= |= ^= ?. + - * / % & | ^ ~ < > = ( ) [ ] { } , : . ?";
 
-pub fn tokens(source: &str) -> Vec<Token> {
-    let mut lexer = Lexer { rest: source };
-    let mut tokens = Vec::new();
-    while tokens.last() != Some(&Token::End) {
-        tokens.push(lexer.token());
+#[derive(Default)]
+pub struct Tokens {
+    pub tokens: Vec<Token>,
+    /// For each token, whether it follows the one before with nothing between.
+    pub touches: Vec<bool>,
+}
+
+pub fn tokens(source: &str) -> Tokens {
+    let mut lexer = Lexer { rest: source, output: Tokens::default() };
+    while lexer.output.tokens.last() != Some(&Token::End) {
+        lexer.advance();
     }
-    tokens
+    lexer.output
 }
 
 struct Lexer<'a> {
     rest: &'a str,
+    output: Tokens,
 }
 
 impl<'a> Lexer<'a> {
-    fn token(&mut self) -> Token {
+    /// Reads one token, or all of an f-string.
+    fn advance(&mut self) {
+        let length = self.rest.len();
         self.take_while(char::is_whitespace);
         while self.eat("//") {
             self.take_while(|c| c != '\n');
             self.take_while(char::is_whitespace);
         }
+        let touches = self.rest.len() == length;
+        if self.eat("f\"") {
+            self.template('"');
+        } else {
+            let token = self.token();
+            self.push(token, touches);
+        }
+    }
+
+    fn push(&mut self, token: Token, touches: bool) {
+        self.output.tokens.push(token);
+        self.output.touches.push(touches);
+    }
+
+    /// Gives `f"`, then texts and holes, then `f}`.
+    fn template(&mut self, close: char) {
+        self.push(Token::Symbol("f\""), false);
+        loop {
+            let character = match self.next() {
+                next if next == close => return self.push(Token::Symbol("f}"), false),
+                '{' if !self.eat("{") => {
+                    self.hole();
+                    continue;
+                }
+                '}' if self.eat("}") => '}',
+                '\\' => self.escape(),
+                other => other,
+            };
+            self.push(Token::Text(character.into()), false);
+        }
+    }
+
+    /// Gives `f{`, the expression, and the spec as a template of its own.
+    fn hole(&mut self) {
+        self.push(Token::Symbol("f{"), false);
+        let mut open = 0;
+        while open > 0 || !self.rest.trim_start().starts_with([':', '}']) {
+            self.advance();
+            match self.output.tokens.last().unwrap() {
+                Token::Symbol("(" | "[" | "{") => open += 1,
+                Token::Symbol(")" | "]" | "}") => open -= 1,
+                Token::End => panic!("the source ends inside an f-string"),
+                _ => {}
+            }
+        }
+        self.take_while(char::is_whitespace);
+        self.eat(":");
+        self.template('}');
+    }
+
+    fn token(&mut self) -> Token {
+        let follows_dot = matches!(self.output.tokens.last(), Some(Token::Symbol("." | "?.")));
         match self.rest.chars().next() {
             None => Token::End,
-            Some('0'..='9') => self.number(),
-            Some('a'..='z' | 'A'..='Z' | '_') => {
-                Token::Word(self.take_while(|c| c.is_ascii_alphanumeric() || c == '_').to_owned())
-            }
+            // After a dot, a number names a tuple's part.
+            Some('0'..='9') if !follows_dot => self.number(),
+            Some('a'..='z' | 'A'..='Z' | '0'..='9' | '_') => Token::Word(self.word().to_owned()),
             Some('"') => self.text(),
             Some('`') => self.raw_text(),
             Some(other) => match SYMBOLS.split(' ').find(|symbol| self.eat(symbol)) {
@@ -50,7 +111,14 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    fn word(&mut self) -> &'a str {
+        self.take_while(|c| c.is_ascii_alphanumeric() || c == '_')
+    }
+
     fn number(&mut self) -> Token {
+        if self.eat("0x") {
+            return Token::Int(i128::from_str_radix(&self.word().replace('_', ""), 16).unwrap());
+        }
         let mut number = self.digits();
         for joint in [".", "e", "e-", "e+"] {
             let after = self.rest.strip_prefix(joint).unwrap_or("");

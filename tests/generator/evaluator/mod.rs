@@ -3,10 +3,12 @@
 //! It is written from the manual and shares no code with the compiler or the runtime, so that a
 //! mistake in them is not repeated here. Keep it so, and keep it plain: values are trees that are
 //! copied, and speed does not matter. It has no type checker, and expects a program that compiles.
+//! Where a meaning depends on a type, as that of `from_json` does, the program must write the type there.
 //!
 //! Whatever it does not implement, it panics on, and [`evaluate`] returns that as an error.
 
 mod builtins;
+mod call;
 mod display;
 mod expression;
 mod interpreter;
@@ -14,8 +16,13 @@ mod json;
 mod lexer;
 mod operators;
 mod parser;
+mod pattern;
+mod place;
+mod position;
+mod spec;
 mod statement;
 mod syntax;
+mod types;
 mod value;
 
 use std::thread;

@@ -1,18 +1,25 @@
-//! Arithmetic, comparisons and indexing. Ints are computed in 128 bits, and then must fit in 64.
+//! Arithmetic, comparisons and fields. Ints are computed in 128 bits, and then must fit in 64.
 
 use std::cmp::Ordering;
 
 use super::interpreter::{Evaluated, Stop};
 use super::value::Value::{self, *};
-use super::value::{lookup, order};
+use super::value::order;
 
 pub const ZERO_DIVISOR: Stop = Stop::Error("E403");
 pub const OVERFLOW: Stop = Stop::Error("E407");
 pub const OUT_OF_RANGE: Stop = Stop::Error("E602");
+/// The error of what cannot fail, for an operand that it has no answer for.
+pub const NO_ANSWER: Stop = Stop::Error("E609");
 pub const BUILTIN_FAILED: Stop = Stop::CallFailed(BuiltinReason);
 
 pub fn binary(operator: &str, left: &Value, right: &Value) -> Evaluated {
     Ok(match (operator, left, right) {
+        ("in", Text(part), Text(text)) => Bool(text.contains(part)),
+        ("in", _, _) => Bool(right.items().contains(left)),
+        // The Int is a literal that stands for a Float.
+        (_, Int(a), Float(_)) => binary(operator, &Float(*a as f64), right)?,
+        (_, Float(_), Int(b)) => binary(operator, left, &Float(*b as f64))?,
         ("==", _, _) => Bool(left == right),
         ("!=", _, _) => Bool(left != right),
         ("<", _, _) => Bool(order(left, right).is_some_and(Ordering::is_lt)),
@@ -20,6 +27,7 @@ pub fn binary(operator: &str, left: &Value, right: &Value) -> Evaluated {
         (">", _, _) => Bool(order(left, right).is_some_and(Ordering::is_gt)),
         (">=", _, _) => Bool(order(left, right).is_some_and(Ordering::is_ge)),
         ("+", Text(_), _) | ("+", _, Text(_)) => Text(format!("{left}{right}")),
+        ("+", Bytes(a), Bytes(b)) => Bytes([&a[..], b].concat()),
         (_, Int(a), Int(b)) => Int(int_arithmetic(operator, *a, *b)?),
         (_, Float(a), Float(b)) => Float(float_arithmetic(operator, *a, *b)?),
         ("+" | "-", Money(a, currency), Money(b, _))
@@ -36,11 +44,12 @@ pub fn negate(operand: &Value) -> Evaluated {
     }
 }
 
-pub fn index(container: &Value, key: &Value) -> Evaluated {
-    match container {
-        List(items) => item_at(items, key.int()).cloned().ok_or(OUT_OF_RANGE),
-        Map(entries) => lookup(entries, key).cloned().ok_or(BUILTIN_FAILED),
-        _ => panic!("an index into {container:?}"),
+/// A record's field, or a tuple's part by its number.
+pub fn field<'a>(holder: &'a Value, name: &str) -> Option<&'a Value> {
+    match holder {
+        Record { fields, .. } => fields.iter().find(|field| field.name == name).map(|field| &field.value),
+        Tuple(parts) => parts.get(name.parse::<usize>().ok()?),
+        _ => None,
     }
 }
 
@@ -57,6 +66,13 @@ pub fn int_arithmetic(operator: &str, a: i64, b: i64) -> Evaluated<i64> {
         "/" | "%" if b == 0 => return Err(ZERO_DIVISOR),
         "/" => floor_quotient(a, b),
         "%" => a - b * floor_quotient(a, b),
+        "&" => a & b,
+        "|" => a | b,
+        "^" => a ^ b,
+        "<<" | ">>" if b < 0 => return Err(NO_ANSWER),
+        // A longer shift has the same outcome.
+        "<<" => a << b.min(64),
+        ">>" => a >> b.min(64),
         _ => panic!("`{operator}` on Ints"),
     })
 }

@@ -25,8 +25,12 @@ pub enum Value {
     /// In ascending order.
     Heap(Vec<Value>),
     Tuple(Vec<Value>),
-    /// Its fields are in the order of the declaration.
-    Record(String, Vec<(String, Value)>),
+    /// Also a variant, with its position in its enum as `rank`. Fields are in the order of the declaration.
+    Record {
+        name: String,
+        rank: Option<usize>,
+        fields: Vec<Field>,
+    },
     /// `none`. An optional that has a value is just that value.
     Absent,
     /// It holds `Absent`, a Bool, `Digits`, a Text, a list of `Json`, or a map from Text to `Json`.
@@ -41,6 +45,13 @@ pub enum Value {
     Nothing,
     /// The reason why a builtin failed. The manual does not word those, so nothing can read it.
     BuiltinReason,
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: String,
+    pub json_key: String,
+    pub value: Value,
 }
 
 use Value::*;
@@ -78,6 +89,14 @@ impl Value {
         }
     }
 
+    pub fn parts(&self) -> Vec<&Value> {
+        match self {
+            Tuple(parts) => parts.iter().collect(),
+            Record { fields, .. } => fields.iter().map(|field| &field.value).collect(),
+            _ => panic!("the parts of {self:?}"),
+        }
+    }
+
     pub fn pair(first: &Value, second: &Value) -> Value {
         Tuple(vec![first.clone(), second.clone()])
     }
@@ -91,7 +110,7 @@ impl Value {
     }
 }
 
-pub fn lookup<'a, K: PartialEq>(entries: &'a [(K, Value)], key: &K) -> Option<&'a Value> {
+pub fn lookup<'a>(entries: &'a [(Value, Value)], key: &Value) -> Option<&'a Value> {
     entries.iter().find(|(candidate, _)| candidate == key).map(|(_, value)| value)
 }
 
@@ -123,7 +142,7 @@ impl PartialEq for Value {
             (Map(a), Map(b)) => {
                 a.len() == b.len() && a.iter().all(|(key, value)| lookup(b, key) == Some(value))
             }
-            (Record(_, a), Record(_, b)) => a == b,
+            (Record { name: a, .. }, Record { name: b, .. }) => a == b && self.parts() == other.parts(),
             (Json(a), Json(b)) => discriminant(&**a) == discriminant(&**b) && a == b,
             (Digits(a), Digits(b)) => match (a.parse::<i128>(), b.parse::<i128>()) {
                 (Ok(a), Ok(b)) => a == b,
@@ -156,15 +175,13 @@ pub fn sort_order(a: &Value, b: &Value) -> Ordering {
         (Text(a), Text(b)) => a.chars().cmp(b.chars()),
         (Bytes(a), Bytes(b)) => a.cmp(b),
         (List(a), List(b)) | (Tuple(a), Tuple(b)) => by_parts(a, b).then(a.len().cmp(&b.len())),
-        (Record(_, a), Record(_, b)) => by_parts(field_values(a), field_values(b)),
+        (Record { rank: first, .. }, Record { rank: second, .. }) => {
+            first.cmp(second).then_with(|| by_parts(a.parts(), b.parts()))
+        }
         _ => panic!("a comparison of {a:?} with {b:?}"),
     }
 }
 
 fn by_parts<'a, Parts: IntoIterator<Item = &'a Value>>(a: Parts, b: Parts) -> Ordering {
     a.into_iter().zip(b).fold(Ordering::Equal, |so_far, (a, b)| so_far.then_with(|| sort_order(a, b)))
-}
-
-fn field_values(fields: &[(String, Value)]) -> impl Iterator<Item = &Value> {
-    fields.iter().map(|(_, value)| value)
 }

@@ -10,9 +10,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use sha2::{Digest, Sha256};
 
 use super::super::interpreter::Evaluated;
-use super::super::operators::BUILTIN_FAILED;
+use super::super::operators::{BUILTIN_FAILED, NO_ANSWER};
 use super::super::value::Value::{self, *};
-use super::NO_ANSWER;
 
 const ESCAPED_IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const LENIENT_BASE64: GeneralPurpose =

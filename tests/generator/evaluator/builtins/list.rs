@@ -3,15 +3,16 @@
 use std::cmp::Ordering;
 
 use super::super::interpreter::Evaluated;
-use super::super::operators::{BUILTIN_FAILED, OUT_OF_RANGE, binary, index, item_at};
+use super::super::operators::{BUILTIN_FAILED, NO_ANSWER, OUT_OF_RANGE, binary, item_at};
+use super::super::position::{Key, index};
 use super::super::value::Value::{self, *};
 use super::super::value::{distinct, sort_order};
-use super::{BROKEN_REQUIRES, NO_ANSWER, clamp, position_or_minus_one};
+use super::{BROKEN_REQUIRES, clamp, position_or_minus_one};
 
 pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {
     Ok(Some(match (name, args) {
         ("length", [List(items)]) => Value::count(items.len()),
-        ("get", [list @ List(_), position]) => index(list, position)?,
+        ("get", [container, key]) => index(container, &Key::plain(key))?,
         ("get_or", [List(items), Int(position), fallback]) => {
             item_at(items, *position).unwrap_or(fallback).clone()
         }

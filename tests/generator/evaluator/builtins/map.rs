@@ -1,14 +1,12 @@
 //! Builtins on maps.
 
 use super::super::interpreter::Evaluated;
-use super::super::operators::index;
 use super::super::value::Value::{self, *};
 use super::super::value::{insert, lookup};
 
 pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {
     Ok(Some(match (name, args) {
         ("length", [Map(entries)]) => Value::count(entries.len()),
-        ("get", [map @ Map(_), key]) => index(map, key)?,
         ("get_or", [Map(entries), key, fallback]) => lookup(entries, key).unwrap_or(fallback).clone(),
         ("has", [Map(entries), key]) => Bool(lookup(entries, key).is_some()),
         ("put", [Map(entries), key, value]) => {
@@ -27,8 +25,7 @@ pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {
         ("to_map", [List(pairs)]) => {
             let mut entries = Vec::new();
             for pair in pairs {
-                let Tuple(parts) = pair else { panic!("{pair:?} as a pair") };
-                insert(&mut entries, parts[0].clone(), parts[1].clone());
+                insert(&mut entries, pair.parts()[0].clone(), pair.parts()[1].clone());
             }
             Map(entries)
         }

@@ -13,11 +13,10 @@ mod pattern;
 mod set;
 mod text;
 
+pub use self::list::sorted;
 use super::interpreter::{Evaluated, Interpreter, Stop};
 use super::value::Value::{self, *};
 
-/// The error of a builtin that cannot fail, for an argument that it has no answer for.
-const NO_ANSWER: Stop = Stop::Error("E609");
 const BROKEN_REQUIRES: Stop = Stop::Error("E600");
 
 pub fn call(interpreter: &mut Interpreter, name: &str, args: &[Value]) -> Evaluated {

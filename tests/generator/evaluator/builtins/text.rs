@@ -1,9 +1,9 @@
 //! Builtins that render, measure, search and cut texts. Positions count code points.
 
 use super::super::interpreter::{Evaluated, Stop};
-use super::super::operators::{OUT_OF_RANGE, item_at};
+use super::super::operators::{NO_ANSWER, OUT_OF_RANGE, item_at};
 use super::super::value::Value::{self, *};
-use super::{NO_ANSWER, clamp, position_or_minus_one};
+use super::{clamp, position_or_minus_one};
 
 pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {
     Ok(Some(match (name, args) {

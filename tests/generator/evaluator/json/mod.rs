@@ -1,5 +1,6 @@
-//! Turns values into `Json`, and `Json` into text.
+//! JSON. This file turns values into `Json`, and `Json` into text.
 
+mod decode;
 mod parse;
 
 use base64::Engine;
@@ -22,7 +23,14 @@ pub fn encode(value: &Value) -> Value {
         Map(entries) => {
             Map(entries.iter().map(|(key, value)| (Text(encode(key).to_string()), encode(value))).collect())
         }
-        Record(_, fields) => object(fields),
+        Record { name, rank, fields } => {
+            let members: Vec<_> = fields.iter().map(|field| (&field.json_key, field.value.clone())).collect();
+            match rank {
+                None => object(&members),
+                Some(_) if fields.is_empty() => Text(name.clone()),
+                Some(_) => object(&[(name, object(&members))]),
+            }
+        }
         Function(_) | Lambda(..) | Nothing | BuiltinReason => panic!("the JSON of {value:?}"),
     }))
 }

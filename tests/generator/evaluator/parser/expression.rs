@@ -1,16 +1,28 @@
-//! Parses expressions, with one function for each level of precedence, loosest first.
+//! Parses operators, with one function for each level of precedence, loosest first.
 
 use super::super::lexer::Token;
-use super::super::syntax::{Expression, Function, Statement};
+use super::super::syntax::{Argument, Expression, UNWRAPPED};
 use super::Parser;
 
 impl Parser {
     pub(super) fn expression(&mut self) -> Expression {
-        let left = self.disjunction();
-        if self.eat("else") { Expression::Else(Box::new(left), Box::new(self.expression())) } else { left }
+        if self.starts_short_lambda() {
+            return self.lambda();
+        }
+        self.with_fallback()
     }
 
-    fn disjunction(&mut self) -> Expression {
+    fn with_fallback(&mut self) -> Expression {
+        let left = self.disjunction();
+        if !self.eat("else") {
+            return left;
+        }
+        let leaves = ["continue", "break", "return", "fail"].iter().any(|word| self.sees(0, word));
+        let fallback = if leaves { Expression::Block(vec![self.statement()]) } else { self.with_fallback() };
+        Expression::Else(Box::new(left), Box::new(fallback))
+    }
+
+    pub(super) fn disjunction(&mut self) -> Expression {
         self.chain(&["or"], Parser::conjunction)
     }
 
@@ -23,7 +35,31 @@ impl Parser {
     }
 
     fn comparison(&mut self) -> Expression {
-        self.chain(&["==", "!=", "<", "<=", ">", ">="], Parser::sum)
+        let left = self.chain(&["==", "!=", "<", "<=", ">", ">=", "in"], Parser::bit_or);
+        if self.sees(1, "in") && self.eat("not") && self.eat("in") {
+            return Expression::Not(Box::new(Expression::Binary(
+                "in",
+                Box::new(left),
+                Box::new(self.bit_or()),
+            )));
+        }
+        left
+    }
+
+    fn bit_or(&mut self) -> Expression {
+        self.chain(&["|"], Parser::bit_xor)
+    }
+
+    fn bit_xor(&mut self) -> Expression {
+        self.chain(&["^"], Parser::bit_and)
+    }
+
+    fn bit_and(&mut self) -> Expression {
+        self.chain(&["&"], Parser::shift)
+    }
+
+    fn shift(&mut self) -> Expression {
+        self.chain(&["<<", ">>"], Parser::sum)
     }
 
     fn sum(&mut self) -> Expression {
@@ -37,7 +73,9 @@ impl Parser {
     /// Operands between operators that associate to the left.
     fn chain(&mut self, operators: &[&'static str], operand: fn(&mut Parser) -> Expression) -> Expression {
         let mut chain = operand(self);
-        while let Some(operator) = self.eat_any(operators) {
+        while !self.is_sign(0)
+            && let Some(operator) = self.eat_any(operators)
+        {
             let (left, right) = (Box::new(chain), Box::new(operand(self)));
             chain = match operator {
                 "and" => Expression::And(left, right),
@@ -48,9 +86,11 @@ impl Parser {
         chain
     }
 
-    fn prefixed(&mut self) -> Expression {
+    pub(super) fn prefixed(&mut self) -> Expression {
         if self.eat("try") {
             Expression::Try(Box::new(self.postfixed()))
+        } else if self.eat("~") {
+            Expression::Binary("^", Box::new(self.prefixed()), Box::new(Expression::Int(-1)))
         } else if !self.eat("-") {
             self.postfixed()
         } else if *self.peek(0) == Token::Int(-i128::from(i64::MIN)) {
@@ -62,84 +102,44 @@ impl Parser {
     }
 
     fn postfixed(&mut self) -> Expression {
-        let mut expression = self.atom();
-        loop {
-            if self.eat(".") {
-                expression = Expression::Field(Box::new(expression), self.name());
-            } else if self.eat("[") {
-                expression = Expression::Index(Box::new(expression), Box::new(self.expression()));
-                self.expect("]");
-            } else if self.eat("(") {
-                expression = self.call(expression);
-            } else {
-                return expression;
-            }
-        }
+        let atom = self.atom();
+        self.postfixes(atom)
     }
 
-    /// After the `(` of a call or of a record.
-    fn call(&mut self, callee: Expression) -> Expression {
-        let name = match &callee {
-            Expression::Name(name) => name.clone(),
-            Expression::Field(module, name) if let Expression::Name(module) = &**module => {
-                format!("{module}.{name}")
-            }
-            _ => panic!("a call of {callee:?}"),
-        };
-        if self.sees(1, ":") && matches!(self.peek(0), Token::Word(_)) {
-            Expression::Record(name, self.until(")", |parser| parser.entry(Parser::name)))
+    fn postfixes(&mut self, subject: Expression) -> Expression {
+        let longer = if self.eat(".") {
+            self.member(subject)
+        } else if self.eat("?.") {
+            let member = self.member(Expression::Name(UNWRAPPED.to_owned()));
+            Expression::IfPresent(Box::new(subject), Box::new(self.postfixes(member)))
+        } else if self.eat_touching("[") {
+            self.index(Box::new(subject))
+        } else if self.eat_touching("(") {
+            let Expression::Name(name) = subject else { panic!("a call of {subject:?}") };
+            Expression::Call(name, self.arguments(Parser::expression))
         } else {
-            Expression::Call(name, self.until(")", Parser::expression))
-        }
+            return subject;
+        };
+        self.postfixes(longer)
     }
 
-    fn atom(&mut self) -> Expression {
-        if let Some((function, words)) = self.starts_lambda().then(|| self.with_words(Parser::lambda)) {
-            return Expression::Lambda(Box::new(function), words);
+    fn member(&mut self, subject: Expression) -> Expression {
+        let name = self.name();
+        if !self.eat_touching("(") {
+            return Expression::Field(Box::new(subject), name);
         }
-        match self.next() {
-            Token::Int(number) => Expression::Int(number.try_into().expect("a literal fits an Int")),
-            Token::Float(number) => Expression::Float(number),
-            Token::Text(text) => Expression::Text(text),
-            Token::Word(word) => word.parse().map_or(Expression::Name(word), Expression::Bool),
-            Token::Symbol("[") => Expression::List(self.until("]", Parser::expression)),
-            Token::Symbol("{") => Expression::Map(self.until("}", |parser| parser.entry(Parser::expression))),
-            Token::Symbol("(") => {
-                let inner = self.expression();
-                self.expect(")");
-                inner
-            }
-            _ => {
-                self.position -= 1;
-                self.unexpected("an expression")
-            }
-        }
+        let receiver = Argument { name: None, value: subject };
+        Expression::Method(name, [receiver].into_iter().chain(self.arguments(Parser::expression)).collect())
     }
 
-    /// `key: value`.
-    fn entry<K>(&mut self, key: fn(&mut Parser) -> K) -> (K, Expression) {
-        let key = key(self);
-        self.expect(":");
-        (key, self.expression())
-    }
-
-    /// Whether `fn`, `x =>` or `(x, y) =>` comes next.
-    fn starts_lambda(&self) -> bool {
-        if !self.sees(0, "(") {
-            return self.sees(0, "fn") || self.sees(1, "=>");
-        }
-        let is_in_params = |ahead| matches!(self.peek(ahead), Token::Word(_) | Token::Symbol(","));
-        let close = (1..).find(|&ahead| !is_in_params(ahead)).unwrap();
-        self.sees(close, ")") && self.sees(close + 1, "=>")
-    }
-
-    fn lambda(&mut self) -> Function {
-        if self.eat("fn") {
-            return self.function();
-        }
-        let params = if self.eat("(") { self.until(")", Parser::name) } else { vec![self.name()] };
-        self.expect("=>");
-        let body = vec![Statement::Return(Some(self.expression()))];
-        Function { params, has_result: true, body, ..Function::default() }
+    fn index(&mut self, subject: Box<Expression>) -> Expression {
+        let start = (!self.sees(0, ":")).then(|| Box::new(self.expression()));
+        let indexed = if self.eat(":") {
+            Expression::Slice(subject, [start, (!self.sees(0, "]")).then(|| Box::new(self.expression()))])
+        } else {
+            Expression::Index(subject, start.unwrap())
+        };
+        self.expect("]");
+        indexed
     }
 }

@@ -1,24 +1,42 @@
 //! A recursive-descent parser. This file reads tokens, and each submodule has one part of the grammar.
 
+mod atom;
 mod declaration;
 mod expression;
+mod pattern;
 mod statement;
+mod types;
 
-use super::lexer::Token;
-use super::syntax::{Program, Words};
+use super::lexer::{Token, Tokens};
+use super::syntax::{Argument, Program, Type, Words};
 
-pub fn parse(tokens: Vec<Token>) -> Program {
-    Parser { tokens, position: 0 }.program()
+pub fn parse(source: Tokens) -> Program {
+    let mut parser = Parser { source, position: 0, result: None, variables: Words::new() };
+    let program = parser.program();
+    Program { variables: parser.variables, ..program }
 }
 
 struct Parser {
-    tokens: Vec<Token>,
+    source: Tokens,
     position: usize,
+    /// The result of the function that is being read.
+    result: Option<Type>,
+    variables: Words,
 }
 
 impl Parser {
     fn peek(&self, ahead: usize) -> &Token {
-        self.tokens.get(self.position + ahead).unwrap_or(&Token::End)
+        self.source.tokens.get(self.position + ahead).unwrap_or(&Token::End)
+    }
+
+    /// Whether the token that far ahead has no space before it.
+    fn touches(&self, ahead: usize) -> bool {
+        self.source.touches.get(self.position + ahead) == Some(&true)
+    }
+
+    /// Whether the token that far ahead is a `-` that never subtracts.
+    fn is_sign(&self, ahead: usize) -> bool {
+        self.sees(ahead, "-") && !self.touches(ahead) && self.touches(ahead + 1)
     }
 
     fn next(&mut self) -> Token {
@@ -42,6 +60,10 @@ impl Parser {
         is_there
     }
 
+    fn eat_touching(&mut self, spelling: &str) -> bool {
+        self.touches(0) && self.eat(spelling)
+    }
+
     fn eat_any(&mut self, spellings: &[&'static str]) -> Option<&'static str> {
         spellings.iter().copied().find(|spelling| self.eat(spelling))
     }
@@ -53,7 +75,7 @@ impl Parser {
     }
 
     fn unexpected(&self, wanted: &str) -> ! {
-        let found = self.tokens.iter().skip(self.position).take(5).collect::<Vec<_>>();
+        let found = self.source.tokens.iter().skip(self.position).take(5).collect::<Vec<_>>();
         panic!("expected {wanted} at {found:?}")
     }
 
@@ -73,11 +95,34 @@ impl Parser {
         items
     }
 
+    /// After a `(`: one item, or a tuple if there is a comma.
+    fn parenthesised<T>(&mut self, item: fn(&mut Parser) -> T, tuple: fn(Vec<T>) -> T) -> T {
+        let first = item(self);
+        if self.eat(")") {
+            return first;
+        }
+        self.expect(",");
+        tuple([first].into_iter().chain(self.until(")", item)).collect())
+    }
+
+    /// After the `(` of a call, or of a pattern that looks like one.
+    fn arguments<T>(&mut self, item: fn(&mut Parser) -> T) -> Vec<Argument<T>> {
+        self.until(")", |parser| {
+            let name = parser.sees(1, ":").then(|| parser.name());
+            parser.eat(":");
+            // The parameter says so too, and that is what counts.
+            if matches!(parser.peek(1), Token::Word(_)) {
+                parser.eat("inout");
+            }
+            Argument { name, value: item(parser) }
+        })
+    }
+
     /// What `parse` reads, and the words in it.
     fn with_words<T>(&mut self, parse: impl Fn(&mut Parser) -> T) -> (T, Words) {
         let start = self.position;
         let parsed = parse(self);
-        let words = self.tokens[start..self.position].iter().filter_map(|token| match token {
+        let words = self.source.tokens[start..self.position].iter().filter_map(|token| match token {
             Token::Word(word) => Some(word.clone()),
             _ => None,
         });

@@ -1,6 +1,6 @@
 //! Parses blocks and statements.
 
-use super::super::syntax::{Block, Expression, LoopBody, Statement};
+use super::super::syntax::{Block, Condition, Expression, LoopBody, Pattern, Statement, Type};
 use super::Parser;
 
 impl Parser {
@@ -9,21 +9,19 @@ impl Parser {
         self.until("}", Parser::statement)
     }
 
-    fn statement(&mut self) -> Statement {
+    pub(super) fn statement(&mut self) -> Statement {
         if self.eat("let") {
-            let name = self.typed_name();
+            let (pattern, ty) = (self.binding(), self.annotation());
             self.expect("=");
-            Statement::Assign(name, self.expression())
-        } else if self.eat("if") {
-            self.if_statement()
+            Statement::Let(pattern, self.expected(ty))
         } else if self.eat("while") {
-            Statement::While(self.expression(), self.loop_body())
+            Statement::While(self.condition(), self.loop_body())
         } else if self.eat("for") {
             self.for_statement()
         } else if self.eat("check") {
             self.check_statement()
         } else if self.eat("return") {
-            Statement::Return((!self.sees(0, "}")).then(|| self.expression()))
+            Statement::Return(self.result.clone().map(|ty| self.expected(ty)))
         } else if self.eat("fail") {
             Statement::Fail(self.expression())
         } else if self.eat("break") {
@@ -37,38 +35,39 @@ impl Parser {
 
     fn assignment_or_expression(&mut self) -> Statement {
         let target = self.expression();
-        let Some(symbol) = self.eat_any(&["=", "+=", "-=", "*="]) else {
-            return Statement::Expression(target);
-        };
-        let Expression::Name(name) = target.clone() else { panic!("an assignment to {target:?}") };
-        let value = match symbol.trim_end_matches('=') {
-            "" => self.expression(),
-            operator => Expression::Binary(operator, Box::new(target), Box::new(self.expression())),
-        };
-        Statement::Assign(name, value)
+        match self.eat_any(&["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="]) {
+            None => Statement::Expression(target),
+            Some("=") => Statement::Assign(target, self.expression()),
+            Some(symbol) => Statement::Compound(symbol.trim_end_matches('='), target, self.expression()),
+        }
     }
 
-    fn if_statement(&mut self) -> Statement {
-        let (condition, then) = (self.expression(), self.block());
-        let otherwise = if !self.eat("else") {
-            Vec::new()
-        } else if self.eat("if") {
-            vec![self.if_statement()]
-        } else {
-            self.block()
-        };
-        Statement::If(condition, then, otherwise)
+    fn expected(&mut self, ty: Type) -> Expression {
+        Expression::Expected(Box::new(self.expression()), ty)
+    }
+
+    pub(super) fn condition(&mut self) -> Condition {
+        if !self.eat("let") {
+            return Condition::Holds(self.expression());
+        }
+        let pattern = self.pattern();
+        self.expect("=");
+        Condition::Let(pattern, self.expression())
     }
 
     fn for_statement(&mut self) -> Statement {
-        let name = self.name();
-        self.expect("in");
+        let mut item = self.binding();
+        if self.eat(",") {
+            item = Pattern::Tuple([item].into_iter().chain(self.until("in", Parser::binding)).collect());
+        } else {
+            self.expect("in");
+        }
         let first = self.expression();
         if self.eat("to") {
             let (start, end) = (first, self.expression());
-            Statement::ForRange { counter: name, start, end, body: self.loop_body() }
+            Statement::ForRange { counter: item, start, end, body: self.loop_body() }
         } else {
-            Statement::ForEach { item: name, items: first, body: self.loop_body() }
+            Statement::ForEach { item, items: first, body: self.loop_body() }
         }
     }
 
@@ -84,7 +83,7 @@ impl Parser {
         let call = self.expression();
         self.expect("{");
         self.expect("ok");
-        let value = (!self.sees(0, "{")).then(|| self.name());
+        let value = if self.sees(0, "{") { Pattern::Anything } else { self.binding() };
         let on_ok = self.block();
         self.expect("fail");
         let (reason, on_fail) = (self.name(), self.block());
