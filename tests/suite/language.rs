@@ -87,8 +87,6 @@ fn evaluator_agrees(
     #[exclude("^(linear_|deep_values)")]
     // These need what it lacks: imports, most JSON builtins, the standard modules, and secrets.
     #[exclude(r"^(imports|json|library|secrets)\.vel")]
-    // It has no list patterns.
-    #[exclude("^patterns")]
     // These print why a builtin failed, which the manual does not word.
     #[exclude("^(json_values|unknown_variant)")]
     path: PathBuf,

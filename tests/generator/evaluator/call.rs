@@ -3,6 +3,7 @@
 use super::builtins;
 use super::interpreter::{Evaluated, Frame, Interpreter};
 use super::operators::field;
+use super::place::is_update;
 use super::syntax::{Argument, Expression, Function, Slot, Type};
 use super::types::conform;
 use super::value::{Value, Variables};
@@ -21,11 +22,21 @@ impl Interpreter<'_> {
                 given[slot_of(&shape.fields, position, arg)] = Some(self.evaluate(&arg.value, frame)?);
             }
             Ok(shape.build(self.completed(&shape.fields, given)?))
+        } else if name == "print" {
+            self.print(args, frame)
         } else {
             // The names of a builtin's parameters are not known here, so named arguments must be in order.
             let values = self.evaluate_all(args.iter().map(|arg| &arg.value), frame)?;
             builtins::call(self, name, &values)
         }
+    }
+
+    fn print(&mut self, args: &[Argument], frame: &mut Frame) -> Evaluated {
+        let values = self.evaluate_all(args.iter().map(|arg| &arg.value), frame)?;
+        let mut texts: Vec<_> = values.iter().map(Value::to_string).collect();
+        let end = texts.pop_if(|_| args.iter().any(|arg| arg.name.is_some())).unwrap_or("\n".to_owned());
+        self.stdout += &(texts.join(" ") + &end);
+        Ok(Value::Nothing)
     }
 
     pub fn call_method(&mut self, name: &str, args: &[Argument], frame: &mut Frame) -> Evaluated {
@@ -38,6 +49,8 @@ impl Interpreter<'_> {
                 self.call_named(&format!("{module}.{name}"), &args[1..], frame)
             }
             _ if name == "pop" => self.pop(receiver, frame),
+            // As a value it compiles only if nothing reads the receiver later, so the update is harmless.
+            _ if is_update(name, receiver, frame) => self.update_by_method(name, args, frame),
             _ if self.program.functions.contains_key(name) => self.call_named(name, args, frame),
             _ => {
                 let values = self.evaluate_all(args.iter().map(|arg| &arg.value), frame)?;

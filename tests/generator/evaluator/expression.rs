@@ -50,6 +50,10 @@ impl Interpreter<'_> {
                 self.evaluate(&args[0].value, frame).and_then(|source| self.read_json(&source, ty))
             }
             Expression::Call(name, args) => self.call_named(name, args, frame),
+            Expression::Apply(callee, args) => {
+                let (callee, args) = (self.evaluate(callee, frame)?, self.evaluate_all(args, frame)?);
+                self.call_value(&callee, args)
+            }
             Expression::Method(name, args) => self.call_method(name, args, frame),
             Expression::Negate(operand) => negate(&self.evaluate(operand, frame)?),
             Expression::Not(operand) => Ok(Value::Bool(!self.evaluate(operand, frame)?.bool())),
@@ -94,7 +98,7 @@ impl Interpreter<'_> {
         match condition {
             Condition::Holds(test) => Ok(self.evaluate(test, frame)?.bool()),
             Condition::Let(pattern, attempt) => match self.attempt(attempt, &Type::Unknown, frame)? {
-                Some(value) => self.bind(pattern, &value, frame),
+                Some(value) => self.bind_if_fits(pattern, &value, frame),
                 None => Ok(false),
             },
         }

@@ -13,8 +13,7 @@ pub enum Token {
 }
 
 /// Each comes before any that it starts with.
-const SYMBOLS: &str =
-    "-> => == != <<= >>= <= >= << >> += -= *= /= %= &= |= ^= ?. + - * / % & | ^ ~ < > = ( ) [ ] { } , : . ?";
+const SYMBOLS: &str = "-> => == != <<= >>= <= >= << >> += -= *= /= %= &= |= ^= ?. .. + - * / % & | ^ ~ < > = ( ) [ ] { } , : . ?";
 
 #[derive(Default)]
 pub struct Tokens {

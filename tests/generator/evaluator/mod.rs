@@ -14,6 +14,7 @@ mod expression;
 mod interpreter;
 mod json;
 mod lexer;
+mod loops;
 mod operators;
 mod parser;
 mod pattern;

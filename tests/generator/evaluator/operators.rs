@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::interpreter::{Evaluated, Stop};
 use super::value::Value::{self, *};
-use super::value::order;
+use super::value::{distinct, order};
 
 pub const ZERO_DIVISOR: Stop = Stop::Error("E403");
 pub const OVERFLOW: Stop = Stop::Error("E407");
@@ -28,6 +28,12 @@ pub fn binary(operator: &str, left: &Value, right: &Value) -> Evaluated {
         (">=", _, _) => Bool(order(left, right).is_some_and(Ordering::is_ge)),
         ("+", Text(_), _) | ("+", _, Text(_)) => Text(format!("{left}{right}")),
         ("+", Bytes(a), Bytes(b)) => Bytes([&a[..], b].concat()),
+        ("+", List(a), List(b)) => List([&a[..], b].concat()),
+        ("*", List(items), Int(times)) => List((0..*times).flat_map(|_| items.clone()).collect()),
+        ("*", Text(text), Int(times)) => Text((0..*times).map(|_| text.as_str()).collect()),
+        ("|", Set(a), Set(b)) => Set(distinct(a.iter().chain(b))),
+        ("&", Set(a), Set(b)) => Set(distinct(a.iter().filter(|item| b.contains(item)))),
+        ("-", Set(a), Set(b)) => Set(distinct(a.iter().filter(|item| !b.contains(item)))),
         (_, Int(a), Int(b)) => Int(int_arithmetic(operator, *a, *b)?),
         (_, Float(a), Float(b)) => Float(float_arithmetic(operator, *a, *b)?),
         ("+" | "-", Money(a, currency), Money(b, _))

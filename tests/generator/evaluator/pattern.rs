@@ -2,6 +2,7 @@
 
 use super::call::slot_of;
 use super::interpreter::{Evaluated, Frame, Interpreter};
+use super::operators::OUT_OF_RANGE;
 use super::syntax::{Arm, Pattern};
 use super::value::{Value, Variables};
 
@@ -21,8 +22,12 @@ impl Interpreter<'_> {
         panic!("no arm for {subject:?}")
     }
 
-    /// Sets the pattern's names, if the value fits it.
-    pub fn bind(&mut self, pattern: &Pattern, value: &Value, frame: &mut Frame) -> Evaluated<bool> {
+    /// Sets the pattern's names. Only a list's length can keep the value from fitting.
+    pub fn bind(&mut self, pattern: &Pattern, value: &Value, frame: &mut Frame) -> Evaluated<()> {
+        self.bind_if_fits(pattern, value, frame)?.then_some(()).ok_or(OUT_OF_RANGE)
+    }
+
+    pub fn bind_if_fits(&mut self, pattern: &Pattern, value: &Value, frame: &mut Frame) -> Evaluated<bool> {
         let Some(bound) = self.matched(pattern, value, &[])? else { return Ok(false) };
         for (name, value) in bound {
             frame.set(&name, value);
@@ -59,7 +64,15 @@ impl Interpreter<'_> {
             (Pattern::Capitalised(name, _), _) if let Some(constant) = self.program.constants.get(name) => {
                 self.evaluate(constant, &mut Frame::empty())? == *value
             }
-            (Pattern::Tuple(_), Value::Tuple(_)) => return self.matched_parts(pattern, value, &column),
+            (
+                Pattern::Tuple(parts) | Pattern::List(parts, None),
+                Value::Tuple(items) | Value::List(items),
+            ) if parts.len() == items.len() => return self.matched_parts(pattern, value, &column),
+            (Pattern::List(parts, Some(rest)), Value::List(items)) if parts.len() <= items.len() => {
+                let first = self.matched_parts(pattern, value, &column)?;
+                let rest = self.matched(rest, &Value::List(items[parts.len()..].to_vec()), &[])?;
+                return Ok(first.zip(rest).map(|(first, rest)| first.into_iter().chain(rest).collect()));
+            }
             (Pattern::Capitalised(wanted, _), Value::Record { name, .. }) if wanted == name => {
                 return self.matched_parts(pattern, value, &column);
             }
@@ -88,7 +101,7 @@ impl Interpreter<'_> {
     /// What a pattern says about one part of this value, if anything.
     fn part_pattern<'p>(&self, pattern: &'p Pattern, value: &Value, position: usize) -> Option<&'p Pattern> {
         match (pattern, value) {
-            (Pattern::Tuple(parts), _) => parts.get(position),
+            (Pattern::Tuple(parts) | Pattern::List(parts, _), _) => parts.get(position),
             (Pattern::Capitalised(wanted, args), Value::Record { name, .. }) if wanted == name => {
                 let slots = &self.program.shape(name)?.fields;
                 let (_, arg) =

@@ -1,6 +1,6 @@
 //! Updates a variable, or a part of one.
 //!
-//! The indexes of a place run first and then the new value. Only after that is the place looked up.
+//! The indexes of a place run first and then the new value. Only after that must the place exist.
 
 use super::interpreter::{Evaluated, Frame, Interpreter};
 use super::operators::{BUILTIN_FAILED, OUT_OF_RANGE, binary, field};
@@ -11,8 +11,8 @@ use super::value::Value::{self, *};
 use super::value::{insert, lookup};
 use super::{builtins, json};
 
-const UPDATING_METHODS: [&str; 8] =
-    ["push", "extend", "insert", "add", "remove", "sort", "sort_by", "reverse"];
+const UPDATING_METHODS: [&str; 9] =
+    ["push", "extend", "insert", "add", "remove", "remove_at", "sort", "sort_by", "reverse"];
 
 pub struct Place {
     variable: String,
@@ -57,16 +57,13 @@ impl Interpreter<'_> {
         frame: &mut Frame,
     ) -> Evaluated<()> {
         let place = self.place(target, frame)?;
-        if place.steps.is_empty() {
-            let value = binary(operator, &self.evaluate(target, frame)?, &self.evaluate(operand, frame)?)?;
-            return place.write(frame, value);
-        }
+        let before = place.value(frame).ok();
         let operand = self.evaluate(operand, frame)?;
         let start = zero_like(&operand).filter(|_| matches!(operator, "+" | "-"));
-        place.update(frame, start, |old| binary(operator, old, &operand)).map(drop)
+        place.update(frame, start, |old| binary(operator, before.as_ref().unwrap_or(old), &operand)).map(drop)
     }
 
-    /// Runs a statement such as `xs.push(x)`, and gives the receiver's new value.
+    /// Runs an update such as `xs.push(x)`, and gives the receiver's new value.
     pub fn update_by_method(&mut self, name: &str, args: &[Argument], frame: &mut Frame) -> Evaluated {
         let place = self.place(&args[0].value, frame)?;
         let rest = self.evaluate_all(args[1..].iter().map(|arg| &arg.value), frame)?;
@@ -85,7 +82,7 @@ impl Interpreter<'_> {
 
     pub fn pop(&mut self, receiver: &Expression, frame: &mut Frame) -> Evaluated {
         let place = self.place(receiver, frame)?;
-        let mut rest = place.read(frame)?;
+        let mut rest = place.value(frame)?;
         let taken = match &mut rest {
             List(items) => items.pop(),
             Heap(items) => (!items.is_empty()).then(|| items.remove(0)),
@@ -96,7 +93,7 @@ impl Interpreter<'_> {
     }
 }
 
-/// Whether `receiver.name(…)` as a statement changes a variable.
+/// Whether `receiver.name(…)` changes a variable.
 pub fn is_update(name: &str, receiver: &Expression, frame: &Frame) -> bool {
     UPDATING_METHODS.contains(&name) && is_place(receiver, frame)
 }
@@ -114,6 +111,7 @@ fn zero_like(value: &Value) -> Option<Value> {
         Int(_) => Some(Int(0)),
         Float(_) => Some(Float(0.0)),
         Text(_) => Some(Text(String::new())),
+        List(_) => Some(List(Vec::new())),
         Bytes(_) => Some(Bytes(Vec::new())),
         Money(_, currency) => Some(Money(0, currency.clone())),
         _ => None,
@@ -136,7 +134,9 @@ impl Place {
     }
 
     pub fn write(&self, frame: &mut Frame, value: Value) -> Evaluated<()> {
-        self.update(frame, Some(Nothing), |old| Ok(conform(value, &type_of(old)))).map(drop)
+        // A `Json` that `none` replaces is taken for a `Json?`. Inside another it still becomes null.
+        let new = |old: &Value| if matches!(value, Absent) { value } else { conform(value, &type_of(old)) };
+        self.update(frame, Some(Nothing), |old| Ok(new(old))).map(drop)
     }
 
     /// Gives the new value. `start` stands in for the old one if the last step is a missing key.

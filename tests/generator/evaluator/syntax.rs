@@ -128,6 +128,8 @@ pub enum Expression {
     IfPresent(Box<Expression>, Box<Expression>),
     /// Of a function, a record or a variant.
     Call(String, Vec<Argument>),
+    /// A call of a function value that has no name.
+    Apply(Box<Expression>, Vec<Expression>),
     /// `x.f(a)`, with `x` as the first argument.
     Method(String, Vec<Argument>),
     Negate(Box<Expression>),
@@ -168,6 +170,8 @@ pub enum Pattern {
     Absent,
     Literal(Expression),
     Tuple(Vec<Pattern>),
+    /// With the pattern after a `..`, if there is one.
+    List(Vec<Pattern>, Option<Box<Pattern>>),
     /// A record, a variant or a constant.
     Capitalised(String, Vec<Argument<Pattern>>),
     Either(Box<Pattern>, Box<Pattern>),

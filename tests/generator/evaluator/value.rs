@@ -91,7 +91,7 @@ impl Value {
 
     pub fn parts(&self) -> Vec<&Value> {
         match self {
-            Tuple(parts) => parts.iter().collect(),
+            Tuple(parts) | List(parts) => parts.iter().collect(),
             Record { fields, .. } => fields.iter().map(|field| &field.value).collect(),
             _ => panic!("the parts of {self:?}"),
         }

@@ -30,6 +30,10 @@ pub fn call(interpreter: &mut Interpreter, name: &str, args: &[Value]) -> Evalua
             });
             best.ok_or(BROKEN_REQUIRES)?.1.clone()
         }
+        ("sum_of", [List(items), number]) => {
+            let numbers = List(map(interpreter, items, number)?);
+            super::call(interpreter, name, &[numbers])?
+        }
         ("group_by", [List(items), key]) => grouped(items, &map(interpreter, items, key)?, List),
         ("count_by", [List(items), key]) => {
             grouped(items, &map(interpreter, items, key)?, |group| Value::count(group.len()))

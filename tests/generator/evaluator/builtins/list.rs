@@ -39,6 +39,10 @@ pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {
             Ok(position) if position <= items.len() => with_item(items, position, item),
             _ => return Err(OUT_OF_RANGE),
         },
+        ("remove_at", [List(items), Int(position)]) => {
+            item_at(items, *position).ok_or(OUT_OF_RANGE)?;
+            List([&items[..*position as usize], &items[*position as usize + 1..]].concat())
+        }
         ("enumerate", [List(items), start @ ..]) => {
             let positions = start.first().map_or(0, Value::int)..;
             List(items.iter().zip(positions).map(|(item, at)| Value::pair(&Int(at), item)).collect())
@@ -53,6 +57,10 @@ pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {
         }
         ("contains_item", [List(items), sought]) => Bool(items.contains(sought)),
         ("range_list", [Int(start), Int(end)]) => List((*start..*end).map(Int).collect()),
+        ("range_list", [Int(start), Int(end), Int(step)]) if *step != 0 => {
+            let numbers = (0..).map(|turn| start + turn * step);
+            List(numbers.take_while(|number| end.cmp(number) == step.cmp(&0)).map(Int).collect())
+        }
         // Only the type says whether the sum of no numbers is `0` or `0.0`.
         ("sum_of", [List(numbers)]) if let [first, rest @ ..] = &numbers[..] => {
             rest.iter().try_fold(first.clone(), |sum, number| binary("+", &sum, number))?

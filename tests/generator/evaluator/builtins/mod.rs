@@ -39,10 +39,6 @@ pub fn call(interpreter: &mut Interpreter, name: &str, args: &[Value]) -> Evalua
         return Ok(result);
     }
     match (name, args) {
-        ("print", [value]) => {
-            interpreter.stdout += &format!("{value}\n");
-            Ok(Nothing)
-        }
         ("exit_with", [Int(status @ 0..=255)]) => Err(Stop::Exit(*status)),
         ("exit_with", [Int(_)]) => Err(Stop::Error("E408")),
         _ => panic!("no builtin `{name}` for {args:?}"),

@@ -27,6 +27,10 @@ pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {
         ("abs", [Float(number)]) => Float(number.abs()),
         ("min", [a, b]) => if order(b, a) == Some(Ordering::Less) { b } else { a }.clone(),
         ("max", [a, b]) => if order(b, a) == Some(Ordering::Greater) { b } else { a }.clone(),
+        ("min" | "max", [a, b, c]) => {
+            return call(name, &[call(name, &[a.clone(), b.clone()])?.unwrap(), c.clone()]);
+        }
+        ("ratio", [Int(a), Int(b)]) => binary("/", &Float(*a as f64), &Float(*b as f64))?,
         ("sqrt", [Float(number)]) => Float(number.sqrt()),
         ("pow", [Int(base), Int(exponent)]) if let Ok(exponent) = u32::try_from(*exponent) => {
             Int(base.checked_pow(exponent).ok_or(OVERFLOW)?)

@@ -18,6 +18,7 @@ pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {
         ("regex_all_groups", [Text(text), Text(pattern)]) => {
             List(compile(pattern)?.captures_iter(text).map(|found| groups(&found)).collect())
         }
+        ("regex_split", [Text(text), Text(pattern)]) => Value::texts(compile(pattern)?.split(text)),
         ("regex_replace", [Text(text), Text(pattern), Text(replacement)]) => {
             Text(replace(text, &compile(pattern)?, replacement)?)
         }

@@ -1,6 +1,7 @@
 //! Builtins on sets and heaps.
 
 use super::super::interpreter::Evaluated;
+use super::super::operators::binary;
 use super::super::value::Value::{self, *};
 use super::super::value::distinct;
 use super::list::sorted;
@@ -13,11 +14,10 @@ pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {
         ("sort", [Set(items)]) => List(sorted(items)),
         ("add", [Set(items), item]) => Set(distinct(items.iter().chain([item]))),
         ("remove", [Set(items), item]) => Set(distinct(items.iter().filter(|other| *other != item))),
-        ("extend", [Set(items), List(more)]) | ("union", [Set(items), Set(more)]) => {
-            Set(distinct(items.iter().chain(more)))
-        }
-        ("intersection", [Set(a), Set(b)]) => Set(distinct(a.iter().filter(|item| b.contains(item)))),
-        ("difference", [Set(a), Set(b)]) => Set(distinct(a.iter().filter(|item| !b.contains(item)))),
+        ("extend", [Set(items), List(more)]) => Set(distinct(items.iter().chain(more))),
+        ("union", [a, b]) => binary("|", a, b)?,
+        ("intersection", [a, b]) => binary("&", a, b)?,
+        ("difference", [a, b]) => binary("-", a, b)?,
         ("heap", []) => Heap(Vec::new()),
         ("heap", [List(items)]) => Heap(sorted(items)),
         ("push", [Heap(items), item]) => Heap(sorted(&[items, std::slice::from_ref(item)].concat())),

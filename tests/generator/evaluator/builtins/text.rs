@@ -51,9 +51,14 @@ pub fn call(name: &str, args: &[Value]) -> Evaluated<Option<Value>> {
         ("split", [Text(text), Text(separator)]) => Value::texts(text.split(separator)),
         ("lines", [Text(text)]) => Value::texts(text.lines()),
         ("words", [Text(text)]) => Value::texts(text.split_whitespace()),
-        ("trim", [Text(text)]) => Text(text.trim().to_owned()),
-        ("join", [List(texts), Text(separator)]) => {
-            Text(texts.iter().map(Value::text).collect::<Vec<_>>().join(separator))
+        ("trim" | "trim_start" | "trim_end", [Text(text), characters @ ..]) => {
+            let goes =
+                |c: char| characters.first().map_or(c.is_whitespace(), |listed| listed.text().contains(c));
+            let text = if name == "trim_end" { text } else { text.trim_start_matches(goes) };
+            Text(if name == "trim_start" { text } else { text.trim_end_matches(goes) }.to_owned())
+        }
+        ("join", [List(items), Text(separator)] | [Text(separator), List(items)]) => {
+            Text(items.iter().map(Value::to_string).collect::<Vec<_>>().join(separator))
         }
         _ => return Ok(None),
     }))

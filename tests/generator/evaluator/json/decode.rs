@@ -35,14 +35,14 @@ impl Interpreter<'_> {
                 Some(declaration) => self.decode_declared(json, declaration, arguments),
                 None => self.decode_built_in(json, name, arguments),
             },
-            (Type::Unknown, _) => panic!("`from_json` where no type is written"),
+            (Type::Unknown, _) => Ok(json.clone()),
         }
     }
 
     fn decode_built_in(&mut self, json: &Value, name: &str, arguments: &[Type]) -> Evaluated {
         Ok(match (name, arguments, json.json()) {
             ("Json", ..) => json.clone(),
-            ("Int", _, Digits(digits)) => Int(digits.parse().or(Err(BUILTIN_FAILED))?),
+            ("Int", _, Digits(digits)) => Int(whole(digits).ok_or(BUILTIN_FAILED)?),
             ("Float", _, Digits(digits)) => Float(digits.parse().unwrap()),
             ("Bool", _, value @ Bool(_)) | ("Text", _, value @ Text(_)) => value.clone(),
             ("Text", _, Absent) => Text(String::new()),
@@ -105,6 +105,12 @@ impl Interpreter<'_> {
         }
         Ok(shape.build(values))
     }
+}
+
+/// `2.0` is whole too, as long as a Float is exact.
+fn whole(digits: &str) -> Option<i64> {
+    let is_exact = |number: &f64| number.fract() == 0.0 && number.abs() < 2f64.powi(53);
+    digits.parse().ok().or(digits.parse().ok().filter(is_exact).map(|number| number as i64))
 }
 
 fn member<'a>(members: &'a [(Value, Value)], key: &str) -> Option<&'a Value> {

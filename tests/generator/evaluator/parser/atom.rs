@@ -16,6 +16,11 @@ impl Parser {
             Token::Float(number) => Expression::Float(number),
             Token::Text(text) => Expression::Text(text),
             Token::Word(word) if word == "if" => self.if_expression(),
+            Token::Word(name)
+                if name.starts_with(char::is_uppercase) && self.sees(2, ":") && self.eat("{") =>
+            {
+                Expression::Call(name, self.arguments("}", Parser::expression))
+            }
             Token::Word(word) => word.parse().map_or(Expression::Name(word), Expression::Bool),
             Token::Symbol("f\"") => self.template(),
             Token::Symbol("[") => Expression::List(self.until("]", Parser::expression)),
@@ -81,8 +86,8 @@ impl Parser {
         let mut open = 0;
         for ahead in 0.. {
             match self.peek(ahead) {
-                Token::Symbol("(") => open += 1,
-                Token::Symbol(")") if open > 0 => open -= 1,
+                Token::Symbol("(" | "[") => open += 1,
+                Token::Symbol(")" | "]") if open > 0 => open -= 1,
                 Token::Symbol(",") | Token::Word(_) => {}
                 _ => break,
             }

@@ -93,9 +93,11 @@ impl Parser {
     }
 
     fn names(&mut self) -> Vec<String> {
-        let mut names = vec![self.name()];
-        while self.eat(",") {
+        let mut names = Vec::new();
+        while names.is_empty() || self.eat(",") {
             names.push(self.name());
+            // A type variable may have a bound, such as `ordered`.
+            self.annotation();
         }
         names
     }

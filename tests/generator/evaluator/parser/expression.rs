@@ -115,8 +115,10 @@ impl Parser {
         } else if self.eat_touching("[") {
             self.index(Box::new(subject))
         } else if self.eat_touching("(") {
-            let Expression::Name(name) = subject else { panic!("a call of {subject:?}") };
-            Expression::Call(name, self.arguments(Parser::expression))
+            match subject {
+                Expression::Name(name) => Expression::Call(name, self.arguments(")", Parser::expression)),
+                callee => Expression::Apply(Box::new(callee), self.until(")", Parser::expression)),
+            }
         } else {
             return subject;
         };
@@ -129,7 +131,10 @@ impl Parser {
             return Expression::Field(Box::new(subject), name);
         }
         let receiver = Argument { name: None, value: subject };
-        Expression::Method(name, [receiver].into_iter().chain(self.arguments(Parser::expression)).collect())
+        Expression::Method(
+            name,
+            [receiver].into_iter().chain(self.arguments(")", Parser::expression)).collect(),
+        )
     }
 
     fn index(&mut self, subject: Box<Expression>) -> Expression {

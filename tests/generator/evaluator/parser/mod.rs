@@ -105,9 +105,9 @@ impl Parser {
         tuple([first].into_iter().chain(self.until(")", item)).collect())
     }
 
-    /// After the `(` of a call, or of a pattern that looks like one.
-    fn arguments<T>(&mut self, item: fn(&mut Parser) -> T) -> Vec<Argument<T>> {
-        self.until(")", |parser| {
+    /// After the opening bracket of a call, or of a pattern that looks like one.
+    fn arguments<T>(&mut self, close: &str, item: fn(&mut Parser) -> T) -> Vec<Argument<T>> {
+        self.until(close, |parser| {
             let name = parser.sees(1, ":").then(|| parser.name());
             parser.eat(":");
             // The parameter says so too, and that is what counts.

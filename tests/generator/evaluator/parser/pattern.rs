@@ -40,6 +40,8 @@ impl Parser {
     pub(super) fn binding(&mut self) -> Pattern {
         if self.eat("(") {
             self.parenthesised(Parser::binding, Pattern::Tuple)
+        } else if self.eat("[") {
+            self.list_pattern()
         } else if self.touches(1) && self.sees(1, "(") {
             self.pattern()
         } else {
@@ -52,6 +54,8 @@ impl Parser {
     fn alternative(&mut self) -> Pattern {
         if self.eat("(") {
             self.parenthesised(Parser::pattern, Pattern::Tuple)
+        } else if self.eat("[") {
+            self.list_pattern()
         } else if self.eat("_") {
             Pattern::Anything
         } else if self.eat("none") {
@@ -63,6 +67,19 @@ impl Parser {
         }
     }
 
+    fn list_pattern(&mut self) -> Pattern {
+        let mut items = Vec::new();
+        while !self.eat("]") {
+            if self.eat("..") {
+                let rest = self.until("]", Parser::pattern).pop().unwrap_or(Pattern::Anything);
+                return Pattern::List(items, Some(Box::new(rest)));
+            }
+            items.push(self.pattern());
+            self.eat(",");
+        }
+        Pattern::List(items, None)
+    }
+
     fn named_pattern(&mut self) -> Pattern {
         let name = self.name();
         if self.eat(".") {
@@ -70,7 +87,7 @@ impl Parser {
         } else if !name.starts_with(char::is_uppercase) {
             Pattern::Name(name)
         } else if self.eat_touching("(") {
-            Pattern::Capitalised(name, self.arguments(Parser::pattern))
+            Pattern::Capitalised(name, self.arguments(")", Parser::pattern))
         } else {
             Pattern::Capitalised(name, Vec::new())
         }

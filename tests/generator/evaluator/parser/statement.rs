@@ -13,7 +13,10 @@ impl Parser {
         if self.eat("let") {
             let (pattern, ty) = (self.binding(), self.annotation());
             self.expect("=");
-            Statement::Let(pattern, self.expected(ty))
+            match ty {
+                Type::Unknown => untyped_let(pattern, self.expression()),
+                ty => Statement::Let(pattern, self.expected(ty)),
+            }
         } else if self.eat("while") {
             Statement::While(self.condition(), self.loop_body())
         } else if self.eat("for") {
@@ -90,4 +93,11 @@ impl Parser {
         self.expect("}");
         Statement::Check { call, value, on_ok, reason, on_fail }
     }
+}
+
+/// A fallback also stands in for a value that does not fit the pattern.
+fn untyped_let(pattern: Pattern, value: Expression) -> Statement {
+    let Expression::Else(attempt, fallback) = value else { return Statement::Let(pattern, value) };
+    let condition = Box::new(Condition::Let(pattern.clone(), *attempt));
+    Statement::Expression(Expression::If(condition, Vec::new(), vec![untyped_let(pattern, *fallback)]))
 }
