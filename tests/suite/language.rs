@@ -95,11 +95,14 @@ fn evaluator_agrees(
     passed(check_evaluator(&source, &passed(build_and_run(&source, Build::Optimised, GRANTS))));
 }
 
-fn seeds() -> Vec<u64> {
+fn seeds(language: Language) -> Vec<u64> {
     let Ok(seeds) = env::var("SEEDS") else {
-        // Two rare cases. 386 prints a Float that is halfway between its two shortest forms. 5748 has a
-        // loop that never repeats, with a reference that only dead code in it uses.
-        return (0..30).chain([386, 5748]).collect();
+        return match language {
+            // These take three times as long.
+            Language::Whole => (0..12).collect(),
+            // 5748 has a loop that never repeats, with a reference that only dead code in it uses.
+            Language::Common => (0..30).chain([5748]).collect(),
+        };
     };
     let (first, last) = seeds.split_once("..").expect("SEEDS is FIRST..LAST");
     (first.parse().unwrap()..last.parse().unwrap()).collect()
@@ -109,7 +112,7 @@ fn seeds() -> Vec<u64> {
 #[case::whole(Language::Whole)]
 #[case::common(Language::Common)]
 fn builds_and_evaluator_agree_on_generated_programs(#[case] language: Language) {
-    let report = check_seeds(seeds(), language, |source| {
+    let report = check_seeds(seeds(language), language, |source| {
         let run = check_builds_and_evaluator(source)?;
         if run.stdout.is_empty() && run.ending == Ending::Exit(0) {
             return Err("it printed nothing to compare".to_owned());
@@ -119,7 +122,13 @@ fn builds_and_evaluator_agree_on_generated_programs(#[case] language: Language) 
     println!("{language:?}: {report}");
     assert!(report.failures.is_empty(), "{} seeds failed", report.failures.len());
     // An early error hides the rest of a program. A few seeds are too few to judge by.
-    assert!(report.finished > report.ended_early || seeds().len() < 20, "too few ran to their end");
+    assert!(report.finished > report.ended_early || seeds(language).len() < 10, "too few ran to their end");
+}
+
+/// Generated programs rarely print one.
+#[test]
+fn a_float_halfway_between_its_shortest_forms_prints_alike() {
+    passed(check_builds_and_evaluator("fn main() uses io { print(2222222222222223.25) }"));
 }
 
 /// The compiler gets the changed program, as if it had miscompiled the original.

@@ -1,14 +1,22 @@
 //! Generates expressions of a given type.
 
-use super::{Generator, Place, Type};
-
-const EDGE_INTS: &str = "0 1 -1 2 7 255 -256 65536 2147483647 -2147483648 4294967296 3037000500 9223372036854775807 -9223372036854775808";
-const FLOATS: &str = "0.0 1.0 -1.5 0.1 2.5 0.00001 123456789.125 10000000000000000.0 0.30000000000000004";
-const TEXTS: &str = r#"a b a,b,,c é ß😀 ΟΔΟΣ 12 -7 \t3\n \"q\\ 日本語のテキストです a-text-of-more-than-sixteen-bytes,and-then-some-more"#;
+use super::Generator;
+use super::types::Type;
 
 impl Generator {
     pub(super) fn expression(&mut self, ty: &Type, depth: usize) -> String {
         let Some(depth) = depth.checked_sub(1) else { return self.leaf(ty) };
+        // Where two of these meet, as around `else`, they give a `Json`.
+        if *ty == Type::Json.optional() {
+            return self.leaf(ty);
+        }
+        if self.is_whole()
+            && ty.is_data()
+            && self.one_in(2)
+            && let Some(made) = self.whole_expression(ty, depth)
+        {
+            return made;
+        }
         let made = match self.between(0, 11) {
             0 => Some(self.leaf(ty)),
             1 => Some(self.literal(ty, depth)),
@@ -25,23 +33,19 @@ impl Generator {
     }
 
     /// Fills `@` with the type itself, `@I` with an Int, and so on; `@*` is any data.
-    fn filled(&mut self, template: &str, ty: &Type, depth: usize) -> String {
+    pub(super) fn filled(&mut self, template: &str, ty: &Type, depth: usize) -> String {
         let mut pieces = template.split('@');
         let mut text = pieces.next().unwrap().to_owned();
         let any = self.data_type();
         for piece in pieces {
             let (ty, rest) = match (piece.chars().next(), ty) {
-                (Some('I'), _) => (Type::Int, &piece[1..]),
-                (Some('F'), _) => (Type::Float, &piece[1..]),
-                (Some('B'), _) => (Type::Bool, &piece[1..]),
-                (Some('T'), _) => (Type::Text, &piece[1..]),
-                (Some('M'), _) => (Type::Money, &piece[1..]),
+                (Some(letter), _) if let Some(plain) = plain_type(letter) => (plain, &piece[1..]),
                 (Some('*'), _) => (any.clone(), &piece[1..]),
-                (Some('L'), _) => (Type::List(Box::new(any.clone())), &piece[1..]),
-                (Some('E'), Type::List(item)) => ((**item).clone(), &piece[1..]),
+                (Some('L'), _) => (any.list(), &piece[1..]),
+                (Some('E'), Type::List(item) | Type::Heap(item)) => ((**item).clone(), &piece[1..]),
                 _ => (ty.clone(), piece),
             };
-            text += &(self.expression(&ty, depth) + rest);
+            append(&mut text, self.expression(&ty, depth), rest);
         }
         text
     }
@@ -135,7 +139,7 @@ impl Generator {
             }
             Type::List(item) if self.one_in(3) => {
                 let from = self.data_type();
-                let source = self.expression(&Type::List(Box::new(from.clone())), depth);
+                let source = self.expression(&from.list(), depth);
                 return match self.one_in(2) {
                     true => format!("map_to({source}, {})", self.lambda(from, item, depth)),
                     false => format!(
@@ -163,75 +167,17 @@ impl Generator {
                     self.expression(value, depth)
                 );
             }
-            Type::Record(_) | Type::Function(_) => return self.literal(ty, depth),
+            Type::Heap(_) => (&[], &["push(@, @E)"]),
+            _ => return self.literal(ty, depth),
         };
         let template = self.one_of(&[common, if self.is_whole() { whole } else { &[] }].concat()).unwrap();
         self.filled(template, ty, depth)
     }
 
-    fn leaf(&mut self, ty: &Type) -> String {
+    pub(super) fn leaf(&mut self, ty: &Type) -> String {
         let names: Vec<_> =
             self.variables.iter().filter(|found| found.ty == *ty).map(|found| found.name.clone()).collect();
         self.one_of(&names).filter(|_| !self.one_in(6)).unwrap_or_else(|| self.literal(ty, 0))
-    }
-
-    /// From a small set, so that keys repeat.
-    pub(super) fn key(&mut self, ty: &Type) -> String {
-        match ty {
-            _ if self.one_in(3) => self.leaf(ty),
-            Type::Int => self.between(0, 5).to_string(),
-            _ => format!("\"k{}\"", self.between(0, 5)),
-        }
-    }
-
-    pub(super) fn literal(&mut self, ty: &Type, depth: usize) -> String {
-        match ty {
-            Type::Int if self.one_in(40) => self.word(EDGE_INTS).to_owned(),
-            Type::Int => (self.between(0, 12) as i64 - 3).to_string(),
-            Type::Float => self.word(FLOATS).to_owned(),
-            Type::Bool => self.word("true false").to_owned(),
-            Type::Text if self.one_in(8) => "\"\"".to_owned(),
-            Type::Text => format!("\"{}\"", self.word(TEXTS)),
-            Type::Money => format!("money({}, \"EUR\")", self.literal(&Type::Int, 0)),
-            Type::List(item) => format!(
-                "[{}]",
-                (0..self.between(1, 3)).map(|_| self.expression(item, depth)).collect::<Vec<_>>().join(", ")
-            ),
-            Type::Map(key, value) => format!("{{{}: {}}}", self.key(key), self.expression(value, depth)),
-            Type::Record(index) => {
-                let own_list = Type::List(Box::new(ty.clone()));
-                let fields = self.records[*index].clone().into_iter().enumerate();
-                let field = |(at, field): (usize, Type)| {
-                    let value = if field == own_list && depth == 0 {
-                        format!("no_{ty}()")
-                    } else {
-                        self.expression(&field, depth.saturating_sub(1))
-                    };
-                    format!("f{at}: {value}")
-                };
-                format!("{ty}({})", fields.map(field).collect::<Vec<_>>().join(", "))
-            }
-            Type::Function(result) => self.lambda(Type::Int, result, depth),
-        }
-    }
-
-    fn lambda(&mut self, param: Type, result: &Type, depth: usize) -> String {
-        let outer = std::mem::replace(&mut self.place, Place { is_lambda: true, ..Place::default() });
-        let outer_variables = self.variables.clone();
-        // The reference does not capture for a function value inside another, or a name that is only called.
-        if !self.is_whole() {
-            self.variables.retain(|found| !outer.is_lambda && !matches!(found.ty, Type::Function(_)));
-        }
-        let name = self.bind(param.clone(), false);
-        let body = self.updated_capture(result).unwrap_or_else(|| self.expression(result, depth));
-        (self.place, self.variables) = (outer, outer_variables);
-        format!("fn({name}: {param}) -> {result} {{ return {body} }}")
-    }
-
-    fn updated_capture(&mut self, ty: &Type) -> Option<String> {
-        let captured =
-            self.variables.iter().find(|found| found.ty == *ty).cloned().filter(|_| self.one_in(2))?;
-        self.updated(&captured)
     }
 
     /// A field, an item, a value or a result of some variable.
@@ -239,8 +185,8 @@ impl Generator {
         let holder = self.one_of(&self.variables.clone())?;
         let name = holder.name;
         match holder.ty {
-            Type::Record(index) => {
-                Some(format!("{name}.f{}", self.records[index].iter().position(|field| field == ty)?))
+            Type::Record(_) | Type::Tuple(_) | Type::Pair(..) => {
+                Some(format!("{name}.{}", self.fields(&holder.ty).iter().find(|field| field.ty == *ty)?.name))
             }
             Type::List(item) if *item == *ty && self.one_in(8) => Some(format!("get({name}, 0)")),
             Type::List(item) if *item == *ty => Some(self.filled(&format!("pick({name}, @I, @)"), ty, depth)),
@@ -256,38 +202,30 @@ impl Generator {
             _ => None,
         }
     }
+}
 
-    fn call(&mut self, ty: &Type, can_fail: bool, first: Option<&str>, depth: usize) -> Option<String> {
-        let suits = |&index: &usize| {
-            let function = &self.functions[index];
-            function.result == *ty && function.can_fail == can_fail && (self.place.prints || !function.prints)
-        };
-        let index = self.one_of(&(0..self.functions.len()).filter(suits).collect::<Vec<_>>())?;
-        let mut args: Vec<_> =
-            self.functions[index].params.clone().iter().map(|param| self.expression(param, depth)).collect();
-        args[0] = first.map_or(args[0].clone(), str::to_owned);
-        Some(format!("g{index}({})", args.join(", ")))
-    }
+/// The type that a letter stands for in a template, whatever is being generated.
+pub fn plain_type(letter: char) -> Option<Type> {
+    Some(match letter {
+        'I' => Type::Int,
+        'F' => Type::Float,
+        'B' => Type::Bool,
+        'T' => Type::Text,
+        'M' => Type::Money,
+        'O' => Type::Bytes,
+        'J' => Type::Json,
+        _ => return None,
+    })
+}
 
-    /// A call that can fail, on `subject` if there is one.
-    pub(super) fn fallible(&mut self, ty: &Type, subject: Option<&str>, depth: usize) -> Option<String> {
-        if let Some(call) = self.one_in(2).then(|| self.call(ty, true, subject, depth)).flatten() {
-            return Some(call);
-        }
-        let templates: &[&str] = match ty {
-            Type::Int => &[
-                "add_or_fail(#, @)",
-                "mul_or_fail(#, @)",
-                "div_or_fail(#, @)",
-                "mod_or_fail(#, @)",
-                "to_int(@T)",
-                "get({1: #}, @ % 2)",
-            ],
-            Type::Text => &["json_get(json_of([@*, @*]), \"-1\")", "base64_decode(#)", "get({\"a\": #}, @)"],
-            Type::List(_) => &["pop(#)", "set_at(#, @I % 3, @E)", "slice(#, @I % 2, @I % 4)"],
-            _ => return None,
-        };
-        let template = self.one_of(templates)?.replace('#', subject.unwrap_or("@"));
-        Some(self.filled(&template, ty, depth))
-    }
+/// Adds a value, and the piece of a template that follows it.
+pub fn append(text: &mut String, value: String, rest: &str) {
+    *text += &if rest.starts_with(['.', '[']) { receiver(value) } else { value };
+    *text += rest;
+}
+
+/// The expression in a form that a `.` or a `[` can follow.
+pub fn receiver(expression: String) -> String {
+    let is_name = expression.starts_with('v') && expression.chars().all(char::is_alphanumeric);
+    if is_name { expression } else { format!("({expression})") }
 }

@@ -1,12 +1,14 @@
 //! Generates statements and blocks.
 
-use super::{Generator, Type, Variable};
+use super::expression::receiver;
+use super::types::{Slot, Type};
+use super::{Access, Generator, Variable};
 
 impl Generator {
     pub(super) fn statements(&mut self, most: usize) {
         for _ in 0..self.between(1, most) {
             let may_nest = self.place.blocks < 3;
-            match self.between(0, 15) {
+            match self.between(0, if self.is_whole() { 27 } else { 15 }) {
                 0..=2 => {
                     let ty = self.any_type();
                     self.declare(ty);
@@ -19,15 +21,60 @@ impl Generator {
                     let value = self.expression(&ty, 3);
                     self.line(format!("print({value})"));
                 }
+                18..=20 => self.whole_let(),
                 _ => self.assign(),
             }
         }
     }
 
     pub(super) fn declare(&mut self, ty: Type) {
-        let value = self.expression(&ty, 2);
-        let name = self.bind(ty.clone(), true);
+        let value = self.expected(&ty, 2);
+        let value = self.meant_as_copy(value);
+        let name = self.bind(ty.clone(), Access::Update);
         self.line(format!("let {name}: {ty} = {value}"));
+    }
+
+    /// A variable that is set to another, or to a part of one, can be updated only if it says `copy`.
+    fn meant_as_copy(&self, value: String) -> String {
+        let is_part = value.trim_start_matches("try ").trim_start_matches('(').starts_with('v');
+        if self.is_whole() && is_part { format!("copy({value})") } else { value }
+    }
+
+    /// A `let` that writes no type.
+    fn whole_let(&mut self) {
+        let ty = if self.one_in(2) { self.library_type() } else { self.data_type() };
+        if self.one_in(5) {
+            return self.let_empty(&ty);
+        } else if self.one_in(6) {
+            return self.let_items(&ty);
+        }
+        let value = match self.one_in(3) {
+            true => format!("{} else {}", self.attempt(&ty, 1), self.fallback(&ty, 1)),
+            false => self.library_call(&ty, 1, false).unwrap_or_else(|| self.expression(&ty, 2)),
+        };
+        let names = self.binding(&ty);
+        self.line(format!("let {names} = {value}"));
+    }
+
+    /// The fallback is taken apart if the list is too short.
+    fn let_items(&mut self, item: &Type) {
+        let list = receiver(self.expression(&item.list(), 2));
+        let fallback = self.exit().unwrap_or_else(|| self.filled("[@, @]", item, 0));
+        let (second, rest) = (self.binding(item), self.bind(item.list(), Access::Read));
+        self.line(format!("let [_, {second}, ..{rest}] = {list} else {fallback}"));
+    }
+
+    /// The type comes from the next statement.
+    fn let_empty(&mut self, item: &Type) {
+        let key = self.ordered_type();
+        let (at, value) = (self.key(&key), self.expression(item, 1));
+        let (ty, empty, update) = match self.between(0, 2) {
+            0 => (item.list(), "[]", format!(".push({value})")),
+            1 => (key.map_to(&item.list()), "{}", format!("[{at}].push({value})")),
+            _ => (item.optional(), "none", format!(" = {}", self.meant_as_copy(value))),
+        };
+        let name = self.bind(ty, Access::Update);
+        self.line(format!("let {name} = {empty}\n{name}{update}"));
     }
 
     pub(super) fn print_variables(&mut self, from: usize) {
@@ -42,27 +89,24 @@ impl Generator {
         }
     }
 
-    fn assignable(&mut self, is_wanted: impl Fn(&Type) -> bool) -> Option<Variable> {
-        let found: Vec<_> = self
-            .variables
-            .iter()
-            .filter(|found| found.is_assignable && is_wanted(&found.ty))
-            .cloned()
-            .collect();
-        self.one_of(&found)
-    }
-
     fn assign(&mut self) {
-        let Some(target) = self.assignable(|_| true) else { return };
-        let value = self.one_in(4).then(|| self.expression(&target.ty, 3)).or_else(|| self.updated(&target));
-        let value = value.unwrap_or_else(|| self.expression(&target.ty, 2));
+        let Some(target) = self.variable(Access::Assign, |_| true) else { return };
+        let is_new = self.one_in(4);
+        let value = (!is_new).then(|| self.updated(&target)).flatten().unwrap_or_else(|| {
+            let value = self.expression(&target.ty, if is_new { 3 } else { 2 });
+            self.meant_as_copy(value)
+        });
         let name = &target.name;
         self.line(format!("{name} = {value}"));
-        // A value that holds itself would double on every turn.
-        if self.place.loops > 0
-            && !matches!(target.ty, Type::Int | Type::Float | Type::Bool | Type::Money | Type::Function(_))
-        {
-            let other = self.literal(&target.ty, 0);
+        if self.place.loops > 0 {
+            self.keep_small(name, &target.ty);
+        }
+    }
+
+    /// A value that holds itself would double on every turn of a loop.
+    pub(super) fn keep_small(&mut self, name: &str, ty: &Type) {
+        if !matches!(ty, Type::Int | Type::Float | Type::Bool | Type::Money | Type::Function(_)) {
+            let other = self.literal(ty, 0);
             self.line(format!("{name} = small({name}, {other})"));
         }
     }
@@ -91,11 +135,11 @@ impl Generator {
                 format!("put({old}, {key}, {})", self.changed(&present, value, depth))
             }
             Type::Record(index) => {
-                let fields = self.records[*index].clone().into_iter().enumerate();
-                let field = |(at, ty): (usize, Type)| {
-                    let present = format!("{old}.f{at}");
+                let fields = self.records[*index].fields.clone().into_iter();
+                let field = |Slot { name, ty, .. }| {
+                    let present = format!("{old}.{name}");
                     format!(
-                        "f{at}: {}",
+                        "{name}: {}",
                         if self.one_in(2) { present } else { self.changed(&present, &ty, depth) }
                     )
                 };
@@ -113,9 +157,9 @@ impl Generator {
     }
 
     /// The variables from `first` on belong to it.
-    fn block(&mut self, first: usize, may_leave: bool) {
+    pub(super) fn block(&mut self, first: usize, may_leave: bool) {
         self.place.blocks += 1;
-        self.statements(4);
+        self.statements(if self.is_whole() { 3 } else { 4 });
         if self.one_in(2) {
             self.print_variables(first);
         }
@@ -139,9 +183,9 @@ impl Generator {
     fn if_(&mut self) {
         let mut keyword = "if";
         for _ in 0..self.between(1, 2) {
-            let condition = self.expression(&Type::Bool, 2);
+            let (first, condition) = (self.variables.len(), self.condition(2));
             self.line(format!("{keyword} {condition} {{"));
-            self.block(self.variables.len(), true);
+            self.block(first, true);
             keyword = "} else if";
         }
         if self.one_in(2) {
@@ -151,42 +195,14 @@ impl Generator {
         self.line("}".to_owned());
     }
 
-    fn loop_(&mut self) {
-        let first = self.variables.len();
-        match (self.between(0, 2), self.assignable(|ty| matches!(ty, Type::List(_)))) {
-            (0, Some(Variable { name, ty: Type::List(item), .. })) => {
-                // Walking a copy lets the body update the original.
-                let (copy, short) = (self.fresh_name(), self.literal(&Type::List(item.clone()), 1));
-                self.line(format!("let {copy} = either(length({name}) < 6, {name}, {short})"));
-                let item = self.bind(*item, true);
-                self.line(format!("for {item} in {copy} {{"));
-            }
-            (1, _) => {
-                let (turns, counter) = (self.between(0, 4), self.bind(Type::Int, false));
-                self.line(format!(
-                    "let {counter} = {turns}\nwhile {counter} > 0 {{\n{counter} = {counter} - 1"
-                ));
-            }
-            _ => {
-                let (from, to, counter) =
-                    (self.between(0, 3) as i64 - 2, self.between(0, 3), self.bind(Type::Int, false));
-                self.line(format!("for {counter} in {from} to {to} {{"));
-            }
-        }
-        self.place.loops += 1;
-        self.block(first, false);
-        self.place.loops -= 1;
-        self.line("}".to_owned());
-    }
-
     fn check(&mut self) {
-        let Some(target) = self.assignable(|_| true) else { return };
+        let Some(target) = self.variable(Access::Assign, |_| true) else { return };
         let Some(call) = self.fallible(&target.ty, Some(&target.name), 1) else { return };
         let first = self.variables.len();
-        let value = self.bind(target.ty, true);
+        let value = self.bind(target.ty, Access::Assign);
         self.line(format!("check {call} {{ ok {value} {{"));
         if !self.one_in(4) {
-            self.line(format!("{} = {value}", target.name));
+            self.line(format!("{} = {}", target.name, self.meant_as_copy(value)));
         }
         self.block(first, true);
         self.line("} fail why {".to_owned());
