@@ -9,6 +9,7 @@ impl Generator {
     pub(super) fn whole_expression(&mut self, ty: &Type, depth: usize) -> Option<String> {
         Some(match self.between(0, 13) {
             0 => self.if_value(ty, depth),
+            1 | 2 => self.match_(depth, |generator| generator.branch(ty, depth)),
             3 => format!("({} else {})", self.attempt(ty, depth), self.fallback(ty, depth)),
             4 if self.place.prints => {
                 format!("traced({}, {})", self.fresh_number(), self.expression(ty, depth))
@@ -17,6 +18,7 @@ impl Generator {
                 let updated = self.variable(Access::Update, |held| held == ty)?;
                 self.filled(&format!("exchange({}, @)", updated.name), ty, depth)
             }
+            6 | 7 if *ty == Type::Text => self.f_string(depth),
             6..=9 if let Type::Optional(inner) = ty => self.optional_chain(inner, depth)?,
             8 if *ty == Type::Bool => {
                 let optional = self.data_type().optional();

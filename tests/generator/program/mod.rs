@@ -5,6 +5,7 @@ mod call;
 mod control;
 mod declaration;
 mod expression;
+mod f_string;
 mod library;
 mod literal;
 mod loops;

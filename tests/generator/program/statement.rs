@@ -21,6 +21,7 @@ impl Generator {
                     let value = self.expression(&ty, 3);
                     self.line(format!("print({value})"));
                 }
+                16 | 17 if may_nest => self.match_statement(),
                 18..=20 => self.whole_let(),
                 _ => self.assign(),
             }
@@ -193,6 +194,14 @@ impl Generator {
             self.block(self.variables.len(), true);
         }
         self.line("}".to_owned());
+    }
+
+    fn match_statement(&mut self) {
+        let first = self.variables.len();
+        let statement = self.match_(1, |generator| {
+            format!("{{{}}}", generator.written(|generator| generator.block(first, true)))
+        });
+        self.line(statement);
     }
 
     fn check(&mut self) {
