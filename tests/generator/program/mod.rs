@@ -12,6 +12,7 @@ mod loops;
 mod pattern;
 mod statement;
 mod types;
+mod update;
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;

@@ -23,6 +23,7 @@ impl Generator {
                 }
                 16 | 17 if may_nest => self.match_statement(),
                 18..=20 => self.whole_let(),
+                16.. => self.update(),
                 _ => self.assign(),
             }
         }
