@@ -105,6 +105,9 @@ impl Interpreter<'_> {
             Err(stop @ (Stop::Error(_) | Stop::Exit(_))) => return Err(stop),
             Err(other) => panic!("{other:?} that nothing handles"),
         };
+        for param in function.params.iter().filter(|param| param.is_inout) {
+            on_entry.set(&param.name, frame.get(&param.name).unwrap().clone());
+        }
         on_entry.set("result", result.clone());
         self.check_contracts(&function.ensures, &mut on_entry, "E601")?;
         Ok(result)

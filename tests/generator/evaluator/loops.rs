@@ -4,7 +4,7 @@ use super::builtins;
 use super::interpreter::{Evaluated, Frame, Interpreter, Stop};
 use super::place::is_place;
 use super::syntax::{Condition, Expression, LoopBody, Pattern};
-use super::value::Value;
+use super::value::{Value, lookup};
 
 impl Interpreter<'_> {
     pub fn while_loop(&mut self, condition: &Condition, body: &LoopBody, frame: &mut Frame) -> Evaluated<()> {
@@ -69,10 +69,9 @@ impl Interpreter<'_> {
             if !self.turn(body, frame)? {
                 break;
             }
-            // The body may have replaced items of a list that is in a variable.
             for (value, place) in values.iter_mut().zip(&places) {
-                if let (Value::List(_), Some(place)) = (&value, place) {
-                    *value = place.value(frame)?;
+                if let Some(Ok(current)) = place.as_ref().map(|place| place.value(frame)) {
+                    see_replacements(value, current);
                 }
             }
         }
@@ -86,5 +85,18 @@ impl Interpreter<'_> {
             Err(Stop::Break) => Ok(false),
             Err(other) => Err(other),
         }
+    }
+}
+
+/// A loop sees the items and the values that its body has replaced, but keeps the keys that it began with.
+fn see_replacements(walked: &mut Value, current: Value) {
+    match (walked, current) {
+        (Value::List(items), Value::List(current)) => *items = current,
+        (Value::Map(entries), Value::Map(current)) => {
+            for (key, value) in entries {
+                *value = lookup(&current, key).unwrap_or(value).clone();
+            }
+        }
+        _ => {}
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::interpreter::{Evaluated, Stop};
 use super::value::Value::{self, *};
-use super::value::{distinct, order};
+use super::value::{distinct, insert, order};
 
 pub const ZERO_DIVISOR: Stop = Stop::Error("E403");
 pub const OVERFLOW: Stop = Stop::Error("E407");
@@ -31,6 +31,13 @@ pub fn binary(operator: &str, left: &Value, right: &Value) -> Evaluated {
         ("+", List(a), List(b)) => List([&a[..], b].concat()),
         ("*", List(items), Int(times)) => List((0..*times).flat_map(|_| items.clone()).collect()),
         ("*", Text(text), Int(times)) => Text((0..*times).map(|_| text.as_str()).collect()),
+        ("|", Map(a), Map(b)) => {
+            let mut merged = a.clone();
+            for (key, value) in b {
+                insert(&mut merged, key.clone(), value.clone());
+            }
+            Map(merged)
+        }
         ("|", Set(a), Set(b)) => Set(distinct(a.iter().chain(b))),
         ("&", Set(a), Set(b)) => Set(distinct(a.iter().filter(|item| b.contains(item)))),
         ("-", Set(a), Set(b)) => Set(distinct(a.iter().filter(|item| !b.contains(item)))),

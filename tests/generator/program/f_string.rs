@@ -20,7 +20,7 @@ impl Generator {
         // A text cannot span lines.
         let value = receiver(self.expression(&ty, depth).replace('\n', " "));
         let spec = match (self.between(0, 5), ty) {
-            (0 | 1, _) => return format!("{{{value}}}"),
+            (0 | 1, _) | (_, Type::Optional(_)) => return format!("{{{value}}}"),
             (2, _) => format!(">{{{} % 12 + 1}}", self.leaf(&Type::Int)),
             (3 | 4, Type::Int) => self.word(INT_SPECS).to_owned(),
             (3 | 4, Type::Float) => self.word(FLOAT_SPECS).to_owned(),

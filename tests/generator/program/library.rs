@@ -49,7 +49,7 @@ impl Chosen {
             (x.and(y).list(), &["zip(@X, @Y)"]),
             (k.and(x).list(), &["@M.entries()"]),
             (Type::Int.and(x).list(), &["enumerate(@X)", "@X.enumerate(start: @I % 5)"]),
-            (k.map_to(x), &["to_map(zip(@K, @X))", "remove(@M, @k)", "@M.put(@k, @x)"]),
+            (k.map_to(x), &["to_map(zip(@K, @X))", "remove(@M, @k)", "@M.put(@k, @x)", "(@M | @M)"]),
             (k.map_to(&x.list()), &["@X.group_by(@>xk)"]),
             (k.map_to(&Type::Int), &["@X.count_by(@>xk)"]),
             (self.type_for('S'), &["to_set(@K)", "add(@S, @k)", "remove(@S, @k)", "extend(@S, @K)"]),

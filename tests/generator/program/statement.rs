@@ -36,10 +36,11 @@ impl Generator {
         self.line(format!("let {name}: {ty} = {value}"));
     }
 
-    /// A variable that is set to another, or to a part of one, can be updated only if it says `copy`.
+    /// A variable that may be set to another, or to a part of one, can be updated only if it says `copy`.
     fn meant_as_copy(&self, value: String) -> String {
-        let is_part = value.trim_start_matches("try ").trim_start_matches('(').starts_with('v');
-        if self.is_whole() && is_part { format!("copy({value})") } else { value }
+        // Literals are left as they are, since some take their type from where they stand.
+        let may_be_part = value.starts_with(|c: char| c.is_lowercase() || c == '(') && value.contains('v');
+        if self.is_whole() && may_be_part { format!("copy({value})") } else { value }
     }
 
     /// A `let` that writes no type.

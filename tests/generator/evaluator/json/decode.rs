@@ -78,7 +78,7 @@ impl Interpreter<'_> {
             declaration
                 .shapes
                 .iter()
-                .find(|shape| shape.name.eq_ignore_ascii_case(name))
+                .find(|shape| shape.name.eq_ignore_ascii_case(&name.replace(['_', '-'], "")))
                 .ok_or(BUILTIN_FAILED)
         };
         let (shape, members) = match (&declaration.shapes[0], json.json()) {
