@@ -7,7 +7,7 @@
 //! ```
 //!
 //! If the body replaces items of `list` (see [`For::rereads`]), it is read again for each iteration. Over `enumerate` or
-//! `zip`, each pair is made as it is reached.
+//! `zip`, each pair is made as it is reached. For lowering, a map or a set that stays as it is is walked entry by entry.
 
 use std::cell::OnceCell;
 
@@ -19,18 +19,28 @@ use crate::hir::{
 use crate::known::KnownItem;
 use crate::program::Program;
 use crate::source::Span;
-use crate::types::Ty;
+use crate::types::{RecordKind, Ty, Type};
 
 /// The desugared bodies of a program that has no errors. Each is made when it is first asked for.
 pub struct Desugared<'p> {
     pub program: &'p Program,
+    walks_entries: bool,
     /// The inner `None` is for a body that has no `for`, and is used as it is.
     bodies: Arena<FunctionId, OnceCell<Option<Box<Body>>>>,
 }
 
 impl<'p> Desugared<'p> {
     pub fn new(program: &'p Program) -> Desugared<'p> {
-        Desugared { program, bodies: Arena::filled(OnceCell::new(), program.signatures.len()) }
+        Desugared {
+            program,
+            walks_entries: false,
+            bodies: Arena::filled(OnceCell::new(), program.signatures.len()),
+        }
+    }
+
+    /// The prover has no model of a map's entries, so it needs the lists.
+    pub fn for_lowering(program: &'p Program) -> Desugared<'p> {
+        Desugared { walks_entries: true, ..Desugared::new(program) }
     }
 
     pub fn body(&self, id: FunctionId) -> Option<&Body> {
@@ -40,19 +50,21 @@ impl<'p> Desugared<'p> {
             checked.callable.for_each_statement(&mut |statement| {
                 has_for |= matches!(statement.kind, StatementKind::For(_));
             });
-            has_for.then(|| Box::new(desugar(self.program, checked.clone())))
+            has_for.then(|| Box::new(self.desugar(checked.clone())))
         });
         Some(rewritten.as_deref().unwrap_or(checked))
     }
-}
 
-fn desugar(program: &Program, mut body: Body) -> Body {
-    Rewriter { program, locals: &mut body.locals }.callable(&mut body.callable);
-    body
+    fn desugar(&self, mut body: Body) -> Body {
+        let &Desugared { program, walks_entries, .. } = self;
+        Rewriter { program, walks_entries, locals: &mut body.locals }.callable(&mut body.callable);
+        body
+    }
 }
 
 struct Rewriter<'a> {
     program: &'a Program,
+    walks_entries: bool,
     locals: &'a mut Arena<LocalId, Local>,
 }
 
@@ -122,7 +134,8 @@ impl Rewriter<'_> {
 
     /// Adds what must run before the loop to `before`.
     fn for_(&mut self, loop_: For, before: &mut Block) -> While {
-        let For { variable, variable_span, sequence, rereads, invariants, mut body, .. } = loop_;
+        let For { variable, variable_span, sequence, rereads, is_operand_fixed, invariants, mut body } =
+            loop_;
         let (condition, step) = match sequence {
             Sequence::Range([from, end]) => {
                 let held = self.temporary(Ty::INT, end.span);
@@ -131,7 +144,12 @@ impl Rewriter<'_> {
                 (Expr::test(Operator::Less, counter, end), vec![self.increment(variable, variable_span)])
             }
             Sequence::Items(operand) => {
-                let (item, condition, step) = self.walk(&operand, &rereads, self.locals[variable].ty, before);
+                let item_type = self.locals[variable].ty;
+                let by_entry = self.walks_entries && is_operand_fixed;
+                let (item, condition, step) = by_entry
+                    .then(|| self.walk_entries(&operand, item_type, before))
+                    .flatten()
+                    .unwrap_or_else(|| self.walk(&operand, &rereads, item_type, before));
                 body.insert(0, Statement::set(variable, item));
                 (condition, step)
             }
@@ -166,12 +184,42 @@ impl Rewriter<'_> {
             parts.insert(0, sum(self.read(first, span), self.read(position, span)));
         }
         before.push(Statement::set(position, Expr::int(0, span)));
-        let item = match parts.len() {
-            1 => parts.remove(0),
-            _ => Expr { kind: ExprKind::Record(parts, vec![0, 1]), ty: item_type, span },
-        };
+        let item = one_or_pair(parts, item_type, span);
         let condition = conditions.into_iter().reduce(|a, b| Expr::test(Operator::And, a, b));
         (item, condition.unwrap_or(Expr::bool(false, span)), step)
+    }
+
+    /// As [`Rewriter::walk`], if the operand lists the parts of a map or a set.
+    fn walk_entries(
+        &mut self,
+        operand: &Expr,
+        item_type: Ty,
+        before: &mut Block,
+    ) -> Option<(Expr, Expr, Block)> {
+        use KnownItem::*;
+        let (types, span) = (&self.program.types, operand.span);
+        let (listing, [container]) = self.program.known_call(operand)? else { return None };
+        let readers = match (listing, &types[container.ty]) {
+            (Keys, &Type::Map(key, _)) => vec![(KeyIn, key)],
+            (Values, &Type::Map(_, value)) => vec![(ValueIn, value)],
+            (Entries, &Type::Map(key, value)) => vec![(KeyIn, key), (ValueIn, value)],
+            (Iterated, _) if types.is(container.ty, RecordKind::Set) => vec![(MemberIn, item_type)],
+            _ => return None,
+        };
+        let (held, entry) = (self.temporary(container.ty, span), self.temporary(Ty::INT, span));
+        let at = |(reader, ty)| {
+            let type_args = self.program.types[container.ty].parts().collect();
+            self.call(reader, type_args, vec![self.read(held, span), self.read(entry, span)], ty, span)
+        };
+        let advance =
+            Statement::set(entry, at((if listing == Iterated { NextMember } else { NextEntry }, Ty::INT)));
+        before.extend([
+            Statement::set(held, container.clone()),
+            Statement::set(entry, Expr::int(0, span)),
+            advance.clone(),
+        ]);
+        let condition = Expr::test(Operator::NotEqual, self.read(entry, span), Expr::int(0, span));
+        Some((one_or_pair(readers.into_iter().map(at).collect(), item_type, span), condition, vec![advance]))
     }
 
     fn increment(&self, counter: LocalId, span: Span) -> Statement {
@@ -189,6 +237,14 @@ impl Rewriter<'_> {
 
     fn read(&self, local: LocalId, span: Span) -> Expr {
         Expr { kind: ExprKind::Local { local, may_be_unset: false }, ty: self.locals[local].ty, span }
+    }
+}
+
+fn one_or_pair(mut parts: Vec<Expr>, ty: Ty, span: Span) -> Expr {
+    if parts.len() == 1 {
+        parts.remove(0)
+    } else {
+        Expr { kind: ExprKind::Record(parts, vec![0, 1]), ty, span }
     }
 }
 

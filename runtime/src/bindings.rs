@@ -1,10 +1,10 @@
 //! Serves a call of one of Sabline's own imports. The handler for each is generated from the `.wit` files.
 
 use std::os::unix::fs::FileExt;
-use std::sync::Arc;
 
 use sabline_abi::host::{HostError, HostResult, Stop, abi_violation};
 use sabline_abi::{Code, Import, LARGEST_RESULT_BYTES, MEMORY_EXPORT, Problem, REALLOC_EXPORT};
+use sabline_pure::json::Outline;
 use wasmtime::{Caller, Extern, Memory, ValRaw};
 
 use crate::canonical::{Args, Guest, Lift, Lower, bad_tag, out_of_bounds, store_pair};
@@ -25,6 +25,12 @@ macro_rules! dispatch {
     ($state:ident, $call:ident, retired csv.parse $args:tt) => { sabline_pure::csv::rows_with_padding $args };
     ($state:ident, $call:ident, retired run.type_of($object:ident)) => {
         format1::type_of($state.effects.ffi.as_ref(), $call, $object)
+    };
+    ($state:ident, $call:ident, retired json.$function:ident($document:ident, $($arg:ident),*)) => {
+        $state.json.$function(sabline_abi::types::Document($document), $($arg),*)
+    };
+    ($state:ident, $call:ident, retired regex.$function:ident($($arg:ident),*)) => {
+        format1::$function(&mut $state.regex, $($arg),*)
     };
     ($state:ident, $call:ident, retired $effect:ident.$function:ident($($arg:ident),*)) => {
         format1::$function(require_linked(&mut $state.effects.$effect)?, $call, $($arg),*)
@@ -121,19 +127,32 @@ impl Guest for CallingGuest<'_, '_> {
         let Ok(core_size) = u32::try_from(size) else {
             return Err(Stop::Problem(self.caller.data().limits.memory.exceeded()).into());
         };
-        if self.caller.data().exports.realloc.is_none() {
-            let exported = self.caller.get_export(REALLOC_EXPORT).and_then(Extern::into_func);
-            let typed = exported.and_then(|func| func.typed(&*self.caller).ok());
-            self.caller.data_mut().exports.realloc = typed.map(Arc::new);
-        }
+        let realloc = self.caller.data_mut().exports.realloc.take().or_else(|| {
+            let exported = self.caller.get_export(REALLOC_EXPORT)?.into_func()?;
+            exported.typed(&*self.caller).ok().map(Box::new)
+        });
         let missing =
             || Stop::Problem(abi_violation(format!("exports no `{REALLOC_EXPORT}` to receive a result")));
-        let realloc = self.caller.data().exports.realloc.clone().ok_or_else(missing)?;
+        let realloc = realloc.ok_or_else(missing)?;
 
         self.caller.data_mut().exports.is_allocating = true;
         let address = realloc.call(&mut *self.caller, (0, 0, align as u32, core_size))?;
-        self.caller.data_mut().exports.is_allocating = false;
+        let exports = &mut self.caller.data_mut().exports;
+        (exports.is_allocating, exports.realloc) = (false, Some(realloc));
         Ok((address, self.bytes_at(address, size)?))
+    }
+}
+
+impl Lower for Outline {
+    type Wit = Vec<u8>;
+    const SIZE: usize = String::SIZE;
+    const ALIGN: usize = String::ALIGN;
+
+    fn store(self, guest: &mut dyn Guest, slot: &mut [u8]) -> wasmtime::Result<()> {
+        let (address, target) = guest.allocate(self.size(), 1)?;
+        self.write_to(target);
+        store_pair(slot, address, self.size());
+        Ok(())
     }
 }
 

@@ -6,6 +6,7 @@ use sabline_abi::Import;
 use sabline_abi::host::{HostResult, abi_violation};
 use sabline_abi::types::{Conversion, Credential, Process, Response, Scheme, Secret};
 use sabline_pure::json;
+use sabline_pure::regex::Patterns;
 
 use crate::effects::ffi::Ffi;
 use crate::effects::net::Network;
@@ -83,6 +84,23 @@ pub fn call_plain(
         _ => Conversion::Text,
     };
     ffi.call_scalar_encoded(call, module, function, args, conversion)
+}
+
+pub fn matches(patterns: &mut Patterns, text: &str, pattern: &str) -> HostResult<bool> {
+    patterns.is_match(text.as_bytes(), text.is_ascii(), pattern)
+}
+
+pub fn find_all(patterns: &mut Patterns, text: &str, pattern: &str) -> HostResult<Vec<u32>> {
+    patterns.find(text.as_bytes(), text.is_ascii(), pattern)
+}
+
+pub fn groups(patterns: &mut Patterns, text: &str, pattern: &str) -> HostResult<Vec<u32>> {
+    patterns.captures(text.as_bytes(), text.is_ascii(), pattern).map(Option::unwrap_or_default)
+}
+
+pub fn replace(patterns: &mut Patterns, text: &str, pattern: &str, replacement: &str) -> HostResult<String> {
+    let replaced = patterns.substitute(text.as_bytes(), text.is_ascii(), pattern, replacement)?;
+    Ok(replaced.as_deref().map_or(text.into(), String::from_utf8_lossy).into_owned())
 }
 
 /// It was a pure import, so it is linked whether or not `ffi` is.

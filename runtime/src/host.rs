@@ -38,7 +38,7 @@ pub struct InterfaceStates {
 #[derive(Default)]
 pub struct Exports {
     pub memory: Option<Memory>,
-    pub realloc: Option<Arc<Realloc>>,
+    pub realloc: Option<Box<Realloc>>,
     /// Whether the module is making room for a result, which the host holds meanwhile.
     pub is_allocating: bool,
 }

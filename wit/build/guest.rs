@@ -151,7 +151,7 @@ impl Lowering {
             Kind::U32 | Kind::S64 | Kind::F64 | Kind::Resource(_) | Kind::Enum(..) => vec![value.to_owned()],
             Kind::String | Kind::Bytes => {
                 self.after.push(format!("keep_alive({value})"));
-                vec![format!("address({value}) + CONTENTS"), format!("count({value})")]
+                vec![format!("bytes_at({value})"), format!("count({value})")]
             }
             Kind::List(item) => {
                 assert!(item.kind == Kind::String, "a list that is an argument holds strings");

@@ -37,6 +37,8 @@ pub enum FunctionAttribute {
     Consumes,
     /// As a statement in method form, its result replaces its first argument.
     Updates,
+    /// Gives its first argument updated, and cannot fault, so the optimiser may call it later.
+    Movable,
     /// Takes a container and a key, and overwrites what is there.
     Overwrites,
 }

@@ -126,6 +126,8 @@ pub struct For {
     ///
     /// [`Program::lists_walked`]: crate::program::Program::lists_walked
     pub rereads: Vec<bool>,
+    /// Whether no iteration follows a change to a variable that the operand reads.
+    pub is_operand_fixed: bool,
     pub invariants: Vec<Expr>,
     pub body: Block,
 }

@@ -23,7 +23,9 @@ pub enum KnownItem {
     BoundFromEnd, Compare, Formatted, FromEnd, IsIn, Iterated, PatternFault, Raise, RequireLength, ShiftedLeft, ShiftedRight, Sliced, ToJson, ToSet,
     ArrayLength, Difference, Intersection, Union, UnlessNull,
     // Updates in place.
-    Add, ExistingItem, Extend, ItemOrNull, NextItem, ReplaceItem, WithoutNext,
+    Add, ExistingItem, Extend, ItemOrNull, NextItem, Opened, ReplaceItem, Restored, TakenItem, WithoutNext,
+    // Walking a map or a set.
+    FirstKey, KeyIn, MemberIn, NextEntry, NextMember, ValueIn,
     // Secrets.
     Defer, Force, Prefixed, Reveal, SecretAnd, SecretOr,
     // Lists and maps.
@@ -65,7 +67,7 @@ pub enum Intrinsic {
     Load8, Load32, Load64, LoadVector, Store8, Store32, Store64, StoreVector, MoveMemory, FillMemory,
     GrowMemory, Peek, TakeOut, Place, Header,
     // Ownership.
-    Claim, FromRaw, IntoRaw, Address, KeepAlive,
+    Claim, ClaimItems, FromRaw, IntoRaw, Address, KeepAlive,
     // Numbers.
     LessUnsigned, Select, CheckedAdd, CheckedSubtract, CheckedMultiply, DivideUnsigned, LeadingZeros, TrailingZeros,
     CountOnes, Widen, Narrow, ToFloat, Truncate, Sqrt, FloatAbs, FloatBits, FloatFloor, FloatCeil,

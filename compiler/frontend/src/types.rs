@@ -400,7 +400,7 @@ impl Types {
     }
 
     /// Whether a value of `ty` can hold, at any depth, a value of a type that is sought.
-    pub fn can_contain(&mut self, ty: Ty, predicate: impl Fn(Ty) -> bool) -> bool {
+    pub fn can_contain(&mut self, ty: Ty, predicate: impl Fn(&Type, Ty) -> bool) -> bool {
         let mut seen = HashSet::default();
         let mut unvisited = vec![ty];
         while let Some(ty) = unvisited.pop() {
@@ -409,7 +409,7 @@ impl Types {
                 Type::Function(..) | Type::Money(_) => Vec::new(),
                 ref other => other.parts().collect(),
             };
-            if inside.iter().any(|&part| predicate(part)) {
+            if inside.iter().any(|&part| predicate(&self[part], part)) {
                 return true;
             }
             unvisited.extend(inside.into_iter().filter(|&part| seen.insert(part)));

@@ -182,9 +182,14 @@ impl<'a> Loop<'a> {
     /// Replacing a list's item keeps its length.
     fn keeps_length(&self, container: LocalId) -> bool {
         self.is_only_set_to(container, &|value| match self.program.known_call(value) {
-            Some((KnownItem::SetAt | KnownItem::ReplaceItem | KnownItem::Vacate, [list, ..])) => {
-                list.as_local() == Some(container) && matches!(self.program.types[list.ty], Type::List(_))
-            }
+            Some((
+                KnownItem::SetAt
+                | KnownItem::ReplaceItem
+                | KnownItem::Opened
+                | KnownItem::Restored
+                | KnownItem::Vacate,
+                [list, ..],
+            )) => list.as_local() == Some(container) && matches!(self.program.types[list.ty], Type::List(_)),
             _ => false,
         })
     }

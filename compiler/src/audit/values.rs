@@ -340,7 +340,11 @@ impl<'a> Values<'a> {
             }
             Concat if is_list => anywhere([items(self), self.item(function, &args[1], None)].concat()),
             Repeat if is_list => anywhere(items(self)),
-            ReplaceItem | SetAt if is_list => anywhere([items(self), self.of(function, &args[2])].concat()),
+            Opened => self.of(function, container),
+            TakenItem => items(self),
+            ReplaceItem | Restored | SetAt if is_list => {
+                anywhere([items(self), self.of(function, &args[2])].concat())
+            }
             Zip => {
                 let side = |index| {
                     self.item(function, &args[index], None).into_iter().map(move |item| item.at(index))

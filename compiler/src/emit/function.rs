@@ -38,6 +38,7 @@ pub fn emit(module: &Module, func: Func, index: &mut Index) -> Emitted {
         code: Vec::new(),
         on_stack: None,
         labels: Arena::filled((0, &[][..]), function.labels as usize),
+        is_cold: Arena::filled(false, function.labels as usize),
         depth: 0,
         sites: vec![(0, Site::default())],
         hints: Vec::new(),
@@ -74,6 +75,8 @@ pub(super) struct Emitter<'a> {
     on_stack: Option<Var>,
     /// Each label's depth of nesting, and its parameters.
     labels: Arena<Label, (u32, &'a [Var])>,
+    /// Whether what follows each label is an exception.
+    is_cold: Arena<Label, bool>,
     depth: u32,
     sites: Vec<(usize, Site)>,
     /// The branches that are unlikely to be taken.
@@ -134,7 +137,7 @@ impl<'a> Emitter<'a> {
 
     /// `next` is the label whose `end` directly follows the block.
     fn block(&mut self, block: &'a Block, next: Option<Label>) {
-        for step in &block.steps {
+        for (index, step) in block.steps.iter().enumerate() {
             match step {
                 Step::Do(instr) => self.instr(instr),
                 Step::When(condition, then) => {
@@ -143,7 +146,10 @@ impl<'a> Emitter<'a> {
                     match then.exit {
                         Exit::Jump(label, ref args) if args.is_empty() && then.steps.is_empty() => {
                             let distance = self.depth - self.labels[label].0;
-                            self.sink().br_if(distance);
+                            if self.is_cold[label] { self.unlikely() } else { self.sink() }.br_if(distance);
+                        }
+                        Exit::Jump(label, _) if self.is_cold[label] => {
+                            self.if_then(true, |this| this.block(then, None))
                         }
                         _ => self.if_then(self.module.is_cold(then), |this| this.block(then, None)),
                     }
@@ -151,6 +157,8 @@ impl<'a> Emitter<'a> {
                 Step::Join(target, body) => {
                     self.sink().block(BlockType::Empty);
                     self.enter(target);
+                    self.is_cold[target.label] =
+                        self.module.leads_only_to_cold(&block.steps[index + 1..], &block.exit);
                     self.block(body, Some(target.label));
                     self.end();
                 }

@@ -74,6 +74,12 @@ impl<'a> Locals<'a> {
         }
     }
 
+    /// Those of a type that hold a value now.
+    pub fn in_use(&self, ty: ValType) -> impl Iterator<Item = u32> {
+        (0..self.types.len() as u32)
+            .filter(move |local| self.types[*local as usize] == ty && !self.free.contains(local))
+    }
+
     pub fn enter_loop(&mut self) {
         self.held_by_loops.push(Vec::new());
     }

@@ -55,7 +55,7 @@ fn plain<'s, 'c>(op: Op, code: &'s mut InstructionSink<'c>) -> &'s mut Instructi
         Op::LessBytes => code.i8x16_lt_s().i8x16_bitmask().i64_extend_i32_u(),
         Op::Grow => code.i32_wrap_i64().memory_grow(0).i64_extend_i32_s(),
         Op::KeepAlive => code.drop(),
-        Op::Claim => code,
+        Op::Claim | Op::ClaimItems => code,
         _ => unreachable!("{op:?} is more than a fixed sequence"),
     }
 }
@@ -108,6 +108,9 @@ impl Emitter<'_> {
             }
             (Op::Release(destroy), &[block]) => self.release(block, destroy),
 
+            (Op::Call(callee), _) if self.module.functions[callee].attributes.is_rare_copy() => {
+                self.call_saving_floats(callee, args)
+            }
             (Op::Call(callee), _) => self.call(callee, args),
             (Op::CallValue, [code, rest @ ..]) => {
                 let vars = &self.function.vars;
@@ -141,6 +144,21 @@ impl Emitter<'_> {
     fn call(&mut self, callee: Func, args: &[Operand]) {
         let index = self.index.function(callee);
         self.push_once(args).call(index);
+    }
+
+    /// A call overwrites every float register, so Cranelift would keep these floats on the stack even on the path
+    /// that makes no call. The callee runs none of the script's code, and so does not come back here.
+    fn call_saving_floats(&mut self, callee: Func, args: &[Operand]) {
+        const REGISTERS: usize = 16;
+        let floats = self.locals.in_use(ValType::F64).take(2 * REGISTERS);
+        let places: Vec<_> = floats.zip((heap::SAVED_FLOATS..).step_by(size_of::<f64>())).collect();
+        for &(local, place) in &places {
+            self.sink().i32_const(0).local_get(local).f64_store(at(place));
+        }
+        self.call(callee, args);
+        for (local, place) in places {
+            self.sink().i32_const(0).f64_load(at(place)).local_set(local);
+        }
     }
 
     /// Pushes the sum of a base and an offset.

@@ -62,6 +62,14 @@ pub struct Function {
     pub attributes: Attributes,
     /// For each parameter, whether the function takes over the caller's reference.
     pub owns: Vec<bool>,
+    /// For each parameter, whether a failure leaves that reference with the caller after all.
+    pub hands_back: Vec<bool>,
+}
+
+impl Function {
+    pub fn handed_back(&self) -> impl Iterator<Item = Var> {
+        self.params.iter().zip(&self.hands_back).filter(|&(_, &is_back)| is_back).map(|(&param, _)| param)
+    }
 }
 
 /// What the optimiser and the ownership pass know of a function besides its body.
@@ -75,8 +83,19 @@ pub struct Attributes {
     /// Called through a function value: it borrows that value and owns its other arguments.
     pub is_closure: bool,
     pub consumes: bool,
-    /// For `put` and `set_at`: the function that lets go of the item to be overwritten.
+    /// Gives its first argument updated, and cannot fault.
+    pub is_movable: bool,
+    /// Whether that update may release a reference which the container held.
+    pub lets_go: bool,
+    /// For one that overwrites a reference: the function that lets go of the item to be overwritten.
     pub vacate: Option<Func>,
+}
+
+impl Attributes {
+    /// Whether it is the copy that an update makes of a shared container.
+    pub fn is_rare_copy(self) -> bool {
+        self.is_cold && self.consumes
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -396,8 +415,17 @@ impl Module {
     pub fn is_cold(&self, block: &Block) -> bool {
         block.ends_the_run()
             || matches!(block.exit, Exit::Fail(_))
-            || block.instrs().any(
-                |instr| matches!(instr.op, Op::Call(callee) if self.functions[callee].attributes.is_cold),
-            )
+            || block.steps.iter().any(|step| self.calls_cold(step))
+    }
+
+    /// Whether some steps, with no branch among them, and their exit are an exception.
+    pub fn leads_only_to_cold(&self, steps: &[Step], exit: &Exit) -> bool {
+        steps.iter().all(|step| step.inner().is_none())
+            && (matches!(exit, Exit::Fail(_) | Exit::Unreachable)
+                || steps.iter().any(|step| self.calls_cold(step)))
+    }
+
+    fn calls_cold(&self, step: &Step) -> bool {
+        matches!(*step, Step::Do(Instr { op: Op::Call(callee), .. }) if self.functions[callee].attributes.is_cold)
     }
 }

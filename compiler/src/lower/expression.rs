@@ -70,6 +70,10 @@ impl FunctionLowering<'_, '_> {
                 self.binary(*operator, operands, span)
             }
             ExprKind::Concat(parts) => return self.join_text(parts, span),
+            ExprKind::Call(_) if let Some(map) = self.map_of_first_key(expr) => {
+                let map = self.expr(map);
+                return self.call_known(KnownItem::FirstKey, &[map], self.site(span));
+            }
             ExprKind::Call(call) => return self.call(call, ty, span),
             ExprKind::Fallback(parts) => {
                 return self.choice(ty, |this, end| {
@@ -95,6 +99,16 @@ impl FunctionLowering<'_, '_> {
             }
         };
         Value::scalar(ty, operand)
+    }
+
+    /// The `m` of `keys(m)[0]`, which is how a program finds the oldest key.
+    fn map_of_first_key<'e>(&self, expr: &'e Expr) -> Option<&'e Expr> {
+        let program = self.module.program;
+        let (KnownItem::Get, [list, Expr { kind: ExprKind::Int(0), .. }]) = program.known_call(expr)? else {
+            return None;
+        };
+        let (KnownItem::Keys, [map]) = program.known_call(list)? else { return None };
+        matches!(program.types[map.ty], Type::Map(..)).then_some(map)
     }
 
     /// A value that several paths supply, each by a jump to the label.

@@ -109,6 +109,9 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
             is_total: signature.is(FunctionAttribute::Pure),
             is_cold: signature.is(FunctionAttribute::Cold),
             consumes: signature.is(FunctionAttribute::Consumes),
+            is_movable: signature.is(FunctionAttribute::Movable),
+            lets_go: vacate.flatten().is_some()
+                || matches!(signature.known, Some(KnownItem::Remove | KnownItem::Vacate)),
             vacate: vacate.flatten(),
             ..Attributes::default()
         };

@@ -36,6 +36,7 @@ impl<'p> FunctionLowering<'_, 'p> {
             Intrinsic::FillMemory => Op::Fill,
             Intrinsic::GrowMemory => Op::Grow,
             Intrinsic::Claim => Op::Claim,
+            Intrinsic::ClaimItems => Op::ClaimItems,
             Intrinsic::KeepAlive => Op::KeepAlive,
             Intrinsic::Address | Intrinsic::Widen => Op::Widen,
             Intrinsic::IntoRaw => Op::IntoRaw,
@@ -154,10 +155,11 @@ impl<'p> FunctionLowering<'_, 'p> {
         Value::int(currency.decimals().into())
     }
 
-    /// A function value can capture any other.
+    /// A function value can capture any other, and so can a secret that is still to be computed.
     fn nests_without_limit(&mut self, ty: Ty) -> bool {
-        let types = &mut self.module.types;
-        matches!(types[ty], Type::Function(..)) || types.can_contain(ty, |inner| inner == ty)
+        let (types, captures) =
+            (&mut self.module.types, |ty: &Type| matches!(ty, Type::Function(..) | Type::Secret(_)));
+        captures(&types[ty]) || types.can_contain(ty, |kind, inner| inner == ty || captures(kind))
     }
 
     fn slot_for(&mut self, ty: Ty) -> Value {

@@ -38,7 +38,7 @@ pub struct Entry {
 }
 
 pub fn lower(program: &Program, entry: Entry, options: Options) -> Result<Module, Problem> {
-    let desugared = &Desugared::new(program);
+    let desugared = &Desugared::for_lowering(program);
     let mut lowering = Lowering {
         program,
         desugared,

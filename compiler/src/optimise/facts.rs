@@ -47,7 +47,16 @@ impl Facts {
     }
 
     pub fn computed(&self, op: Op, args: &[Operand]) -> Option<&Operands> {
-        self.computed.get(&(op, args.into()))
+        let mut computation: Computation = (op, args.into());
+        self.computed.get(&computation).or_else(|| {
+            let (Op::Call(_) | Op::Field(_), (Op::ClaimItems, &[claimed])) =
+                (op, self.definition(*args.first()?)?)
+            else {
+                return None;
+            };
+            computation.1[0] = claimed;
+            self.computed.get(&computation)
+        })
     }
 
     pub fn remember(&mut self, op: Op, args: &[Operand], results: &[Operand]) {

@@ -97,6 +97,11 @@ impl Folder<'_> {
                 (Op::Not, &[negated]) => value(negated),
                 _ => None,
             },
+            (Op::Narrow, &[Int(word)]) => value(Word(word as u32)),
+            (Op::Narrow, &[a]) => match self.facts.definition(a)? {
+                (Op::Widen, &[word]) if word.repr(self.vars) == Repr::Word => value(word),
+                _ => None,
+            },
             (Op::Field(at), &[block]) => self.field(block, at).map(Folded::Value),
             (Op::CallValue, [Operand::Func(code), rest @ ..]) => {
                 Some(Folded::Operation(Op::Call(*code), rest.into()))
@@ -108,8 +113,11 @@ impl Folder<'_> {
     fn field(&self, block: Operand, at: u32) -> Option<Operand> {
         let contents = match (block, self.facts.definition(block)) {
             (_, Some((Op::Construct, contents))) => contents,
+            // A literal is no view, and the extras that it lacks read as zeros.
+            (Operand::Word(0), _) => return Some(block),
             (Operand::Static(id), _) => match &self.statics[id] {
                 Static::Object(contents) => contents,
+                Static::Text(_) if at == heap::EXTRAS => return Some(Operand::Word(0)),
                 Static::Text(text) if at == heap::LENGTH => return Some(Operand::Word(text.len() as u32)),
                 Static::Text(text) if at == heap::CHARACTERS => {
                     return Some(Operand::Word(text.chars().count() as u32));

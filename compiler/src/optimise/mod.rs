@@ -7,6 +7,9 @@ mod inline;
 mod monotonic;
 mod range;
 mod simplify;
+mod sink;
+mod thread;
+mod uses;
 mod vacate;
 
 use crate::arena::Arena;
@@ -17,11 +20,15 @@ pub fn optimise(module: &mut Module) {
     mark_hot(module, &order);
     let mut is_done = Arena::filled(false, module.functions.len());
     for func in order {
-        vacate::insert_vacates(module, func);
         // The second round uses the loop ranges, constants and function values that the first found.
         for round in [inline::Round::First, inline::Round::Last] {
             let Some(mut simplified) = simplify::simplify(module, func, &is_done, round) else { break };
             dead_code::remove(&mut simplified, &module.functions);
+            if round == inline::Round::First {
+                sink::sink_updates(&mut simplified, &module.functions);
+                vacate::insert_vacates(&mut simplified, &module.functions);
+                thread::thread_jumps(&mut simplified);
+            }
             module.functions[func] = simplified;
         }
         is_done[func] = true;

@@ -10,8 +10,8 @@ use super::monotonic::trends;
 use super::range;
 use crate::arena::{Arena, Id};
 use crate::ir::{
-    Block, Builder, Exit, Func, Function, Instr, Label, Loop, Module, Op, Operand, Operands, Range, Repr,
-    Site, Static, Step, Target, Var,
+    Block, Builder, Exit, Func, Function, Inlining, Instr, Label, Loop, Module, Op, Operand, Operands, Range,
+    Repr, Site, Static, Step, Target, Var,
 };
 use crate::types::Ty;
 
@@ -302,6 +302,7 @@ impl<'m> Simplifier<'m> {
             }
         }
         let values = match op {
+            Op::Place(at) if self.is_still_there(at, &args) => Operands::new(),
             Op::Call(callee) if self.should_inline(callee, &args) => {
                 self.inline(frame, instr, callee, &args, site)
             }
@@ -315,6 +316,12 @@ impl<'m> Simplifier<'m> {
             }
         };
         frame.bind(&instr.results, &values);
+    }
+
+    /// Whether a scalar is being put back where it was taken from.
+    fn is_still_there(&self, at: u32, args: &[Operand]) -> bool {
+        !args[2].repr(&self.builder.vars).is_ref()
+            && self.facts.definition(args[2]) == Some((Op::Take(at), &args[..2]))
     }
 
     fn fold(&self, op: Op, args: &[Operand]) -> Option<Folded> {
@@ -355,7 +362,9 @@ impl<'m> Simplifier<'m> {
             } else {
                 range::of(op, argument(0), argument(1))
             };
-            let definition = (op.is_repeatable() || op == Op::Construct).then(|| (op, instr.args.clone()));
+            let definition = (op.is_repeatable()
+                || matches!(op, Op::Construct | Op::ClaimItems | Op::Take(_)))
+            .then(|| (op, instr.args.clone()));
             self.facts.define(result, range, definition);
         }
         if is_repeatable {
@@ -398,7 +407,11 @@ impl<'m> Simplifier<'m> {
             is_recursive,
             caller_size: self.builder.vars.len(),
         };
+        // Updates stay whole until they have been put in order, in the function that they end up in.
+        let is_too_early = self.round == Round::First
+            || self.module.functions[self.func].attributes.inlining == Inlining::Always;
         is_ready
+            && !(is_too_early && self.module.functions[callee].attributes.is_movable)
             && self.inlining.len() < MAX_DEPTH
             && inline::is_worthwhile(&self.module.functions[callee], &site)
     }

@@ -1,8 +1,9 @@
 //! Decides which parameters are borrowed. One is owned only if the function stores, returns or updates it.
 
 use super::consumes;
+use super::hand_back::fields_read;
 use crate::arena::Arena;
-use crate::ir::{Func, Module, Op, Operand};
+use crate::ir::{Func, Module, Op};
 
 pub fn infer(module: &mut Module) {
     let mut callers: Arena<Func, Vec<Func>> = Arena::filled(Vec::new(), module.functions.len());
@@ -41,23 +42,15 @@ pub fn infer(module: &mut Module) {
 fn kept_parameters(module: &Module, func: Func) -> Vec<bool> {
     let function = &module.functions[func];
     let mut is_kept = Arena::filled(false, function.vars.len());
-    let mut fields = Vec::new();
     function.body.for_each_block(false, &mut |block, _| {
         for instr in block.instrs() {
             let kept = instr.args.iter().enumerate().filter(|&(index, _)| consumes(module, instr, index));
             kept.filter_map(|(_, arg)| arg.var()).for_each(|var| is_kept[var] = true);
-            if let (Op::Field(_), Operand::Var(record)) =
-                (instr.op, instr.args.first().copied().unwrap_or(Operand::Int(0)))
-                && function.vars[instr.results[0]].is_ref()
-            {
-                fields.push((instr.results[0], record));
-            }
         }
         block.exit.operands().iter().filter_map(|arg| arg.var()).for_each(|var| is_kept[var] = true);
     });
     // A field can only be updated in place once the record that holds it has been given up.
-    fields.sort_unstable();
-    for (field, record) in fields.into_iter().rev() {
+    for (field, record) in fields_read(function).into_iter().rev() {
         is_kept[record] |= is_kept[field];
     }
     function

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::consumes;
+use super::{consumes, hands_back};
 use crate::arena::Arena;
 use crate::ir::{
     Block, Exit, Func, Function, Instr, Label, Loop, Module, Op, Operand, Repr, Step, Target, Var, Vars,
@@ -17,6 +17,7 @@ pub fn insert(module: &Module, func: Func) -> (Block, Arena<Var, bool>) {
         is_borrowed: Arena::filled(false, function.vars.len()),
         lenders: Arena::filled(Vars::new(), function.vars.len()),
         live_at: Arena::filled(Live::default(), function.labels as usize),
+        handed_back: Live(function.handed_back().collect()),
         is_hot: function.attributes.is_hot || function.attributes.consumes,
     };
     for (&param, &owns) in function.params.iter().zip(&function.owns) {
@@ -66,6 +67,8 @@ struct Counter<'a> {
     /// For a reference read out of a block: that block, the one that it was read out of, and so on.
     lenders: Arena<Var, Vars>,
     live_at: Arena<Label, Live>,
+    /// The parameters that the caller still holds after a failure.
+    handed_back: Live,
     is_hot: bool,
 }
 
@@ -107,6 +110,7 @@ impl Counter<'_> {
         let (exit, mut live) = match &block.exit {
             Exit::Jump(label, _) => (block.exit.clone(), self.live_at[*label].clone()),
             Exit::Loop(loop_) => self.loop_(loop_),
+            Exit::Fail(_) => (block.exit.clone(), self.handed_back.clone()),
             exit => (exit.clone(), Live::default()),
         };
         let mut reversed = Vec::with_capacity(block.steps.len());
@@ -145,6 +149,7 @@ impl Counter<'_> {
             defined.extend(block.steps.iter().flat_map(Step::defined));
             match &block.exit {
                 Exit::Jump(label, _) => used.extend(&self.live_at[*label].0),
+                Exit::Fail(_) => used.extend(&self.handed_back.0),
                 Exit::Loop(inner) => defined.extend(&inner.target.params),
                 _ => {}
             }
@@ -185,9 +190,22 @@ impl Counter<'_> {
         let mut during = live.clone();
         borrowed.iter().for_each(|&var| _ = during.insert(var));
         if let Some((reason, handler)) = counted.on_failure.as_deref_mut() {
-            let (block, leaving) = self.exit_branch(handler, Some(*reason), &during);
+            // Of the references that come back, one that was moved in is as it was, and any other is one too many.
+            let (mut failing, mut surplus) = (during.clone(), Vec::new());
+            for (index, &arg) in
+                instr.args.iter().enumerate().filter(|&(index, _)| hands_back(module, instr, index))
+            {
+                let is_sole = instr.args.iter().filter(|&&other| other == arg).count() == 1;
+                if !arg.var().is_some_and(|var| is_sole && self.is_counted(var) && failing.insert(var)) {
+                    let Op::Call(callee) = instr.op else { unreachable!("only a call hands anything back") };
+                    let callee = &module.functions[callee];
+                    surplus.push(self.release_of(arg, callee.vars[callee.params[index]]));
+                }
+            }
+            let (block, leaving) = self.exit_branch(handler, Some(*reason), &failing);
             *handler = block;
-            leaving.0.iter().for_each(|&var| _ = during.insert(var));
+            handler.steps.splice(0..0, surplus);
+            leaving.without(&failing).into_iter().for_each(|var| _ = during.insert(var));
         }
         reversed.extend(during.without(live).into_iter().map(|var| self.release(var)));
         *live = during;
@@ -240,12 +258,16 @@ impl Counter<'_> {
         (block, leaving)
     }
 
-    /// Code that repeats counts down by itself, and the rest calls a function that does.
     fn release(&self, var: Var) -> Step {
-        let Repr::Ref(ty) = self.function.vars[var] else { unreachable!("only references are counted") };
+        self.release_of(Operand::Var(var), self.function.vars[var])
+    }
+
+    /// Code that repeats counts down by itself, and the rest calls a function that does.
+    fn release_of(&self, reference: Operand, repr: Repr) -> Step {
+        let Repr::Ref(ty) = repr else { unreachable!("only references are counted") };
         let destructor = self.module.destructors[&ty];
         let op = if self.is_hot { Op::Release(destructor.destroy) } else { Op::Call(destructor.release) };
-        Step::Do(Instr::new(op, &[Operand::Var(var)], Vars::new()))
+        Step::Do(Instr::new(op, &[reference], Vars::new()))
     }
 
     fn release_on_entry(&self, block: &mut Block, vars: impl Iterator<Item = Var>) {

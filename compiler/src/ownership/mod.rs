@@ -1,17 +1,19 @@
 //! Makes reference counts explicit, so that a value is released at its last use and one that is
 //! not shared has a count of one.
 //!
-//! Three steps: decide which parameters are borrowed, find the reads that need no count of their
+//! Three steps: decide which parameters are borrowed or handed back, find the reads that need no count of their
 //! own because their container outlives them, and insert the retains and releases that are left.
 
 mod borrow;
 mod count;
+mod hand_back;
 mod verify;
 
 use crate::ir::{Instr, Module, Op};
 
 pub fn count_references(module: &mut Module) {
     borrow::infer(module);
+    hand_back::infer(module);
     for func in module.functions.ids() {
         let (body, is_borrowed) = count::insert(module, func);
         module.functions[func].body = body;
@@ -21,10 +23,15 @@ pub fn count_references(module: &mut Module) {
     }
 }
 
+/// Whether an argument that a call takes over is the caller's again if the call fails.
+fn hands_back(module: &Module, instr: &Instr, index: usize) -> bool {
+    matches!(instr.op, Op::Call(callee) if module.functions[callee].hands_back[index])
+}
+
 /// Whether an instruction takes over the reference that is its argument at `index`.
 fn consumes(module: &Module, instr: &Instr, index: usize) -> bool {
     match instr.op {
-        Op::Claim | Op::IntoRaw | Op::Construct | Op::Release(_) => true,
+        Op::Claim | Op::ClaimItems | Op::IntoRaw | Op::Construct | Op::Release(_) => true,
         Op::Place(_) => index == 2,
         Op::Call(callee) => module.functions[callee].owns[index],
         Op::CallValue => index > 1,

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::consumes;
+use super::{consumes, hands_back};
 use crate::arena::Arena;
 use crate::ir::{Block, Exit, Func, Function, Label, Module, Op, Operand, Step, Var};
 
@@ -50,6 +50,11 @@ impl Verifier<'_> {
                     if let Some((reason, handler)) = instr.on_failure.as_deref() {
                         let mut failing = held.clone();
                         self.define(&[*reason], &mut failing);
+                        for index in
+                            (0..instr.args.len()).filter(|&index| hands_back(self.module, instr, index))
+                        {
+                            *failing.entry(instr.args[index].var()).or_default() += 1;
+                        }
                         self.block(handler, failing);
                     }
                     if !instr.op.lends() {
@@ -66,6 +71,9 @@ impl Verifier<'_> {
             }
         }
         block.exit.operands().iter().for_each(|&operand| self.give_up(operand, &mut held));
+        if let Exit::Fail(_) = block.exit {
+            self.function.handed_back().for_each(|param| self.give_up(Operand::Var(param), &mut held));
+        }
         match &block.exit {
             Exit::Jump(label, _) => assert_eq!(
                 *self.held_at[*label].get_or_insert(held.clone()),

@@ -65,7 +65,7 @@ impl Executor<'_> {
                 Some(Value::unit())
             }
             // What it lets go of is overwritten before it can be read.
-            (Vacate, [container, _]) => Some(container.clone()),
+            (Opened | Vacate, [container, ..]) => Some(container.clone()),
             (Length, [subject]) if self.types.record(subject.ty).is_none() => Some(self.length(subject)),
             (Count, [subject]) if subject.ty != Ty::TEXT => Some(self.length(subject)),
             (_, [subject, ..]) => match self.types[subject.ty] {
@@ -123,11 +123,11 @@ impl Executor<'_> {
         };
         Some(match (function, rest) {
             (ItemAt, [position]) => self.item(list, position),
-            (Get | ExistingItem, [position]) => {
+            (Get | ExistingItem | TakenItem, [position]) => {
                 self.require_position(call);
                 self.item(list, position)
             }
-            (ReplaceItem, [position, item]) => {
+            (ReplaceItem | Restored, [position, item]) => {
                 self.require_position(call);
                 self.with_item(list.clone(), position, item.clone())
             }

@@ -148,13 +148,16 @@ impl Finder<'_> {
             ExprKind::Call(Call { callee: Callee::Function(id, _), args, .. }) => {
                 match self.program.signatures[*id].known {
                     Some(KnownItem::PercentOf) => self.divisor(&args[2], expr.span, is_own),
-                    Some(KnownItem::Get | KnownItem::ExistingItem | KnownItem::ReplaceItem) => {
-                        match self.program.types[args[0].ty] {
-                            Type::List(_) => self.add(Site::Index(expr.span), is_own),
-                            Type::Text => self.add(Site::Index(expr.span), false),
-                            _ => {}
-                        }
-                    }
+                    Some(
+                        KnownItem::Get
+                        | KnownItem::ExistingItem
+                        | KnownItem::TakenItem
+                        | KnownItem::ReplaceItem,
+                    ) => match self.program.types[args[0].ty] {
+                        Type::List(_) => self.add(Site::Index(expr.span), is_own),
+                        Type::Text => self.add(Site::Index(expr.span), false),
+                        _ => {}
+                    },
                     Some(KnownItem::Sliced)
                         if !args[1..].iter().all(|bound| self.is_plainly_a_bound(bound)) =>
                     {

@@ -115,7 +115,7 @@ impl Executor<'_> {
         if let Some(&is_opaque) = self.opaque.get(&ty) {
             return is_opaque;
         }
-        let is_opaque = self.types.can_contain(ty, |part| part == ty) || self.sorts(ty).len() > MAX_TERMS;
+        let is_opaque = self.types.can_contain(ty, |_, part| part == ty) || self.sorts(ty).len() > MAX_TERMS;
         *self.opaque.entry(ty).or_insert(is_opaque)
     }
 

@@ -144,6 +144,11 @@ impl Checker<'_> {
         found
     }
 
+    pub(super) fn is_fixed(&self, operand: &Expr, writes: usize) -> bool {
+        let reads = self.dependencies(operand);
+        !self.lasting_writes(writes).any(|write| reads.iter().any(|read| write.may_change(read)))
+    }
+
     pub(super) fn report_moving_end(&mut self, end: &Expr, writes: usize) {
         if let Some(change) = self.first_change(writes, &self.dependencies(end)) {
             let end_text = self.short_quote(end.span);

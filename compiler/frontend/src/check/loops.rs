@@ -159,6 +159,7 @@ impl Checker<'_> {
             variable_span: name.span,
             sequence: Sequence::Range([from, to]),
             rereads: Vec::new(),
+            is_operand_fixed: true,
             invariants,
             body,
         }
@@ -208,6 +209,7 @@ impl Checker<'_> {
         {
             body.insert(0, self.refreshed_entry(variable, map.clone(), pattern.span));
         }
+        let is_operand_fixed = self.is_fixed(&items, writes);
         let lists = self.program.lists_walked(&items).iter();
         let rereads = lists.map(|list| self.check_list_operand(list, writes)).collect();
         For {
@@ -215,6 +217,7 @@ impl Checker<'_> {
             variable_span: pattern.span,
             sequence: Sequence::Items(items),
             rereads,
+            is_operand_fixed,
             invariants,
             body,
         }

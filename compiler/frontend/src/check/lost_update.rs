@@ -10,6 +10,7 @@ use super::original::Original;
 use crate::hir::{Expr, LocalId};
 use crate::source::{Origin, Span};
 use crate::syntax::ast;
+use crate::types::Ty;
 
 #[derive(Default)]
 pub(super) struct Updates {
@@ -121,6 +122,7 @@ impl Checker<'_> {
     pub(super) fn note_update(&mut self, local: LocalId, depth: usize, span: Span) {
         if let Some(&Original { variable, new_levels }) = self.updates.originals.get(&local)
             && depth >= new_levels
+            && !matches!(self.locals[local].ty, Ty::INT | Ty::FLOAT | Ty::BOOL | Ty::TEXT)
             && self.is_user()
         {
             self.suspect(Kind::Copy(variable, self.later(variable, span)), local, span);
@@ -181,7 +183,8 @@ impl Checker<'_> {
         while let Some(part) = unvisited.pop().filter(|_| !self.updates.originals.is_empty()) {
             unvisited.extend(part.operands());
             if let Some(local) = part.as_local().filter(|local| self.updates.originals.contains_key(local))
-                && (part.ty == value.ty || self.program.types.can_contain(value.ty, |inner| inner == part.ty))
+                && (part.ty == value.ty
+                    || self.program.types.can_contain(value.ty, |_, inner| inner == part.ty))
             {
                 self.updates.stored.insert(local, part.span.start);
             }

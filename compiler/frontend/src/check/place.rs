@@ -25,6 +25,8 @@ pub(super) struct Place {
     pub path: Vec<Segment>,
     pub ty: Ty,
     pub span: Span,
+    /// Whether making the new value can fail, so that the containers must stay whole meanwhile.
+    pub update_can_fail: bool,
 }
 
 enum Step {
@@ -161,6 +163,7 @@ impl Checker<'_> {
             steps: Vec::new(),
             path: Vec::new(),
             span: name.span,
+            update_can_fail: false,
         })
     }
 
@@ -206,9 +209,18 @@ impl Checker<'_> {
                     }
                     let ty = self.settled(ty);
                     if next.is_none() && old == Old::Ignored {
-                        containers.push((current, Some((key, span))));
+                        containers.push((current, Some((KnownItem::ReplaceItem, key, span))));
                         current = Expr::zero(ty, span);
                         break;
+                    }
+                    if matches!(self.program.types[current.ty], Type::List(_)) && !place.update_can_fail {
+                        let opened = self.call_known(KnownItem::Opened, vec![current], span);
+                        let list = self.hold(opened, out);
+                        let item =
+                            self.call_known(KnownItem::TakenItem, vec![list.clone(), key.clone()], span);
+                        containers.push((list, Some((KnownItem::Restored, key, span))));
+                        current = self.hold(item, out);
+                        continue;
                     }
                     let is_map_on_the_way =
                         next.is_some() && !matches!(self.program.types[ty], Type::List(_));
@@ -219,7 +231,7 @@ impl Checker<'_> {
                         let vacated = self.call_known(KnownItem::Vacate, vec![current, key.clone()], span);
                         current = self.hold(vacated, out);
                     }
-                    containers.push((current, Some((key, span))));
+                    containers.push((current, Some((KnownItem::ReplaceItem, key, span))));
                     current = item;
                     continue;
                 }
@@ -236,8 +248,8 @@ impl Checker<'_> {
             value = match (step, key) {
                 (&Step::Field(index), _) => self.with_field(container, index, value),
                 (_, key) => {
-                    let Some((key, span)) = key else { continue };
-                    self.call_known(KnownItem::ReplaceItem, vec![container, key, value], span)
+                    let Some((store, key, span)) = key else { continue };
+                    self.call_known(store, vec![container, key, value], span)
                 }
             };
         }

@@ -8,7 +8,7 @@ use super::call::written;
 use super::failure::Handler;
 use super::place::{Change, Old};
 use crate::attribute::FunctionAttribute;
-use crate::hir::{Block, Expr, ExprKind, Operator, Statement};
+use crate::hir::{Block, Expr, ExprKind, OnFailure, Operator, Statement};
 use crate::known::KnownItem;
 use crate::source::Span;
 use crate::syntax::ast;
@@ -111,7 +111,7 @@ impl Checker<'_> {
         if !signature.is(FunctionAttribute::Updates) || is_module {
             return false;
         }
-        let Some(place) = self.place(receiver, Change::Modify, out) else {
+        let Some(mut place) = self.place(receiver, Change::Modify, out) else {
             self.failed_call(args, handler, call.span);
             return true;
         };
@@ -127,6 +127,7 @@ impl Checker<'_> {
             self.require(place.ty, &checked, Code::TypeMismatch, &|| "the new value".to_owned());
             return true;
         };
+        place.update_can_fail = !matches!(hir_call.on_failure, OnFailure::Impossible);
         for arg in &mut hir_call.args[1..] {
             self.note_stored(arg);
             *arg = self.hold(std::mem::replace(arg, error_expr(call.span)), out);

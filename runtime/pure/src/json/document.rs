@@ -8,6 +8,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::parse::{self, ParseError};
+use super::path::path_to;
 use super::write;
 use sabline_abi::quoted;
 
@@ -48,7 +49,7 @@ impl Kind {
 /// A container with more children than this gets an index when it is first searched.
 const SHORT: usize = 32;
 /// An extent, and about its share of an index.
-const BYTES_FOR_A_NODE: usize = 20;
+pub const BYTES_FOR_A_NODE: usize = 20;
 
 pub struct Document {
     pub text: Box<str>,
@@ -214,6 +215,16 @@ impl Document {
             Kind::Number => write::number(self.source(node), crate::number::shortest).into_owned(),
             _ => write::one_line(self, node),
         }
+    }
+
+    /// The first node that starts at or after an offset.
+    pub fn node_at(&self, offset: u32) -> Node {
+        self.extents.partition_point(|extent| extent.start < offset).min(self.extents.len() - 1) as Node
+    }
+
+    pub fn missing_key(&self, node: Node, key: &str) -> String {
+        let place = if node == 0 { "its root".to_owned() } else { quoted(&path_to(self, node)) };
+        format!("the JSON has no key {} in {place}", quoted(key))
     }
 
     pub fn mismatch(&self, node: Node, path: &str, wanted: &str) -> String {

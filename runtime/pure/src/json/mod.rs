@@ -3,6 +3,7 @@
 
 mod document;
 mod edit;
+mod outline;
 mod parse;
 mod path;
 mod typed;
@@ -12,6 +13,7 @@ use sabline_abi::Problem;
 
 pub use self::document::Document;
 use self::document::{Kind, Node};
+pub use self::outline::Outline;
 use self::parse::ParseError;
 use self::write::Layout;
 pub use self::write::string;
@@ -27,11 +29,13 @@ pub struct Documents {
     memory: MemoryAccount,
     open: Vec<Option<Document>>,
     free: Vec<usize>,
+    /// Those that `parse_briefly` gave, the latest last.
+    recent: Vec<Handle>,
 }
 
 impl Documents {
     pub fn new(memory: MemoryAccount) -> Documents {
-        Documents { memory, open: Vec::new(), free: Vec::new() }
+        Documents { memory, open: Vec::new(), free: Vec::new(), recent: Vec::new() }
     }
 
     fn document(&self, handle: Handle) -> Result<&Document, Problem> {
@@ -40,10 +44,30 @@ impl Documents {
     }
 
     fn parsed(&self, text: &str) -> HostResult<Document> {
-        Document::parse(text, self.memory.available()).map_err(|error| match error {
+        Document::parse(text, self.memory.available()).map_err(|error| self.rejection(error))
+    }
+
+    fn rejection(&self, error: ParseError) -> HostError {
+        match error {
             ParseError::Invalid(reason) => HostError::Failure(reason),
             ParseError::TooLarge => self.memory.exceeded().into(),
-        })
+        }
+    }
+
+    pub fn parse_briefly(&mut self, text: &str) -> HostResult<Handle> {
+        const MOST_RECENT: usize = 4;
+        let is_same =
+            |&&handle: &&Handle| self.document(handle).is_ok_and(|document| *document.text == *text);
+        if let Some(&handle) = self.recent.iter().rfind(is_same) {
+            return Ok(handle);
+        }
+        if self.recent.len() == MOST_RECENT {
+            let oldest = self.recent.remove(0);
+            self.drop(oldest)?;
+        }
+        let handle = self.parse(text)?;
+        self.recent.push(handle);
+        Ok(handle)
     }
 
     pub fn parse(&mut self, text: &str) -> HostResult<Handle> {

@@ -1,11 +1,10 @@
-//! Reads JSON node by node, for `from_json`. A value must have the declared type, and null counts as empty.
+//! Reads a document node by node, as the `from_json` of a format-1 artifact does. Null counts as empty.
 
 use super::Documents;
 use super::document::{Document, Kind, Node};
 use super::path::path_to;
 use sabline_abi::host::{HostResult, abi_violation};
-use sabline_abi::quoted;
-use sabline_abi::types::{Document as Handle, NodeKind};
+use sabline_abi::types::Document as Handle;
 
 impl Documents {
     fn read_node<T>(
@@ -44,48 +43,11 @@ impl Documents {
     }
 
     pub fn node_field(&self, handle: Handle, node: Node, name: &str) -> HostResult<Node> {
-        let member = |document: &Document| {
-            let missing = || {
-                format!(
-                    "the JSON has no key {} in {}",
-                    quoted(name),
-                    if node == 0 { "its root".to_owned() } else { quoted(&path_to(document, node)) }
-                )
-            };
-            document.member(node, name).ok_or_else(missing)
-        };
+        let member =
+            |document: &Document| document.member(node, name).ok_or_else(|| document.missing_key(node, name));
         Ok(self.read_node(handle, node, "an object", |document, kind| {
             (kind == Kind::Object).then(|| member(document))
         })??)
-    }
-
-    pub fn node_member(&self, handle: Handle, node: Node, name: &str) -> HostResult<Node> {
-        self.read_node(handle, node, "an object", |document, kind| {
-            (kind == Kind::Object).then(|| document.member(node, name).unwrap_or(0))
-        })
-    }
-
-    pub fn node_type(&self, handle: Handle, node: Node) -> HostResult<NodeKind> {
-        self.read_node(handle, node, "", |_, kind| {
-            Some(match kind {
-                Kind::Null => NodeKind::Null,
-                Kind::Bool => NodeKind::Bool,
-                Kind::Number => NodeKind::Number,
-                Kind::String => NodeKind::String,
-                Kind::Array => NodeKind::Array,
-                Kind::Object => NodeKind::Object,
-            })
-        })
-    }
-
-    pub fn node_source(&self, handle: Handle, node: Node) -> HostResult<String> {
-        self.read_node(handle, node, "", |document, _| Some(document.source(node).to_owned()))
-    }
-
-    pub fn node_mismatch(&self, handle: Handle, node: Node, wanted: &str) -> HostResult<String> {
-        self.read_node(handle, node, "", |document, _| {
-            Some(document.mismatch(node, &path_to(document, node), wanted))
-        })
     }
 
     pub fn node_items(&self, handle: Handle, node: Node) -> HostResult<Vec<Node>> {
