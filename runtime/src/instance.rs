@@ -24,6 +24,7 @@ use crate::outcome::{Outcome, outcome_of_error};
 use crate::removals::DeferredRemovals;
 use crate::run::Run;
 use crate::runtime::Module;
+use crate::sampler::Sampled;
 use crate::vault::Vault;
 use crate::{link, wasi};
 
@@ -114,7 +115,7 @@ fn call(
     output: &Output,
     budget: &Budget,
 ) -> wasmtime::Result<()> {
-    let Run { args, stdin: input, seed, frozen_time, ledger, final_memory, .. } = run;
+    let Run { args, stdin: input, seed, frozen_time, ledger, final_memory, ends_process, .. } = run;
     let imports = module.artifact.imports();
     let (mut context, mut for_wasi) = (None, None);
     if imports.iter().any(|import| import.is_wasi()) {
@@ -161,6 +162,7 @@ fn call(
     let instance = Instance::new(&mut store, &module.code, &imports)?;
     let memory = instance.get_memory(&mut store, MEMORY_EXPORT);
     memory.inspect(|memory| prefer_huge_pages(memory.data_ptr(&store)));
+    let _sampled = ends_process.then(|| Sampled::begin(module));
     let ended = instance.get_typed_func::<(), ()>(&mut store, ENTRY_EXPORT)?.call(&mut store, ());
     if let Some((inspector, memory)) = final_memory.zip(memory) {
         let _ = inspector.send(memory.data(&store).to_vec());

@@ -60,6 +60,7 @@ mod paths;
 mod removals;
 mod run;
 mod runtime;
+mod sampler;
 mod source;
 mod supervisor;
 mod terminal;
@@ -70,7 +71,7 @@ mod watchdog;
 
 pub use artifact::Artifact;
 pub use budget::{Advice, Budget, BudgetError, Claims};
-pub use cache::cache_dir;
+pub use cache::{BuildCache, cache_dir};
 pub use child::find_python;
 pub use confine::{Confine, Confinement, child_confinement_error, kill_with_parent, terminate_with_parent};
 pub use effects::net::Pin;

@@ -18,7 +18,7 @@ use crate::ledger::Ledger;
 use crate::memory::address_space_limit;
 use crate::runtime::RuntimeSettings;
 use crate::watchdog::resident_limit;
-use crate::{cache, input, terminal};
+use crate::{cache, input, sampler, terminal};
 
 /// The settings of a run. [`Run::new`] gives the defaults.
 pub struct Run {
@@ -135,7 +135,11 @@ impl Run {
         RuntimeSettings {
             cache_dir: self.cache_dir.clone(),
             stack_bytes,
-            is_interruptible: self.timeout.is_some() || self.can_be_stopped() && !self.ends_process,
+            is_interruptible: if self.ends_process {
+                self.timeout.is_some() && !sampler::IS_AVAILABLE
+            } else {
+                self.can_be_stopped()
+            },
         }
     }
 }

@@ -13,6 +13,7 @@ use crate::confine::peak_resident_bytes;
 use crate::console::Output;
 use crate::deadline::Deadline;
 use crate::memory::ulimit_note;
+use crate::sampler;
 
 /// For the host's own frames, beneath the deepest of the script's.
 pub const HOST_STACK_BYTES: usize = 16 << 20;
@@ -24,6 +25,7 @@ pub struct Watchdog {
     max_resident: Option<usize>,
     /// How long work that is out of time gets to stop and say where it was.
     grace: Duration,
+    ends_process: bool,
 }
 
 /// Does some work that is no run, such as checking a script, under a run's limits. It is for a process that ends
@@ -52,6 +54,7 @@ impl Watchdog {
             max_resident: max_resident.map(|most| most.max(peak_resident_bytes())),
             // A process that goes on waits for the thread even on a busy machine, so that none is left behind.
             grace: if ends_process { Duration::from_millis(50) } else { Duration::from_secs(2) },
+            ends_process,
         }
     }
 
@@ -90,7 +93,10 @@ impl Watchdog {
             if let Some(cause) = self.reason_to_stop() {
                 self.deadline.expire(cause);
                 if expired.get_or_insert_with(Instant::now).elapsed() >= self.grace {
-                    return Err(self.deadline.cause());
+                    let cause = self.deadline.cause();
+                    let location =
+                        (self.ends_process && cause.code == Code::OutOfTime).then(sampler::location);
+                    return Err(Problem { location: location.flatten(), ..cause });
                 }
             }
         };

@@ -1,5 +1,6 @@
 //! Reads a program, its imports, or an artifact from files.
 
+mod remembered;
 mod tree;
 
 use std::path::{Path, PathBuf};
@@ -39,6 +40,11 @@ pub enum Program {
     Artifact(Artifact),
 }
 
+enum Opened {
+    Source(Source),
+    Artifact(Artifact),
+}
+
 /// Reads a program's files. It remembers those of the last entry that it opened, since a confined run cannot look again.
 pub struct SourceFiles {
     /// Where relative paths start.
@@ -63,6 +69,12 @@ impl Entry {
             Entry::Text(_) => GIVEN,
             Entry::Statements(_) => ONE_LINER,
         }
+    }
+
+    fn analysis(&self, source: Source, imports: &mut dyn Loader) -> Analysis {
+        let analyse =
+            if matches!(self, Entry::Statements(_)) { Analysis::of_statements } else { Analysis::of_file };
+        analyse(self.name(), source, imports)
     }
 }
 
@@ -104,6 +116,13 @@ impl SourceFiles {
 
     /// Reads an artifact, or reads and checks a script.
     pub fn open(&mut self, entry: &Entry) -> Result<Program, Problem> {
+        Ok(match self.read_entry(entry)? {
+            Opened::Source(source) => Program::Source(Box::new(entry.analysis(source, self))),
+            Opened::Artifact(artifact) => Program::Artifact(artifact),
+        })
+    }
+
+    fn read_entry(&mut self, entry: &Entry) -> Result<Opened, Problem> {
         self.files().clear();
         let name = entry.name();
         let failed = |error| unreadable(Code::EntryUnreadable, name, error);
@@ -124,11 +143,9 @@ impl SourceFiles {
             .fix("find out why it changed before you pin the new digest"));
         }
         if matches!(entry, Entry::File(_)) && (bytes.starts_with(b"\0asm") || name.ends_with(".wasm")) {
-            return Artifact::new(bytes).map(Program::Artifact);
+            return Artifact::new(bytes).map(Opened::Artifact);
         }
-        let analyse =
-            if matches!(entry, Entry::Statements(_)) { Analysis::of_statements } else { Analysis::of_file };
-        Ok(Program::Source(Box::new(analyse(name, source(&identity, bytes).map_err(failed)?, self))))
+        source(&identity, bytes).map(Opened::Source).map_err(failed)
     }
 
     /// As [`SourceFiles::open`], for an entry that must be source.

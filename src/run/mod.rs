@@ -3,10 +3,10 @@
 pub mod receipt;
 
 use sabline_abi::Code;
-use sabline_runtime::{Outcome, Run};
+use sabline_runtime::{BuildCache, Outcome, Run};
 
 use crate::build;
-use crate::load::{Entry, Program, SourceFiles};
+use crate::load::{Entry, SourceFiles};
 use crate::report::{Problems, Report};
 
 /// How a run ended. Unlike an [`Outcome`], it covers loading and building, and knows the source.
@@ -55,14 +55,17 @@ pub fn run(
     warn: impl FnMut(Report) + Send + 'static,
 ) -> ScriptOutcome {
     let mut loader = files.delegate();
-    let load = move || match loader.open(&entry)? {
-        Program::Artifact(artifact) => Ok(artifact),
-        Program::Source(analysis) => {
+    let cache = run.cache_dir.as_deref().and_then(BuildCache::open);
+    let load = move || {
+        loader.artifact(&entry, cache.as_ref(), |analysis| {
             // A missing `return` becomes an error if it is reached, but these would only give a wrong result.
-            let warnings = Report::all_of(&analysis, analysis.warnings(), true);
-            warnings.into_iter().filter(|warning| warning.problem.code != Code::WrongReturn).for_each(warn);
-            build::build_main(&analysis)
-        }
+            let mut warnings = Report::all_of(analysis, analysis.warnings(), true);
+            warnings.retain(|warning| warning.problem.code != Code::WrongReturn);
+            // A script with a warning is checked every time, so that every run shows it.
+            let is_kept = warnings.is_empty();
+            warnings.into_iter().for_each(warn);
+            Ok((build::build_main(analysis)?, is_kept))
+        })
     };
     run.prepare_and_execute(load)
         .map_or_else(ScriptOutcome::Stopped, |outcome| ScriptOutcome::of(outcome, files))

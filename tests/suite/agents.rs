@@ -186,16 +186,18 @@ fn calls_overlap_and_none_takes_the_server_down() {
     let endless = json!({ "name": "sabline_run", "arguments": { "source": "fn main() { while true { } }" } });
     let hung = client.send("tools/call", endless.clone());
     assert_eq!(client.run("io", "print(1)", &["io"])["stdout"], "1\n");
-    assert_eq!(processes_in(&sandbox).len(), 2);
+    // The server, the call that hangs, and the worker that waits for the next.
+    eventually(|| processes_in(&sandbox).len() == 3);
     client.write(
         json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": hung } }),
     );
-    eventually(|| processes_in(&sandbox).len() == 1);
+    eventually(|| processes_in(&sandbox).len() == 2);
 
     let crashed = client.send("tools/call", endless);
-    eventually(|| processes_in(&sandbox).len() == 2);
+    eventually(|| processes_in(&sandbox).len() == 3);
     sandbox.shell(&format!("kill -9 $(cat /proc/{0}/task/{0}/children)", client.server.id())).exits(0);
     assert_eq!(client.answer(crashed)["result"]["isError"], true);
+    eventually(|| processes_in(&sandbox).len() <= 2);
     assert_eq!(client.run("io", "let t = \"x\" while true { t += t }", &[])["problems"][0]["code"], "E611");
     let timed = client.call("run", json!({ "source": "fn main() { while true { } }", "timeout": 0.2 }));
     assert_eq!(timed["problems"][0]["code"], "E610");

@@ -183,6 +183,26 @@ fn a_damaged_or_newer_artifact_is_refused_by_name() {
 }
 
 #[test]
+fn a_script_is_built_again_when_it_or_an_import_changes() {
+    let sandbox = Sandbox::new();
+    let library = |word: &str| format!("fn word() -> Text {{ return \"{word}\" }}");
+    sandbox
+        .write("a.vel", "import \"b.vel\" fn main() uses io { print(word()) }")
+        .write("b.vel", library("one"));
+    for _ in 0..2 {
+        sandbox.run(&["a.vel"]).prints("one\n");
+    }
+    sandbox.write("b.vel", library("two")).run(&["a.vel"]).prints("two\n");
+    fs::remove_file(sandbox.path("b.vel")).unwrap();
+    sandbox.run(&["a.vel"]).exits(1).says("b.vel");
+
+    sandbox.write("a.vel", "fn main() uses io { let n = 1 print(\"{n}\") }");
+    for _ in 0..2 {
+        sandbox.run(&["a.vel"]).exits(0).says("is not filled in");
+    }
+}
+
+#[test]
 fn a_damaged_or_unusable_cache_is_a_miss() {
     let sandbox = Sandbox::new().with_example("hello.vel");
     let entries = || {
@@ -192,17 +212,19 @@ fn a_damaged_or_unusable_cache_is_a_miss() {
             .collect::<Vec<_>>()
     };
     sandbox.run(&["hello.vel"]).prints("hello, world\n");
-    let [entry] = &entries()[..] else { panic!("one module makes one entry") };
-    let (whole, written) = (fs::read(entry).unwrap(), fs::metadata(entry).unwrap().modified().unwrap());
-    sandbox.run(&["hello.vel"]).prints("hello, world\n");
-    assert_eq!(fs::metadata(entry).unwrap().modified().unwrap(), written);
-
-    let mut flipped = whole.clone();
-    flipped[4096..4200].fill(0xCC);
-    for damaged in [&flipped, &whole[..100], &[]] {
-        fs::write(entry, damaged).unwrap();
+    assert_eq!(entries().len(), 2, "one for the module, and one for its machine code");
+    for entry in &entries() {
+        let (whole, written) = (fs::read(entry).unwrap(), fs::metadata(entry).unwrap().modified().unwrap());
         sandbox.run(&["hello.vel"]).prints("hello, world\n");
-        assert_eq!(fs::read(entry).unwrap(), whole);
+        assert_eq!(fs::metadata(entry).unwrap().modified().unwrap(), written);
+
+        let mut flipped = whole.clone();
+        flipped[whole.len() / 3..][..100].fill(0xCC);
+        for damaged in [&flipped, &whole[..100], &[]] {
+            fs::write(entry, damaged).unwrap();
+            sandbox.run(&["hello.vel"]).prints("hello, world\n");
+            assert_eq!(fs::read(entry).unwrap(), whole);
+        }
     }
     sandbox
         .shell("rm ~/.cache/sabline/machine-code/* && chmod 777 ~/.cache/sabline/machine-code && sabline hello.vel")

@@ -1,8 +1,9 @@
-//! The MCP server: it lists the tools, and starts a worker for each call.
+//! The MCP server: it lists the tools, and gives each call a worker of its own. One is kept started and waiting.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -29,11 +30,16 @@ const GRACE: Duration = Duration::from_secs(1);
 /// A client that has closed the input may still read the answer to a quick call.
 const LAST_CALLS: Duration = Duration::from_millis(500);
 
+/// How long the next worker's start is put off, so that it takes no time from a quick call.
+const AFTER_ANSWERING: Duration = Duration::from_millis(1);
+const DURING_A_CALL: Duration = Duration::from_millis(50);
+
 struct Server {
     ceiling: Ceiling,
     tools: Vec<Tool>,
     binary: PathBuf,
     workers: Semaphore,
+    spare: Arc<Mutex<Option<Worker>>>,
 }
 
 pub fn main(ceiling: Ceiling) -> Result<()> {
@@ -42,11 +48,13 @@ pub fn main(ceiling: Ceiling) -> Result<()> {
         ceiling,
         binary: sabline_runtime::own_binary().context("cannot find this program, to start its workers")?,
         workers: Semaphore::new(MOST_WORKERS),
+        spare: Arc::default(),
     };
     let executor = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = executor.block_on(async {
         let ((ours, theirs), stdout) = (tokio::io::duplex(64 << 10), Mutex::new(tokio::io::stdout()));
         let (answers, requests) = tokio::io::split(ours);
+        server.start_spare(Duration::ZERO);
         let serve = async {
             match server.serve(theirs).await {
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
@@ -124,6 +132,7 @@ impl Server {
         else {
             bail!("the call took too long; {}", self.ceiling);
         };
+        self.start_spare(AFTER_ANSWERING);
         let answer = answer?;
         Ok(match (&call, answer["card"].as_str().map(str::to_owned)) {
             (_, Some(card)) => {
@@ -137,13 +146,24 @@ impl Server {
         })
     }
 
+    fn start_spare(&self, delay: Duration) {
+        let (spare, binary) = (self.spare.clone(), self.binary.clone());
+        tokio::spawn(async move {
+            tokio::time::sleep(delay).await;
+            let mut spare = spare.lock().await;
+            if spare.is_none() {
+                // The next call tries again, and reports a failure.
+                *spare = Worker::start(&binary).ok();
+            }
+        });
+    }
+
     /// Dropping this ends the worker.
     async fn work(&self, call: &Call) -> Result<Value> {
-        let mut command = Command::new(&self.binary);
-        command.args(env::args_os().skip(1)).arg("--worker");
-        sabline_runtime::terminate_with_parent(command.as_std_mut());
-        let worker = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        let Worker(worker) = &mut Worker(worker.context("cannot start a worker")?);
+        let spare = self.spare.lock().await.take();
+        self.start_spare(DURING_A_CALL);
+        let alive = spare.and_then(|mut spare| matches!(spare.0.try_wait(), Ok(None)).then_some(spare));
+        let Worker(worker) = &mut alive.map_or_else(|| Worker::start(&self.binary), Ok)?;
         if let Some(mut stdin) = worker.stdin.take() {
             // If it has gone, its status says more than the broken pipe does.
             let _ = stdin.write_all(&serde_json::to_vec(call)?).await;
@@ -159,6 +179,16 @@ impl Server {
 
 /// It is asked to end, and not killed, so that it can set aside what its script's children left.
 struct Worker(Child);
+
+impl Worker {
+    fn start(binary: &Path) -> Result<Worker> {
+        let mut command = Command::new(binary);
+        command.args(env::args_os().skip(1)).arg("--worker");
+        sabline_runtime::terminate_with_parent(command.as_std_mut());
+        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        Ok(Worker(child.context("cannot start a worker")?))
+    }
+}
 
 impl Drop for Worker {
     fn drop(&mut self) {

@@ -7,6 +7,8 @@ use std::path::Path;
 use std::sync::mpsc;
 
 use anyhow::{Result, bail, ensure};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use sabline::build::build;
 use sabline::check::{Findings, Prover};
 use sabline::load::{Entry, SourceFiles};
 use sabline::report::Report;
@@ -14,7 +16,7 @@ use sabline::run::ScriptOutcome;
 use sabline::{audit, card};
 use sabline_abi::grant::joined;
 use sabline_abi::{Limit, Remedy};
-use sabline_runtime::{Budget, Run, within_limits};
+use sabline_runtime::{Budget, Run, Runtime, RuntimeSettings, within_limits};
 use sabline_secrets::{Project, Redactor, Secrets, Source as Origin};
 use serde_json::{Value, json};
 
@@ -33,6 +35,7 @@ struct Worker<'a> {
 }
 
 pub fn main(ceiling: &Ceiling, shared: &SharedFlags) -> Result<()> {
+    warm_up();
     let call = serde_json::from_str(&io::read_to_string(io::stdin())?)?;
     if ceiling.root != Path::new(NO_PROJECT) {
         env::set_current_dir(&ceiling.root)?;
@@ -41,6 +44,19 @@ pub fn main(ceiling: &Ceiling, shared: &SharedFlags) -> Result<()> {
     files.root = Some(ceiling.root.clone());
     let answer = Worker { ceiling, shared, files }.answer(call);
     print(answer.unwrap_or_else(|error| json!({ "ok": false, "error": format!("{error:#}") })))
+}
+
+/// Unless the call has come already, compiles a script meanwhile, which brings both compilers' code into memory.
+fn warm_up() {
+    let stdin = io::stdin();
+    if poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&Timespec::default())) != Ok(0) {
+        return;
+    }
+    let script = Entry::Statements("print(args())".to_owned());
+    let runtime = Runtime::new(RuntimeSettings { cache_dir: None, ..RuntimeSettings::default() });
+    if let (Ok(artifact), Ok(runtime)) = (build(&script, &mut SourceFiles::default()), runtime) {
+        _ = runtime.prepare(artifact);
+    }
 }
 
 impl Worker<'_> {
