@@ -2,8 +2,8 @@
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::Stdio;
-use std::time::Instant;
-use std::{env, fs};
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
 
 use sabline_compiler::{Analysis, NoFiles, Options, Source};
 use sabline_runtime::{Artifact, Budget, Outcome, Run, Runtime, RuntimeSettings};
@@ -17,8 +17,13 @@ fn hello(salt: usize) -> String {
 }
 
 /// The median, in milliseconds.
-fn typical(runs: usize, mut work: impl FnMut(usize)) -> f64 {
+fn typical(runs: usize, work: impl FnMut(usize)) -> f64 {
+    typical_after(Duration::ZERO, runs, work)
+}
+
+fn typical_after(pause: Duration, runs: usize, mut work: impl FnMut(usize)) -> f64 {
     let time = |index| {
+        thread::sleep(pause);
         let started = Instant::now();
         work(index);
         started.elapsed().as_secs_f64() * 1e3
@@ -88,7 +93,7 @@ fn mcp(bench: &Bench) {
             .find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse::<f64>().ok())
     };
     let mut early = None;
-    let time = typical(1_100, |id| {
+    let mut call = |id| {
         let meta = json!({ "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {} });
         let params = json!({ "name": "sabline_run", "arguments": { "source": hello(id) }, "_meta": meta });
         writeln!(
@@ -101,8 +106,11 @@ fn mcp(bench: &Bench) {
         if id == 100 {
             early = resident();
         }
-    });
-    println!("| `sabline_run` of a hello never seen | {time:.1} ms |");
+    };
+    let at_once = typical(1_000, &mut call);
+    let after_a_pause = typical_after(Duration::from_millis(50), 100, |id| call(1_000 + id));
+    println!("| `sabline_run` of a hello never seen, 50 ms after the last call | {after_a_pause:.1} ms |");
+    println!("| The same, straight after the last call | {at_once:.1} ms |");
     if let Some((early, late)) = early.zip(resident()) {
         println!(
             "| The server's memory after 100 calls, and 1,000 more | {:.1} MB, {:.1} MB |",

@@ -1,11 +1,12 @@
-//! Sabline against Deno, whole process against whole process: `cargo bench --bench versus [-- WORKLOAD…]`.
+//! Sabline against Deno and Bun, whole process against whole process: `cargo bench --bench versus [-- WORKLOAD…]`.
 //!
-//! `DENO` names Deno's binary if it is not on PATH. `REFERENCE` adds the reference implementation,
+//! `DENO`, `BUN` and `MONTY` name those binaries if they are not on PATH. `REFERENCE` adds the reference implementation,
 //! and `REFERENCE_WITH_Z3` one that can prove.
 
 mod inputs;
 mod interfaces;
 mod measure;
+mod programs;
 mod startup;
 
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, fs};
 
-use crate::measure::{Measured, best_of, measure, measure_within};
+use crate::measure::{Measured, best_of, geometric_mean, measure, measure_within};
 
 const SABLINE: &str = env!("CARGO_BIN_EXE_sabline");
 /// The reference gets this share of each workload.
@@ -84,27 +85,33 @@ impl Bench {
     }
 
     fn deno(&self, file: &str, size: usize) -> Command {
-        let deno = env::var("DENO").unwrap_or("deno".to_owned());
-        self.command(
-            &deno,
+        self.peer(
+            "deno",
             &["run", "--allow-read=.", "--allow-net=127.0.0.1", file, &size.to_string(), &self.url],
         )
     }
 
+    fn bun(&self, file: &str, size: usize) -> Command {
+        self.peer("bun", &[file, &size.to_string()])
+    }
+
+    fn peer(&self, name: &str, args: &[&str]) -> Command {
+        self.command(&env::var(name.to_uppercase()).unwrap_or(name.to_owned()), args)
+    }
+
     /// The best run of each, taken in turn. Their outputs must agree.
-    fn side_by_side(
+    fn side_by_side<const N: usize>(
         &self,
-        mut ours: impl FnMut() -> Command,
-        mut theirs: impl FnMut() -> Command,
+        commands: [&dyn Fn() -> Command; N],
         runs: usize,
-    ) -> (Measured, Measured) {
-        let (ours, theirs): (Vec<_>, Vec<_>) =
-            (0..runs).map(|_| (measure(ours()), measure(theirs()))).unzip();
-        assert!(
-            ours.iter().zip(&theirs).all(|(ours, theirs)| ours.has_finished && ours.digest == theirs.digest),
-            "the outputs differ"
-        );
-        (best_of(ours), best_of(theirs))
+    ) -> [Measured; N] {
+        let mut measured = [const { Vec::new() }; N];
+        for _ in 0..runs {
+            let round = commands.map(|command| measure(command()));
+            assert!(round.iter().all(|run| run.digest == round[0].digest), "the outputs differ");
+            measured.iter_mut().zip(round).for_each(|(runs, run)| runs.push(run));
+        }
+        measured.map(best_of)
     }
 
     /// Prints the workload's row, and gives how many times faster than Deno it is.
@@ -129,8 +136,8 @@ impl Bench {
             });
         let tenth = alone(size / 10);
         inputs::write(self.folder.path(), name, size);
-        let (ours, deno) =
-            self.side_by_side(|| self.script(SABLINE, "w.vel", size), || self.deno("w.js", size), 3);
+        let [ours, deno] =
+            self.side_by_side([&|| self.script(SABLINE, "w.vel", size), &|| self.deno("w.js", size)], 3);
         let speedup = deno.ms / ours.ms;
         println!(
             "| {name} | {:.0} | {:.0} | {speedup:.2}x | {:.0} | {:.0} | {:.1}x | {reference} |",
@@ -154,6 +161,9 @@ fn main() {
     if is_chosen("interfaces") {
         interfaces::report(&bench);
     }
+    if is_chosen("programs") {
+        programs::report(&bench);
+    }
     if !WORKLOADS.iter().any(|(name, ..)| is_chosen(name)) {
         return;
     }
@@ -165,8 +175,5 @@ fn main() {
         .filter(|(name, ..)| is_chosen(name))
         .map(|&(name, size, suits)| bench.workload(name, size, suits))
         .collect();
-    println!(
-        "\nGeometric mean: {:.2}x",
-        (speedups.iter().map(|speedup| speedup.ln()).sum::<f64>() / speedups.len() as f64).exp()
-    );
+    println!("\nGeometric mean: {:.2}x", geometric_mean(&speedups));
 }

@@ -21,6 +21,10 @@ pub fn best_of(runs: Vec<Measured>) -> Measured {
     runs.into_iter().min_by(|a, b| a.ms.total_cmp(&b.ms)).unwrap()
 }
 
+pub fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
+}
+
 pub fn measure(command: Command) -> Measured {
     measure_within(command, Duration::MAX)
 }

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::fs;
+use std::process::Stdio;
 
 use crate::measure::{best_of, measure};
 use crate::{Bench, SABLINE};
@@ -9,7 +10,7 @@ use crate::{Bench, SABLINE};
 const RUNS: usize = 30;
 
 /// Ten lines, in each language, that define `step{n}`.
-fn step(n: usize) -> [String; 2] {
+fn step(n: usize) -> [String; 3] {
     let sabline = format!(
         "fn step{n}(text: Text) -> Text {{\n    let counts: Map of Text to Int = {{}}\n    for word in split(text, \" \") {{\n        if length(word) > {} {{\n            \
         counts = put(counts, upper(word), get_or(counts, upper(word), 0) + {n})\n        }}\n    }}\n    return join(sort(keys(counts)), \" \") + \" step\" + length(counts)\n}}\n\n",
@@ -20,43 +21,52 @@ fn step(n: usize) -> [String; 2] {
         counts.set(word.toUpperCase(), (counts.get(word.toUpperCase()) ?? 0) + {n});\n    }}\n  }}\n  return [...counts.keys()].sort().join(\" \") + \" step\" + counts.size;\n}}\n\n",
         n % 3
     );
-    [sabline, javascript]
+    let python = format!(
+        "def step{n}(text):\n    counts = {{}}\n    for word in text.split(\" \"):\n        if len(word) > {}:\n            \
+        counts[word.upper()] = counts.get(word.upper(), 0) + {n}\n    return \" \".join(sorted(counts)) + \" step\" + str(len(counts))\n\n",
+        n % 3
+    );
+    [sabline, javascript, python]
 }
 
 /// A program of that many steps in each language, which `salt` makes new.
-fn program(steps: usize, salt: usize) -> [String; 2] {
-    let [sabline, javascript] =
-        [0, 1].map(|language| (0..steps).map(|n| step(n)[language].clone()).collect::<String>());
+fn program(steps: usize, salt: usize) -> [String; 3] {
+    let [sabline, javascript, python] =
+        [0, 1, 2].map(|language| (0..steps).map(|n| step(n)[language].clone()).collect::<String>());
     let calls = (0..steps).map(|n| format!("text = step{n}(text)\n")).collect::<String>();
     [
         format!("{sabline}fn main() uses io {{\nlet text = \"hello {salt}\"\n{calls}print(text)\n}}\n"),
         format!("{javascript}let text = \"hello {salt}\";\n{calls}console.log(text);\n"),
+        format!("{python}text = \"hello {salt}\"\n{calls}print(text)\n"),
     ]
 }
 
 pub fn report(bench: &Bench) {
-    println!("| Start-up | Ours, ms | Deno, ms | Ours over Deno's |\n|---|--:|--:|--:|");
+    println!("| Start-up | Ours, ms | Deno, ms | Bun, ms | Monty, ms |\n|---|--:|--:|--:|--:|");
     for (name, steps, is_new) in [
-        ("Hello, code cached", 0, false),
+        ("Hello, seen before", 0, false),
         ("Hello, never seen", 0, true),
-        ("200 lines, code cached", 18, false),
+        ("40 lines, never seen", 3, true),
+        ("200 lines, seen before", 18, false),
         ("200 lines, never seen", 18, true),
     ] {
         let salt = Cell::new(1_000);
-        let saved = |language: usize, file: &str| {
-            fs::write(bench.path(file), &program(steps, salt.get())[language]).unwrap()
-        };
         let ours = || {
             salt.set(salt.get() + usize::from(is_new));
-            saved(0, "s.vel");
+            for (file, source) in ["s.vel", "s.js", "s.py"].iter().zip(program(steps, salt.get())) {
+                fs::write(bench.path(file), source).unwrap();
+            }
             bench.command(SABLINE, &["s.vel"])
         };
-        let theirs = || {
-            saved(1, "s.js");
-            bench.deno("s.js", 0)
+        // It reports its own times on standard error.
+        let monty = || {
+            let mut command = bench.peer("monty", &["s.py"]);
+            command.stderr(Stdio::null());
+            command
         };
-        let (ours, deno) = bench.side_by_side(ours, theirs, RUNS);
-        println!("| {name} | {:.1} | {:.1} | {:.2} |", ours.ms, deno.ms, ours.ms / deno.ms);
+        let runs =
+            bench.side_by_side([&ours, &|| bench.deno("s.js", 0), &|| bench.bun("s.js", 0), &monty], RUNS);
+        println!("| {name} | {} |", runs.map(|run| format!("{:.1}", run.ms)).join(" | "));
     }
 
     let time = |script: &[&str]| {
