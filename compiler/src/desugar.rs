@@ -7,7 +7,8 @@
 //! ```
 //!
 //! If the body replaces items of `list` (see [`For::rereads`]), it is read again for each iteration. Over `enumerate` or
-//! `zip`, each pair is made as it is reached. For lowering, a map or a set that stays as it is is walked entry by entry.
+//! `zip`, each pair is made as it is reached. For lowering, no list is made of a text's lines or characters, nor
+//! of the parts of a map or a set that the body leaves alone: a cursor goes through them.
 
 use std::cell::OnceCell;
 
@@ -24,7 +25,7 @@ use crate::types::{RecordKind, Ty, Type};
 /// The desugared bodies of a program that has no errors. Each is made when it is first asked for.
 pub struct Desugared<'p> {
     pub program: &'p Program,
-    walks_entries: bool,
+    uses_cursors: bool,
     /// The inner `None` is for a body that has no `for`, and is used as it is.
     bodies: Arena<FunctionId, OnceCell<Option<Box<Body>>>>,
 }
@@ -33,14 +34,14 @@ impl<'p> Desugared<'p> {
     pub fn new(program: &'p Program) -> Desugared<'p> {
         Desugared {
             program,
-            walks_entries: false,
+            uses_cursors: false,
             bodies: Arena::filled(OnceCell::new(), program.signatures.len()),
         }
     }
 
-    /// The prover has no model of a map's entries, so it needs the lists.
+    /// The prover has no model of cursors, so it needs the lists.
     pub fn for_lowering(program: &'p Program) -> Desugared<'p> {
-        Desugared { walks_entries: true, ..Desugared::new(program) }
+        Desugared { uses_cursors: true, ..Desugared::new(program) }
     }
 
     pub fn body(&self, id: FunctionId) -> Option<&Body> {
@@ -56,15 +57,15 @@ impl<'p> Desugared<'p> {
     }
 
     fn desugar(&self, mut body: Body) -> Body {
-        let &Desugared { program, walks_entries, .. } = self;
-        Rewriter { program, walks_entries, locals: &mut body.locals }.callable(&mut body.callable);
+        let &Desugared { program, uses_cursors, .. } = self;
+        Rewriter { program, uses_cursors, locals: &mut body.locals }.callable(&mut body.callable);
         body
     }
 }
 
 struct Rewriter<'a> {
     program: &'a Program,
-    walks_entries: bool,
+    uses_cursors: bool,
     locals: &'a mut Arena<LocalId, Local>,
 }
 
@@ -145,11 +146,8 @@ impl Rewriter<'_> {
             }
             Sequence::Items(operand) => {
                 let item_type = self.locals[variable].ty;
-                let by_entry = self.walks_entries && is_operand_fixed;
-                let (item, condition, step) = by_entry
-                    .then(|| self.walk_entries(&operand, item_type, before))
-                    .flatten()
-                    .unwrap_or_else(|| self.walk(&operand, &rereads, item_type, before));
+                let (item, condition, step) =
+                    self.walk(&operand, &rereads, is_operand_fixed, item_type, before);
                 body.insert(0, Statement::set(variable, item));
                 (condition, step)
             }
@@ -162,6 +160,7 @@ impl Rewriter<'_> {
         &mut self,
         operand: &Expr,
         rereads: &[bool],
+        is_fixed: bool,
         item_type: Ty,
         before: &mut Block,
     ) -> (Expr, Expr, Block) {
@@ -169,6 +168,12 @@ impl Rewriter<'_> {
         let (mut parts, mut conditions, mut step) =
             (Vec::new(), Vec::new(), vec![self.increment(position, span)]);
         for (list, &is_reread) in self.program.lists_walked(operand).iter().zip(rereads) {
+            if let Some((item, condition, advance)) = self.cursor(list, is_fixed, before) {
+                parts.push(item);
+                conditions.push(condition);
+                step.push(advance);
+                continue;
+            }
             let held = self.temporary(list.ty, span);
             before.push(Statement::set(held, list.clone()));
             step.extend(is_reread.then(|| Statement::set(held, list.clone())));
@@ -189,37 +194,39 @@ impl Rewriter<'_> {
         (item, condition.unwrap_or(Expr::bool(false, span)), step)
     }
 
-    /// As [`Rewriter::walk`], if the operand lists the parts of a map or a set.
-    fn walk_entries(
-        &mut self,
-        operand: &Expr,
-        item_type: Ty,
-        before: &mut Block,
-    ) -> Option<(Expr, Expr, Block)> {
+    /// The current item, the condition and the step, if the list need not be made. A cursor is 0 before the first item
+    /// and after the last.
+    fn cursor(&mut self, list: &Expr, is_fixed: bool, before: &mut Block) -> Option<(Expr, Expr, Statement)> {
         use KnownItem::*;
-        let (types, span) = (&self.program.types, operand.span);
-        let (listing, [container]) = self.program.known_call(operand)? else { return None };
-        let readers = match (listing, &types[container.ty]) {
-            (Keys, &Type::Map(key, _)) => vec![(KeyIn, key)],
-            (Values, &Type::Map(_, value)) => vec![(ValueIn, value)],
-            (Entries, &Type::Map(key, value)) => vec![(KeyIn, key), (ValueIn, value)],
-            (Iterated, _) if types.is(container.ty, RecordKind::Set) => vec![(MemberIn, item_type)],
+        let (types, span) = (&self.program.types, list.span);
+        let (listing, [whole]) = self.program.known_call(list).filter(|_| self.uses_cursors)? else {
+            return None;
+        };
+        let item = types[list.ty].parts().next()?;
+        let (next, readers) = match (listing, &types[whole.ty]) {
+            (Lines, _) => (NextLine, vec![(LineAt, item)]),
+            (Chars, _) => (NextCharacter, vec![(CharacterAt, item)]),
+            // Holding on to a map that the body updates would make each of its values shared.
+            _ if !is_fixed => return None,
+            (Keys, Type::Map(..)) => (NextEntry, vec![(KeyIn, item)]),
+            (Values, Type::Map(..)) => (NextEntry, vec![(ValueIn, item)]),
+            (Entries, &Type::Map(key, value)) => (NextEntry, vec![(KeyIn, key), (ValueIn, value)]),
+            (Iterated, _) if types.is(whole.ty, RecordKind::Set) => (NextMember, vec![(MemberIn, item)]),
             _ => return None,
         };
-        let (held, entry) = (self.temporary(container.ty, span), self.temporary(Ty::INT, span));
-        let at = |(reader, ty)| {
-            let type_args = self.program.types[container.ty].parts().collect();
-            self.call(reader, type_args, vec![self.read(held, span), self.read(entry, span)], ty, span)
+        let (held, cursor) = (self.temporary(whole.ty, span), self.temporary(Ty::INT, span));
+        let at_cursor = |(function, ty)| {
+            let args = vec![self.read(held, span), self.read(cursor, span)];
+            self.call(function, types[whole.ty].parts().collect(), args, ty, span)
         };
-        let advance =
-            Statement::set(entry, at((if listing == Iterated { NextMember } else { NextEntry }, Ty::INT)));
+        let advance = Statement::set(cursor, at_cursor((next, Ty::INT)));
         before.extend([
-            Statement::set(held, container.clone()),
-            Statement::set(entry, Expr::int(0, span)),
+            Statement::set(held, whole.clone()),
+            Statement::set(cursor, Expr::int(0, span)),
             advance.clone(),
         ]);
-        let condition = Expr::test(Operator::NotEqual, self.read(entry, span), Expr::int(0, span));
-        Some((one_or_pair(readers.into_iter().map(at).collect(), item_type, span), condition, vec![advance]))
+        let condition = Expr::test(Operator::NotEqual, self.read(cursor, span), Expr::int(0, span));
+        Some((one_or_pair(readers.into_iter().map(at_cursor).collect(), item, span), condition, advance))
     }
 
     fn increment(&self, counter: LocalId, span: Span) -> Statement {

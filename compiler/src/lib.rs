@@ -58,3 +58,6 @@ impl Default for Options {
 fn library() -> Library {
     Library::decode(include_bytes!(concat!(env!("OUT_DIR"), "/library.bin")))
 }
+
+/// The address at which a build with [`Options::audit_heap`] counts the bytes that it has copied, in 64 bits.
+pub const BYTES_COPIED: u32 = heap::BYTES_COPIED;

@@ -11,7 +11,7 @@ use crate::canonical::{Args, Guest, Lift, Lower, bad_tag, out_of_bounds, store_p
 use crate::effects::fs::FileText;
 use crate::effects::require_linked;
 use crate::format1;
-use crate::host::{Host, InterfaceStates};
+use crate::host::{Exports, Host, InterfaceStates};
 use crate::ledger::Call;
 
 /// Takes an import's core arguments, and gives its core result if it has one.
@@ -78,7 +78,17 @@ fn serve<Wit, T: Lower<Wit = Wit>>(
 }
 
 /// Gives the module's memory, and the line that it calls from if a ledger wants that.
+#[inline(always)]
 fn enter_host_call(caller: &mut Caller<Host>, import: &Import) -> Result<(Memory, u32), Stop> {
+    match caller.data().exports {
+        Exports { memory: Some(memory), is_allocating: false, .. } if import.effect.is_none() => {
+            Ok((memory, 0))
+        }
+        _ => enter_with_checks(caller, import),
+    }
+}
+
+fn enter_with_checks(caller: &mut Caller<Host>, import: &Import) -> Result<(Memory, u32), Stop> {
     // The canonical ABI forbids this, and each level would hold one more result. A fault returns none.
     if caller.data().exports.is_allocating && import.returns_in_memory {
         return Err(Stop::Problem(abi_violation("called the host from its allocator")));

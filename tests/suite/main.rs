@@ -13,6 +13,7 @@ mod children;
 mod commands;
 #[cfg(target_os = "linux")]
 mod confinement;
+mod copies;
 mod credentials;
 mod data;
 mod docs;

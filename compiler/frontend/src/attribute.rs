@@ -39,6 +39,8 @@ pub enum FunctionAttribute {
     Updates,
     /// Gives its first argument updated, and cannot fault, so the optimiser may call it later.
     Movable,
+    /// Its result has the length of its first argument, and has the same keys in the same places.
+    KeepsShape,
     /// Takes a container and a key, and overwrites what is there.
     Overwrites,
 }

@@ -24,15 +24,15 @@ pub enum KnownItem {
     ArrayLength, Difference, Intersection, Union, UnlessNull,
     // Updates in place.
     Add, ExistingItem, Extend, ItemOrNull, NextItem, Opened, ReplaceItem, Restored, TakenItem, WithoutNext,
-    // Walking a map or a set.
-    FirstKey, KeyIn, MemberIn, NextEntry, NextMember, ValueIn,
+    // Cursors.
+    CharacterAt, FirstKey, KeyIn, LineAt, MemberIn, NextCharacter, NextEntry, NextLine, NextMember, ValueIn,
     // Secrets.
     Defer, Force, Prefixed, Reveal, SecretAnd, SecretOr,
     // Lists and maps.
     AllOf, AnyOf, Concat, Copy, Count, Fold, Get, GetOr, Has, ItemAt, Keys, Length, ListWithRoom, Pop, Push,
     Put, Remove, Repeat, SetAt, Skip, Slice, Take, Unique, Values,
     // Text.
-    Chars, CodeAt, Contains, EndsWith, Find, Lower, PadLeft, PadRight, Split, StartsWith, Substring, ToText,
+    Chars, CodeAt, Contains, EndsWith, Find, Lines, Lower, PadLeft, PadRight, Split, StartsWith, Substring, ToText,
     Trim, Upper,
     // Numbers and money.
     Abs, AddOrFail, Ceil, DivOrFail, DivideOrFail, Floor, Max, Min, ModOrFail, Money, MulOrFail, PercentOf,
@@ -67,7 +67,7 @@ pub enum Intrinsic {
     Load8, Load32, Load64, LoadVector, Store8, Store32, Store64, StoreVector, MoveMemory, FillMemory,
     GrowMemory, Peek, TakeOut, Place, Header,
     // Ownership.
-    Claim, ClaimItems, FromRaw, IntoRaw, Address, KeepAlive,
+    Claim, FromRaw, IntoRaw, Address, KeepAlive,
     // Numbers.
     LessUnsigned, Select, CheckedAdd, CheckedSubtract, CheckedMultiply, DivideUnsigned, LeadingZeros, TrailingZeros,
     CountOnes, Widen, Narrow, ToFloat, Truncate, Sqrt, FloatAbs, FloatBits, FloatFloor, FloatCeil,

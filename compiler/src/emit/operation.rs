@@ -55,7 +55,7 @@ fn plain<'s, 'c>(op: Op, code: &'s mut InstructionSink<'c>) -> &'s mut Instructi
         Op::LessBytes => code.i8x16_lt_s().i8x16_bitmask().i64_extend_i32_u(),
         Op::Grow => code.i32_wrap_i64().memory_grow(0).i64_extend_i32_s(),
         Op::KeepAlive => code.drop(),
-        Op::Claim | Op::ClaimItems => code,
+        Op::Claim => code,
         _ => unreachable!("{op:?} is more than a fixed sequence"),
     }
 }

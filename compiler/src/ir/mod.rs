@@ -87,6 +87,8 @@ pub struct Attributes {
     pub is_movable: bool,
     /// Whether that update may release a reference which the container held.
     pub lets_go: bool,
+    /// Its result has the length and the keys of its first argument.
+    pub keeps_shape: bool,
     /// For one that overwrites a reference: the function that lets go of the item to be overwritten.
     pub vacate: Option<Func>,
 }

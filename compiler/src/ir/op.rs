@@ -96,8 +96,6 @@ pub enum Op {
 
     /// Takes over its argument, so that a count of one means that nothing else can see the block.
     Claim,
-    /// An [`Op::Claim`] after which only items change, so what was computed from its argument holds of its result.
-    ClaimItems,
     /// Makes an owned reference of an address.
     FromRaw,
     /// Makes an address of an owned reference, which is then no longer counted.
@@ -130,7 +128,6 @@ impl Op {
                 | Fill
                 | Grow
                 | Claim
-                | ClaimItems
                 | FromRaw
                 | IntoRaw
                 | KeepAlive

@@ -112,6 +112,7 @@ impl<'a, 'p> FunctionLowering<'a, 'p> {
             is_movable: signature.is(FunctionAttribute::Movable),
             lets_go: vacate.flatten().is_some()
                 || matches!(signature.known, Some(KnownItem::Remove | KnownItem::Vacate)),
+            keeps_shape: signature.is(FunctionAttribute::KeepsShape),
             vacate: vacate.flatten(),
             ..Attributes::default()
         };

@@ -36,7 +36,6 @@ impl<'p> FunctionLowering<'_, 'p> {
             Intrinsic::FillMemory => Op::Fill,
             Intrinsic::GrowMemory => Op::Grow,
             Intrinsic::Claim => Op::Claim,
-            Intrinsic::ClaimItems => Op::ClaimItems,
             Intrinsic::KeepAlive => Op::KeepAlive,
             Intrinsic::Address | Intrinsic::Widen => Op::Widen,
             Intrinsic::IntoRaw => Op::IntoRaw,

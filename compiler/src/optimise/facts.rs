@@ -4,6 +4,7 @@
 use foldhash::HashMap;
 
 use crate::arena::{Arena, Id};
+use crate::heap;
 use crate::ir::{Op, Operand, Operands, Range, Var};
 
 /// An operation applied to operands.
@@ -14,6 +15,7 @@ pub struct Facts {
     ranges: Arena<Var, Range>,
     definitions: Arena<Var, Option<Computation>>,
     computed: HashMap<Computation, Operands>,
+    shapes: HashMap<Operand, Operand>,
     log: Vec<Undo>,
 }
 
@@ -47,16 +49,25 @@ impl Facts {
     }
 
     pub fn computed(&self, op: Op, args: &[Operand]) -> Option<&Operands> {
+        const FARTHEST: usize = 16;
         let mut computation: Computation = (op, args.into());
-        self.computed.get(&computation).or_else(|| {
-            let (Op::Call(_) | Op::Field(_), (Op::ClaimItems, &[claimed])) =
-                (op, self.definition(*args.first()?)?)
-            else {
-                return None;
-            };
-            computation.1[0] = claimed;
-            self.computed.get(&computation)
-        })
+        // The only pure functions of a container that are shared look for a key.
+        let depends_on_shape = matches!(op, Op::Call(_) | Op::Field(heap::LENGTH));
+        for _ in 0..FARTHEST {
+            if let found @ Some(_) = self.computed.get(&computation) {
+                return found;
+            }
+            let first = computation.1.first_mut().filter(|_| depends_on_shape)?;
+            *first = *self.shapes.get(first)?;
+        }
+        None
+    }
+
+    /// A container has the length and the keys of an earlier one.
+    pub fn note_same_shape(&mut self, container: Operand, earlier: Operand) {
+        if container != earlier && container.var().is_some() {
+            self.shapes.insert(container, earlier);
+        }
     }
 
     pub fn remember(&mut self, op: Op, args: &[Operand], results: &[Operand]) {

@@ -301,6 +301,9 @@ impl<'m> Simplifier<'m> {
                 Folded::Operation(simpler, operands) => (op, args) = (simpler, operands),
             }
         }
+        let keeps_shape_of =
+            matches!(op, Op::Call(callee) if self.module.functions[callee].attributes.keeps_shape)
+                .then(|| args[0]);
         let values = match op {
             Op::Place(at) if self.is_still_there(at, &args) => Operands::new(),
             Op::Call(callee) if self.should_inline(callee, &args) => {
@@ -315,6 +318,9 @@ impl<'m> Simplifier<'m> {
                 self.write(Instr { results: smallvec![], op, args, on_failure, site }, &reprs)
             }
         };
+        if let Some((source, &result)) = keeps_shape_of.zip(values.first()) {
+            self.facts.note_same_shape(result, source);
+        }
         frame.bind(&instr.results, &values);
     }
 
@@ -362,9 +368,8 @@ impl<'m> Simplifier<'m> {
             } else {
                 range::of(op, argument(0), argument(1))
             };
-            let definition = (op.is_repeatable()
-                || matches!(op, Op::Construct | Op::ClaimItems | Op::Take(_)))
-            .then(|| (op, instr.args.clone()));
+            let definition = (op.is_repeatable() || matches!(op, Op::Construct | Op::Take(_)))
+                .then(|| (op, instr.args.clone()));
             self.facts.define(result, range, definition);
         }
         if is_repeatable {

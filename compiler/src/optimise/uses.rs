@@ -16,7 +16,7 @@ pub fn mentions(step: &Step, sought: Operand) -> bool {
 pub fn may_update(step: &Step, vars: &Arena<Var, Repr>) -> bool {
     let updates = |instr: &Instr| {
         let is_ref = |var| vars[var].is_ref();
-        matches!(instr.op, Op::Call(_) | Op::CallValue | Op::Claim | Op::ClaimItems)
+        matches!(instr.op, Op::Call(_) | Op::CallValue | Op::Claim)
             && instr.results.iter().copied().any(is_ref)
             && instr.args.iter().filter_map(|arg| arg.var()).any(is_ref)
     };

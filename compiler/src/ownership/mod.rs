@@ -31,7 +31,7 @@ fn hands_back(module: &Module, instr: &Instr, index: usize) -> bool {
 /// Whether an instruction takes over the reference that is its argument at `index`.
 fn consumes(module: &Module, instr: &Instr, index: usize) -> bool {
     match instr.op {
-        Op::Claim | Op::ClaimItems | Op::IntoRaw | Op::Construct | Op::Release(_) => true,
+        Op::Claim | Op::IntoRaw | Op::Construct | Op::Release(_) => true,
         Op::Place(_) => index == 2,
         Op::Call(callee) => module.functions[callee].owns[index],
         Op::CallValue => index > 1,

@@ -255,7 +255,7 @@ impl Executor<'_> {
                 let has = self.has(map, key);
                 self.branch(&has, |this| this.item(map, key), |_| fallback.clone())
             }
-            (Put | ReplaceItem, [key, value]) => self.put(map.clone(), key, value.clone()),
+            (Put | ReplaceItem | Restored, [key, value]) => self.put(map.clone(), key, value.clone()),
             (Remove, [key]) => {
                 let (had, fewer) = (self.has(map, key), self.smt.subtract(size.term(), &ONE));
                 let mut smaller = map.clone().depending_on([&had]).at_most(Precision::Length);

@@ -82,6 +82,8 @@ cases! { builds:
     sign_and_text_after_else(r#"let m = {1: "a"} print(to_int("x") else -1) print(m[2] else "no " + "name")"#);
     new_list_of_old_items("let g = [[2], [1]] let s = sort(g) s.push([3]) s[0] = [] print(g, s)");
     other_list_grows("let g = [[1], [0]] for j in g[0] { g[j].push(0) } print(g)");
+    entry_with_a_tuple_key("for (a, b), n in {(1, 2): 3} { print(a, b, n) }");
+    number_from_a_library_function("fn bump(inout n: Int) { n += 1 } let a = 1 let b = min(a, 5) bump(b) print(a)");
     copy_stored_back("let m = {1: [1]} let xs = m[1] else [] xs.push(2) m[1] = xs print(m)");
     sort_of_a_variable_not_read_again("let xs = [2, 1] print(xs.sort())");
     variable_named_like_a_module(r#"let csv = "a,b" print(try csv.parse(csv)) print(csv.upper())"#);

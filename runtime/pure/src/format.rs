@@ -82,9 +82,9 @@ fn significant(magnitude: f64, digits: usize, keeps_point: bool) -> String {
 
 /// `digits` are those before any point, and `rest` is what follows them.
 fn signed(spec: &FormatSpec, is_negative: bool, prefix: &str, digits: &str, rest: &str) -> String {
-    let lead = format!("{}{prefix}", if is_negative { "-" } else { spec.plus });
+    let lead = [if is_negative { "-" } else { spec.plus }, prefix].concat();
     let Some(separator) = spec.grouping.filter(|_| !digits.is_empty()) else {
-        return padded(spec, &lead, &format!("{digits}{rest}"));
+        return padded(spec, &lead, &[digits, rest].concat());
     };
     // Zeros that pad a number are grouped like its own digits.
     let size = if spec.radix() == 10 { 3 } else { 4 };
@@ -112,6 +112,10 @@ fn padded(spec: &FormatSpec, lead: &str, body: &str) -> String {
         '=' => (0, missing),
         _ => (0, 0),
     };
-    let fill = |count| spec.fill.to_string().repeat(count);
-    [&fill(before), lead, &fill(between), body, &fill(missing - before - between)].concat()
+    let mut padded = String::with_capacity(lead.len() + body.len() + missing);
+    for (fills, part) in [(before, lead), (between, body), (missing - before - between, "")] {
+        padded.extend(std::iter::repeat_n(spec.fill, fills));
+        padded.push_str(part);
+    }
+    padded
 }

@@ -22,9 +22,14 @@ pub fn parse(text: &str) -> HostResult<i64> {
         let local = plain.parse::<civil::DateTime>().ok().or_else(old)?;
         TimeZone::UTC.to_timestamp(local).ok()
     };
-    let time = text
-        .parse::<Timestamp>()
-        .ok()
+    // Each format that does not fit costs an error, so a text too short for a zone skips those that need one.
+    let is_local = text.len() <= "2030-01-31T09:00:00".len()
+        && !text.contains(['Z', 'z', '+'])
+        && text.matches('-').count() == 2;
+    let time = (is_local && text.get(4..5) == Some("-"))
+        .then(in_utc)
+        .flatten()
+        .or_else(|| text.parse::<Timestamp>().ok())
         .or_else(|| Some(text.parse::<Zoned>().ok().or_else(|| in_mail_format(text))?.timestamp()));
     let time = time
         .or_else(|| OTHER_FORMATS.iter().find_map(|format| Timestamp::strptime(format, text).ok()))

@@ -234,8 +234,17 @@ impl Checker<'_> {
     fn as_list(&mut self, operand: Expr, pattern: &ast::Pattern) -> Expr {
         let (types, span) = (&self.program.types, operand.span);
         let is_pair = matches!(pattern.kind, ast::PatternKind::Tuple(_));
+        // `(a, b), value` fits a key only if that starts with a tuple or a list itself.
+        let could_fit = |key| match (&pattern.kind, types.args_of(key, RecordKind::Tuple)) {
+            (ast::PatternKind::Tuple(parts), Some(&[first, ..])) => {
+                !matches!(parts[0].kind, ast::PatternKind::Tuple(_))
+                    || types.is(first, RecordKind::Tuple)
+                    || matches!(types[first], Type::List(_))
+            }
+            _ => false,
+        };
         let item = match types[operand.ty] {
-            Type::Map(key, _) if is_pair && types.is(key, RecordKind::Tuple) => {
+            Type::Map(key, _) if could_fit(key) => {
                 let map = self.short_quote(span);
                 let fix = format!("write `for key, value in entries({map})`, or `for a, b in keys({map})`");
                 self.error(

@@ -226,12 +226,16 @@ impl Checker<'_> {
                         next.is_some() && !matches!(self.program.types[ty], Type::List(_));
                     let may_be_missing = is_map_on_the_way || next.is_none() && old == Old::OrEmpty;
                     let item = self.item_to_update(current.clone(), key.clone(), ty, may_be_missing, span);
+                    let is_there =
+                        matches!(self.program.known_call(&item), Some((KnownItem::ExistingItem, _)))
+                            && matches!(self.program.types[current.ty], Type::Map(..));
+                    let store = if is_there { KnownItem::Restored } else { KnownItem::ReplaceItem };
                     let item = self.hold(item, out);
                     if !matches!(ty, Ty::INT | Ty::FLOAT | Ty::BOOL) {
                         let vacated = self.call_known(KnownItem::Vacate, vec![current, key.clone()], span);
                         current = self.hold(vacated, out);
                     }
-                    containers.push((current, Some((KnownItem::ReplaceItem, key, span))));
+                    containers.push((current, Some((store, key, span))));
                     current = item;
                     continue;
                 }
