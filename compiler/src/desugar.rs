@@ -8,7 +8,7 @@
 //!
 //! If the body replaces items of `list` (see [`For::rereads`]), it is read again for each iteration. Over `enumerate` or
 //! `zip`, each pair is made as it is reached. For lowering, no list is made of a text's lines or characters, nor
-//! of the parts of a map or a set that the body leaves alone: a cursor goes through them.
+//! of the parts of a map or a set that the body leaves alone: a cursor goes through them, as it does to find the first.
 
 use std::cell::OnceCell;
 
@@ -19,14 +19,14 @@ use crate::hir::{
 };
 use crate::known::KnownItem;
 use crate::program::Program;
-use crate::source::Span;
+use crate::source::{Origin, Span};
 use crate::types::{RecordKind, Ty, Type};
 
 /// The desugared bodies of a program that has no errors. Each is made when it is first asked for.
 pub struct Desugared<'p> {
     pub program: &'p Program,
     uses_cursors: bool,
-    /// The inner `None` is for a body that has no `for`, and is used as it is.
+    /// The inner `None` is for a body that is used as it is.
     bodies: Arena<FunctionId, OnceCell<Option<Box<Body>>>>,
 }
 
@@ -51,7 +51,8 @@ impl<'p> Desugared<'p> {
             checked.callable.for_each_statement(&mut |statement| {
                 has_for |= matches!(statement.kind, StatementKind::For(_));
             });
-            has_for.then(|| Box::new(self.desugar(checked.clone())))
+            let may_use_cursor = self.uses_cursors && self.program.signatures[id].origin == Origin::User;
+            (has_for || may_use_cursor).then(|| Box::new(self.desugar(checked.clone())))
         });
         Some(rewritten.as_deref().unwrap_or(checked))
     }
@@ -84,6 +85,35 @@ impl Rewriter<'_> {
         for operand in expr.operands_mut() {
             self.expr(operand);
         }
+        if let Some(first) = self.first_by_cursor(expr) {
+            *expr = first;
+        }
+    }
+
+    /// For `keys(m)[0]` and the like. Only if there is no first item is the list made, for its fault.
+    fn first_by_cursor(&mut self, expr: &Expr) -> Option<Expr> {
+        let list = match self.program.known_call(expr)? {
+            (KnownItem::Get, [list, Expr { kind: ExprKind::Int(0), .. }]) | (KnownItem::First, [list]) => {
+                list
+            }
+            _ => return None,
+        };
+        let mut setup = Vec::new();
+        let (item, has_item, _) = self.cursor(list, true, &mut setup)?;
+        let (locals, mut values): (Vec<_>, Vec<_>) = setup
+            .into_iter()
+            .filter_map(|statement| {
+                if let StatementKind::Set(local, value) = statement.kind {
+                    Some((local, value))
+                } else {
+                    None
+                }
+            })
+            .unzip();
+        let mut faulting = expr.clone();
+        faulting.operands_mut()[0].operands_mut()[0] = self.read(locals[0], list.span);
+        values.push(Expr::choose(has_item, item, faulting, expr.span));
+        Some(Expr { kind: ExprKind::Bind(locals, values), ..*expr })
     }
 
     fn block(&mut self, block: &mut Block) {
@@ -211,7 +241,9 @@ impl Rewriter<'_> {
             (Keys, Type::Map(..)) => (NextEntry, vec![(KeyIn, item)]),
             (Values, Type::Map(..)) => (NextEntry, vec![(ValueIn, item)]),
             (Entries, &Type::Map(key, value)) => (NextEntry, vec![(KeyIn, key), (ValueIn, value)]),
-            (Iterated, _) if types.is(whole.ty, RecordKind::Set) => (NextMember, vec![(MemberIn, item)]),
+            (Iterated | ToList, _) if types.is(whole.ty, RecordKind::Set) => {
+                (NextMember, vec![(MemberIn, item)])
+            }
             _ => return None,
         };
         let (held, cursor) = (self.temporary(whole.ty, span), self.temporary(Ty::INT, span));

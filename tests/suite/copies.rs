@@ -18,6 +18,7 @@ const UPDATES: [(&str, &str, &[&str]); 4] = [
             r#"let top = X.pop() else ""  X = pop(X) else X  X.push(top)"#,
             r#"X = X[1:]  X.push("b")  X = skip(X, 1)"#,
             r#"X = X[:-1]  X.insert(0, "b")  X.remove_at(0)"#,
+            r#"X = ["b"] + X"#,
             r#"let [first, ..rest] = X  X = rest + [first]"#,
             r#"let rest = X[i:]  let front = X[:i]  total += length(rest) + length(front)"#,
             r#"let before = X  X = push(before, "b")  total += length(before[i])"#,
@@ -41,6 +42,7 @@ const UPDATES: [(&str, &str, &[&str]); 4] = [
             r#"X += "é"  X = X + i"#,
             r#"X = X[find(X, " ") + 1:]"#,
             r#"X = X[1:] + "a""#,
+            r#"let text = X  text = f"{i}é" + text  text += "a"  X = text"#,
             r#"X = X[:-1]  X += "ab""#,
             r#"if X[i:].starts_with("w") { total += 1 }"#,
         ],
@@ -54,6 +56,7 @@ const UPDATES: [(&str, &str, &[&str]); 4] = [
             "if -1 in X { X.remove(-1) } else { X[-1] = [] }",
             "for key in X { X.remove(key)  break }  X[n + i] = []",
             "X = remove(X, keys(X)[0])  X = put(X, n + i, [])",
+            "X.remove(X.entries().first().0)  X[n + i] = []",
         ],
     ),
 ];

@@ -19,18 +19,18 @@ pub enum KnownItem {
     // Calls of the host.
     HostAllocate,
     // Operators and literals.
-    Append, AppendShown, CompareTexts, Equal, FloatRemainder, MapOf, ScratchMark, Show, Shown,
+    Append, AppendShown, CompareTexts, Equal, FloatRemainder, MapOf, Prepend, ScratchMark, Show, Shown,
     BoundFromEnd, Compare, Formatted, FromEnd, IsIn, Iterated, PatternFault, Raise, RequireLength, ShiftedLeft, ShiftedRight, Sliced, ToJson, ToSet,
     ArrayLength, Difference, Intersection, Union, UnlessNull,
     // Updates in place.
     Add, ExistingItem, Extend, ItemOrNull, NextItem, Opened, ReplaceItem, Restored, TakenItem, WithoutNext,
     // Cursors.
-    CharacterAt, FirstKey, KeyIn, LineAt, MemberIn, NextCharacter, NextEntry, NextLine, NextMember, ValueIn,
+    CharacterAt, KeyIn, LineAt, MemberIn, NextCharacter, NextEntry, NextLine, NextMember, ValueIn,
     // Secrets.
     Defer, Force, Prefixed, Reveal, SecretAnd, SecretOr,
     // Lists and maps.
     AllOf, AnyOf, Concat, Copy, Count, Fold, Get, GetOr, Has, ItemAt, Keys, Length, ListWithRoom, Pop, Push,
-    Put, Remove, Repeat, SetAt, Skip, Slice, Take, Unique, Values,
+    Put, Remove, Repeat, SetAt, Skip, Slice, Take, ToList, Unique, Values,
     // Text.
     Chars, CodeAt, Contains, EndsWith, Find, Lines, Lower, PadLeft, PadRight, Split, StartsWith, Substring, ToText,
     Trim, Upper,
@@ -40,7 +40,7 @@ pub enum KnownItem {
     // Effects.
     Ask, AtEof, Glob, Log, Print, Random, ReadLine, Walk,
     // In `std`.
-    ApplyToEach, CountWhere, Entries, Enumerate, Zip, IndexOf, IsSorted, KeepIf, MapTo, MaxOf, MinOf, RangeList, Reverse, Sort, SortBy,
+    ApplyToEach, CountWhere, First, Entries, Enumerate, Zip, IndexOf, IsSorted, KeepIf, MapTo, MaxOf, MinOf, RangeList, Reverse, Sort, SortBy,
     SumOf,
 }
 

@@ -6,7 +6,7 @@ use super::function::{FunctionLowering, Value};
 use super::layout::packed;
 use super::statement::Attempt;
 use crate::heap;
-use crate::hir::{Expr, ExprKind, Operator};
+use crate::hir::{Expr, ExprKind, LocalId, Operator};
 use crate::ir::{Exit, Label, Op, Operand, Operands, Operation, Repr, Site, Static, Statics, Step};
 use crate::known::KnownItem;
 use crate::source::{Origin, Span};
@@ -70,10 +70,6 @@ impl FunctionLowering<'_, '_> {
                 self.binary(*operator, operands, span)
             }
             ExprKind::Concat(parts) => return self.join_text(parts, span),
-            ExprKind::Call(_) if let Some(map) = self.map_of_first_key(expr) => {
-                let map = self.expr(map);
-                return self.call_known(KnownItem::FirstKey, &[map], self.site(span));
-            }
             ExprKind::Call(call) => return self.call(call, ty, span),
             ExprKind::Fallback(parts) => {
                 return self.choice(ty, |this, end| {
@@ -99,16 +95,6 @@ impl FunctionLowering<'_, '_> {
             }
         };
         Value::scalar(ty, operand)
-    }
-
-    /// The `m` of `keys(m)[0]`, which is how a program finds the oldest key.
-    fn map_of_first_key<'e>(&self, expr: &'e Expr) -> Option<&'e Expr> {
-        let program = self.module.program;
-        let (KnownItem::Get, [list, Expr { kind: ExprKind::Int(0), .. }]) = program.known_call(expr)? else {
-            return None;
-        };
-        let (KnownItem::Keys, [map]) = program.known_call(list)? else { return None };
-        matches!(program.types[map.ty], Type::Map(..)).then_some(map)
     }
 
     /// A value that several paths supply, each by a jump to the label.
@@ -266,12 +252,28 @@ impl FunctionLowering<'_, '_> {
         Site { operation: Some(Operation::Operator(operator)), ..self.site(span) }
     }
 
+    /// The value of `local = …`. In `s = t + s`, it is the last part that is extended.
+    pub(super) fn assigned(&mut self, local: LocalId, value: &Expr) -> Value {
+        match &value.kind {
+            ExprKind::Concat(parts)
+                if let [first @ .., last] = &parts[..]
+                    && last.as_local() == Some(local)
+                    && first.first().is_some_and(|first| first.as_local() != Some(local)) =>
+            {
+                let args = [self.join_text(first, value.span), self.expr(last)];
+                self.call_known(KnownItem::Prepend, &args, self.site(value.span))
+            }
+            _ => self.expr(value),
+        }
+    }
+
     /// Renders the parts into the scratch buffer. A leading text is extended instead of being
     /// copied there, which is what makes `s = s + t` cheap.
     fn join_text(&mut self, parts: &[Expr], span: Span) -> Value {
         let site = self.site(span);
         let values = self.exprs(parts);
         let (extended, rest) = match &values[..] {
+            [only] if only.ty == Ty::TEXT => return only.clone(),
             [first, second] if first.ty == Ty::TEXT && second.ty == Ty::TEXT => {
                 return self.call_known(KnownItem::Append, &values, site);
             }

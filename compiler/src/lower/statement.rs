@@ -50,7 +50,7 @@ impl FunctionLowering<'_, '_> {
     fn statement(&mut self, statement: &Statement) {
         match &statement.kind {
             StatementKind::Set(local, value) => {
-                let value = self.expr(value);
+                let value = self.assigned(*local, value);
                 self.set(*local, value);
             }
             StatementKind::Discard(expr) => drop(self.expr(expr)),

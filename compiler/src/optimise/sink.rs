@@ -35,8 +35,8 @@ fn distance(steps: &[Step], vars: &Arena<Var, Repr>, functions: &Arena<Func, Fun
     let mut best = 0;
     for (distance, step) in steps.iter().enumerate().skip(1) {
         if mentions(step, new) {
-            // Next to the call that stores it, its old place can be vacated.
-            let is_stored = attributes(step).vacate.is_some() && step.operands()[0] != new;
+            // Next to the call that stores it, its old place has been given up or can be vacated.
+            let is_stored = attributes(step).is_movable && step.operands()[0] != new;
             return if is_stored { distance - 1 } else { best };
         }
         // What it lets go of may be the very thing that this step updates.
