@@ -80,8 +80,11 @@ fn serve<Wit, T: Lower<Wit = Wit>>(
 /// Gives the module's memory, and the line that it calls from if a ledger wants that.
 #[inline(always)]
 fn enter_host_call(caller: &mut Caller<Host>, import: &Import) -> Result<(Memory, u32), Stop> {
-    match caller.data().exports {
-        Exports { memory: Some(memory), is_allocating: false, .. } if import.effect.is_none() => {
+    let Host { exports, limits, .. } = caller.data();
+    match *exports {
+        Exports { memory: Some(memory), is_allocating: false, .. }
+            if import.effect.is_none() && !limits.deadline.has_expired() =>
+        {
             Ok((memory, 0))
         }
         _ => enter_with_checks(caller, import),
@@ -94,8 +97,8 @@ fn enter_with_checks(caller: &mut Caller<Host>, import: &Import) -> Result<(Memo
         return Err(Stop::Problem(abi_violation("called the host from its allocator")));
     }
     let mut line = 0;
+    caller.data().limits.deadline.check()?;
     if import.effect.is_some() {
-        caller.data().limits.deadline.check()?;
         line = caller.data().recorder.as_ref().map_or(0, |recorder| recorder.line(&*caller));
     }
     if caller.data().exports.memory.is_none() {

@@ -46,6 +46,11 @@ impl Deadline {
         }
     }
 
+    /// Whether the watchdog has ended the run. It is cheap enough for every call of the host.
+    pub fn has_expired(&self) -> bool {
+        self.stop_reason.get().is_some()
+    }
+
     /// Why the run should end now, if it should. A run that is over stays so, even if its stop flag is cleared.
     pub fn reason_to_stop(&self) -> Option<Problem> {
         let stopped = self.stop_reason.get().cloned().or_else(|| self.interruption());

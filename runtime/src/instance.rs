@@ -44,6 +44,7 @@ pub struct RunHandles {
     pub output: Output,
     pub deadline: Arc<Deadline>,
     pub sweeper: Sweeper,
+    pub removals: DeferredRemovals,
 }
 
 pub fn execute(
@@ -66,8 +67,6 @@ pub fn execute(
     let stored = std::mem::take(&mut run.stored_secrets);
     let vault = Arc::new(Vault::new(budget.clone(), environment.clone(), stored, limits.memory.clone()));
 
-    let removals = DeferredRemovals::default();
-
     let set_up_and_call = || {
         let services = RunServices {
             budget: budget.clone(),
@@ -76,7 +75,7 @@ pub fn execute(
             vault: vault.clone(),
             output: handles.output.clone(),
             paths: handles.paths.clone(),
-            removals: removals.clone(),
+            removals: handles.removals.clone(),
             sweeper: handles.sweeper.clone(),
             pins: run.pins.clone(),
             confines_children: run.confine != Confine::Nobody,
@@ -90,7 +89,6 @@ pub fn execute(
         call(run, &module, effects, &limits, &vault, &handles.output, &budget)
     };
     let ended = set_up_and_call();
-    removals.finish();
 
     let outcome = match ended.map_or_else(
         |error| outcome_of_error(error, &module.artifact, &budget, &remedies),
@@ -167,5 +165,6 @@ fn call(
     if let Some((inspector, memory)) = final_memory.zip(memory) {
         let _ = inspector.send(memory.data(&store).to_vec());
     }
-    ended
+    // Code that cannot be interrupted may finish after its time.
+    ended.and_then(|()| Ok(limits.deadline.check()?))
 }

@@ -17,7 +17,7 @@ use crate::runtime::Module;
 pub const IS_AVAILABLE: bool = cfg!(all(target_os = "linux", target_arch = "x86_64"));
 
 /// The script may be inside a call of the host, where a sample tells nothing.
-const ATTEMPTS: usize = 40;
+const ATTEMPTS: usize = 20;
 const PAUSE: Duration = Duration::from_micros(250);
 
 // What the handler needs and finds. Only one run in a process ends it.
@@ -65,7 +65,9 @@ pub fn location() -> Option<Location> {
     let (manifest, offsets) = (module.artifact.claims(), Vec::from_iter(module.code.address_map()?));
     let line_of = |frame: &AtomicUsize| {
         let after = offsets.partition_point(|&(native, _)| native <= frame.load(SeqCst));
-        manifest.location_at(offsets[after.checked_sub(1)?].1? as usize)
+        // An instruction that Cranelift made up has no offset, and goes with the next that has.
+        manifest
+            .location_at(offsets[after.checked_sub(1)?..].iter().find_map(|&(_, offset)| offset)? as usize)
     };
     (0..ATTEMPTS).find_map(|_| {
         // SAFETY: the thread is alive, since it would take the lock before it ended.

@@ -18,6 +18,7 @@ use crate::judge::PathJudge;
 use crate::ledger::Recorder;
 use crate::outcome::{Outcome, remedies};
 use crate::paths::protected::CACHE_NAME;
+use crate::removals::DeferredRemovals;
 use crate::run::Run;
 use crate::runtime::{Module, Runtime, RuntimeSettings};
 use crate::watchdog::{HOST_STACK_BYTES, Watchdog};
@@ -100,13 +101,14 @@ fn run_stages<E: Send + 'static>(
         return Err(Problem::new(Code::CannotContinue, message).fix("set `is_interruptible` for the runtime"));
     }
     let paths = Arc::new(path_judge(&run, settings)?);
-    let sweeper = Sweeper::new(paths.clone());
+    let (sweeper, removals) = (Sweeper::new(paths.clone()), DeferredRemovals::default());
     let policy = (run.confine == Confine::Caller).then(|| Policy::of(&run.budget, &paths));
     let handles = RunHandles {
         paths,
         output: output.clone(),
         deadline: watchdog.deadline.clone(),
         sweeper: sweeper.clone(),
+        removals: removals.clone(),
     };
     let stack_bytes = settings.stack_bytes + HOST_STACK_BYTES;
     let prepare = move |run: &Run| match compile() {
@@ -136,6 +138,7 @@ fn run_stages<E: Send + 'static>(
         watchdog.watch(stack_bytes, Some(&output), execute)
     };
 
+    removals.finish();
     match (ended.flatten().unwrap_or_else(|problem| Ok(Outcome::Stopped(problem))), sweeper.finish()) {
         (Ok(Outcome::Stopped(problem)), Some(startup_file_problem)) => {
             // Standard error may be what the script is stuck on.

@@ -40,8 +40,9 @@ pub fn context(Settings { args, input, output, deadline, seed, frozen_time }: Se
     const MOST_RANDOM_BYTES: u64 = 1 << 20;
     let mut context = WasiCtxBuilder::new();
     context.arg("sabline").args(&args).max_random_size(MOST_RANDOM_BYTES);
-    context.stdin(Reader(Arc::new(Mutex::new(Input::new(input))), output.clone(), deadline));
-    context.stdout(Writer(output.clone(), Stream::Out)).stderr(Writer(output.clone(), Stream::Error));
+    context.stdin(Reader(Arc::new(Mutex::new(Input::new(input))), output.clone(), deadline.clone()));
+    let writer = |stream| Writer(output.clone(), stream, deadline.clone());
+    context.stdout(writer(Stream::Out)).stderr(writer(Stream::Error));
     if let Some(seed) = seed {
         context.secure_random(Xoshiro256PlusPlus::seed_from_u64(seed));
     }
@@ -71,7 +72,7 @@ fn stop(problem: Problem) -> StreamError {
 // their `p2_stream`.
 
 #[derive(Clone)]
-struct Writer(Output, Stream);
+struct Writer(Output, Stream, Arc<Deadline>);
 
 #[derive(Clone)]
 struct Reader(Arc<Mutex<Input>>, Output, Arc<Deadline>);
@@ -106,6 +107,7 @@ impl StdoutStream for Writer {
 #[async_trait]
 impl OutputStream for Writer {
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
+        self.2.check().map_err(|stop| StreamError::Trap(stop.into()))?;
         self.0.write(self.1, &bytes).map_err(stop)
     }
 

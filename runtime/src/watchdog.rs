@@ -92,11 +92,14 @@ impl Watchdog {
             // It is repeated because the script may have been answering another run's interrupt, and missed this one.
             if let Some(cause) = self.reason_to_stop() {
                 self.deadline.expire(cause);
-                if expired.get_or_insert_with(Instant::now).elapsed() >= self.grace {
-                    let cause = self.deadline.cause();
-                    let location =
-                        (self.ends_process && cause.code == Code::OutOfTime).then(sampler::location);
-                    return Err(Problem { location: location.flatten(), ..cause });
+                let cause = self.deadline.cause();
+                // A script that is found in its own code will not stop by itself.
+                let location =
+                    (self.ends_process && cause.code == Code::OutOfTime).then(sampler::location).flatten();
+                if location.is_some() || expired.get_or_insert_with(Instant::now).elapsed() >= self.grace {
+                    // The flusher may be blocked, so it gets only a moment for the script's last output.
+                    thread::sleep(2 * TICK);
+                    return Err(Problem { location, ..cause });
                 }
             }
         };

@@ -19,6 +19,7 @@ const UPDATES: [(&str, &str, &[&str]); 4] = [
             r#"X = X[1:]  X.push("b")  X = skip(X, 1)"#,
             r#"X = X[:-1]  X.insert(0, "b")  X.remove_at(0)"#,
             r#"X = ["b"] + X"#,
+            "X = X[1:] + X[:1]",
             r#"let [first, ..rest] = X  X = rest + [first]"#,
             r#"let rest = X[i:]  let front = X[:i]  total += length(rest) + length(front)"#,
             r#"let before = X  X = push(before, "b")  total += length(before[i])"#,
@@ -125,6 +126,12 @@ fn updates_copy_in_proportion_to_their_number(
 #[case::small_blocks_and_then_large_ones(
     r#"for size in [30, 300, 3000, 30000] { print(range_list(0, n * 20000 / size).map_to(i => "x" * size).length()) }"#,
     20_000 * 2
+)]
+#[case::items_that_only_a_dead_list_had(
+    r#"let (base, kept) = (["a"] * 40, [])
+    for i in 0 to n { let short = base + ["b"]  print(length(short + ["x" * 100000]))  kept.push(short) }
+    print(kept.length(), base.length())"#,
+    5_000
 )]
 #[case::short_slices_of_long_texts(
     r#"let heads = []  for i in 0 to n { let text = "x" * 100000  heads.push(text[:1])  print(text.length()) }"#,

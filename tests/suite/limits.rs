@@ -8,6 +8,21 @@ use std::process::Stdio;
 use crate::support::{Ran, SABLINE, Sandbox};
 
 #[test]
+fn a_timeout_names_its_line_and_still_finishes_removals() {
+    let sandbox = Sandbox::new();
+    for endless in ["while i >= 0 { i = (i + 1) % 9 }", r#"while i >= 0 { i = length(sha256("x" * 99999)) }"#]
+    {
+        sandbox.write("gone/a.txt", "");
+        let script =
+            format!("fn main() uses fs or fail {{ try remove_tree(\"gone\") let i = 0\n{endless}\n}}");
+        let ran =
+            sandbox.write("a.vel", script).run(&["a.vel", "--allow", "fs:write:gone", "--timeout", "3"]);
+        ran.stops_with("E610").says("line 2");
+        assert!(!sandbox.path("gone").exists());
+    }
+}
+
+#[test]
 fn a_timeout_ends_loops_and_blocked_calls_and_keeps_the_output() {
     let (sandbox, silent) = (Sandbox::new(), TcpListener::bind("127.0.0.1:0").unwrap());
     let fetch = format!(r#"try fetch("http://{}/")"#, silent.local_addr().unwrap());

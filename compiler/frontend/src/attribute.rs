@@ -23,7 +23,8 @@ pub enum FunctionAttribute {
     Dispatch,
     /// Never returns.
     Exits,
-    /// Always returns, and changes nothing: a call may be dropped, or share an earlier one's result.
+    /// Always returns, and changes nothing: a call may be dropped, or share an earlier one's result. Of a list or a map
+    /// that is its first argument, it may read only what [`FunctionAttribute::KeepsShape`] keeps.
     Pure,
     /// Ends no run with a fault, so the prover's search can pass a call without knowing its result.
     NeverFaults,

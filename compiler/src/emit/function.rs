@@ -225,6 +225,7 @@ impl<'a> Emitter<'a> {
                 self.set_parameters(&loop_.target.params, &loop_.first);
                 self.locals.used(&loop_.first);
                 self.locals.enter_loop();
+                self.note_site(loop_.site);
                 self.sink().loop_(BlockType::Empty);
                 self.block(&loop_.body, None);
                 self.locals.leave_loop();
@@ -236,10 +237,15 @@ impl<'a> Emitter<'a> {
         self.locals.used(exit.operands());
     }
 
+    fn note_site(&mut self, site: Site) {
+        if self.sites.last().is_some_and(|&(_, last)| last != site) {
+            self.sites.push((self.code.len(), site));
+        }
+    }
+
     fn instr(&mut self, instr: &'a Instr) {
-        let is_call_or_check = instr.op.can_trap() || matches!(instr.op, Op::Release(_));
-        if is_call_or_check && self.sites.last().is_some_and(|&(_, last)| last != instr.site) {
-            self.sites.push((self.code.len(), instr.site));
+        if instr.op.can_trap() || matches!(instr.op, Op::Release(_)) {
+            self.note_site(instr.site);
         }
         self.operation(instr);
         self.locals.used(&instr.args);

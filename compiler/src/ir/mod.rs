@@ -218,6 +218,8 @@ pub struct Loop {
     /// What is known of each parameter's value on every iteration.
     pub ranges: Vec<Range>,
     pub body: Block,
+    /// For a run whose time ends here.
+    pub site: Site,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -217,6 +217,7 @@ impl FunctionLowering<'_, '_> {
                 first,
                 ranges,
                 body,
+                site: this.site(loop_.condition.span),
             })));
         });
     }

@@ -51,7 +51,6 @@ impl Facts {
     pub fn computed(&self, op: Op, args: &[Operand]) -> Option<&Operands> {
         const FARTHEST: usize = 16;
         let mut computation: Computation = (op, args.into());
-        // The only pure functions of a container that are shared look for a key.
         let depends_on_shape = matches!(op, Op::Call(_) | Op::Field(heap::LENGTH));
         for _ in 0..FARTHEST {
             if let found @ Some(_) = self.computed.get(&computation) {

@@ -285,7 +285,8 @@ impl<'m> Simplifier<'m> {
         for (range, &(again, _)) in ranges.iter_mut().zip(&self.arrivals[target.label].params) {
             *range = range.union(again);
         }
-        self.builder.exit(Exit::Loop(Box::new(Loop { target, first, ranges, body })));
+        let site = Site { span: source.site.span.or(frame.site.span), operation: None };
+        self.builder.exit(Exit::Loop(Box::new(Loop { target, first, ranges, body, site })));
     }
 
     fn instr(&mut self, frame: &mut Frame<'m>, instr: &'m Instr) {

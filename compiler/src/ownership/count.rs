@@ -168,8 +168,13 @@ impl Counter<'_> {
         let unused = params.iter().chain(&live.0).copied().filter(|&var| !at_start.contains(var));
         self.release_on_entry(&mut body, unused);
         self.is_hot = was_hot;
-        let counted =
-            Loop { target: loop_.target.clone(), first: loop_.first.clone(), ranges: Vec::new(), body };
+        let counted = Loop {
+            target: loop_.target.clone(),
+            first: loop_.first.clone(),
+            ranges: Vec::new(),
+            body,
+            site: loop_.site,
+        };
         (Exit::Loop(Box::new(counted)), live)
     }
 
