@@ -4,7 +4,7 @@ use sabline_abi::format_spec::{FormatSpec, Subject};
 use sabline_abi::host::HostResult;
 use sabline_abi::quoted;
 
-use crate::number::shortest;
+use crate::number::{shortest, with_decimals};
 
 const DEFAULT_PRECISION: usize = 6;
 
@@ -42,10 +42,10 @@ fn parse(spec: &str, subject: Subject) -> Result<FormatSpec, String> {
 fn fraction(value: f64, spec: &FormatSpec) -> String {
     let (magnitude, digits) = (value.abs(), spec.precision.unwrap_or(DEFAULT_PRECISION));
     let mut body = match spec.style.map(|style| style.to_ascii_lowercase()) {
-        Some('%') if (magnitude * 100.0).is_finite() => format!("{:.digits$}%", magnitude * 100.0),
+        Some('%') if (magnitude * 100.0).is_finite() => with_decimals(magnitude * 100.0, digits) + "%",
         Some('%') => shortest(magnitude * 100.0) + "%",
         _ if !value.is_finite() => shortest(magnitude),
-        Some('f') => format!("{magnitude:.digits$}"),
+        Some('f') => with_decimals(magnitude, digits),
         Some('e') => {
             let (mantissa, exponent) = scientific(magnitude, digits);
             format!("{mantissa}e{exponent:+03}")

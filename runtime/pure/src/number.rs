@@ -1,5 +1,7 @@
 //! Parses and formats numbers, and does the arithmetic that WebAssembly lacks.
 
+use std::fmt::Write;
+
 use std::num::IntErrorKind;
 
 use icu_properties::CodePointMapData;
@@ -61,7 +63,25 @@ pub fn fixed(value: f64, digits: i64) -> HostResult<String> {
         .ok()
         .filter(|&digits| digits <= MOST_DIGITS)
         .ok_or_else(|| format!("`fixed` writes 0 to {MOST_DIGITS} digits, not {digits}"))?;
-    Ok(if value.is_finite() { format!("{value:.digits$}") } else { shortest(value) })
+    Ok(if value.is_finite() { with_decimals(value, digits) } else { shortest(value) })
+}
+
+/// A finite number, rounded from its exact value with a tie to even. The usual sizes take only integers, where the
+/// standard library often needs its big numbers.
+pub fn with_decimals(value: f64, digits: usize) -> String {
+    let bits = value.abs().to_bits();
+    let (mantissa, shift) = (bits & ((1 << 52) - 1) | 1 << 52, 1075 - (bits >> 52) as i32);
+    if !(1..=6).contains(&digits) || !(10..100).contains(&shift) {
+        return format!("{value:.digits$}");
+    }
+    let scale = 10u64.pow(digits as u32);
+    let scaled = u128::from(mantissa) * u128::from(scale);
+    let rounded = ((scaled + (1 << (shift - 1)) - 1 + (scaled >> shift & 1)) >> shift) as u64;
+    let mut text = String::with_capacity(24);
+    let sign = if value.is_sign_negative() { "-" } else { "" };
+    // Writing to a `String` cannot fail.
+    _ = write!(text, "{sign}{}.{:0digits$}", rounded / scale, rounded % scale);
+    text
 }
 
 pub fn remainder(value: f64, divisor: f64) -> HostResult<f64> {
@@ -95,4 +115,15 @@ pub fn scale(value: i64, numerator: i64, denominator: i64, rounding: Rounding) -
     };
     let rounded = toward_zero + i128::from(goes_away) * product.signum() * denominator.signum();
     rounded.try_into().map_err(|_| "the amount does not fit in 64 bits".to_owned().into())
+}
+
+#[test]
+fn decimals_agree_with_the_standard_library() {
+    let ties = (0..4_000).map(|eighths| f64::from(eighths) / 8.0);
+    let spread = (-60..60).flat_map(|power| (1..200).map(move |n| f64::from(n).ln() * 2f64.powi(power)));
+    for value in ties.chain(spread).flat_map(|value| [value, -value]) {
+        for digits in 0..8 {
+            assert_eq!(with_decimals(value, digits), format!("{value:.digits$}"));
+        }
+    }
 }
