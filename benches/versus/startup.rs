@@ -10,29 +10,29 @@ use crate::{Bench, SABLINE};
 const RUNS: usize = 30;
 
 /// Ten lines, in each language, that define `step{n}`.
-fn step(n: usize) -> [String; 3] {
+fn step(n: usize, salt: usize) -> [String; 3] {
     let sabline = format!(
         "fn step{n}(text: Text) -> Text {{\n    let counts: Map of Text to Int = {{}}\n    for word in split(text, \" \") {{\n        if length(word) > {} {{\n            \
-        counts = put(counts, upper(word), get_or(counts, upper(word), 0) + {n})\n        }}\n    }}\n    return join(sort(keys(counts)), \" \") + \" step\" + length(counts)\n}}\n\n",
+        counts = put(counts, upper(word), get_or(counts, upper(word), 0) + {salt} + {n})\n        }}\n    }}\n    return join(sort(keys(counts)), \" \") + \" step\" + length(counts)\n}}\n\n",
         n % 3
     );
     let javascript = format!(
         "function step{n}(text) {{\n  const counts = new Map();\n  for (const word of text.split(\" \")) {{\n    if (word.length > {}) {{\n      \
-        counts.set(word.toUpperCase(), (counts.get(word.toUpperCase()) ?? 0) + {n});\n    }}\n  }}\n  return [...counts.keys()].sort().join(\" \") + \" step\" + counts.size;\n}}\n\n",
+        counts.set(word.toUpperCase(), (counts.get(word.toUpperCase()) ?? 0) + {salt} + {n});\n    }}\n  }}\n  return [...counts.keys()].sort().join(\" \") + \" step\" + counts.size;\n}}\n\n",
         n % 3
     );
     let python = format!(
         "def step{n}(text):\n    counts = {{}}\n    for word in text.split(\" \"):\n        if len(word) > {}:\n            \
-        counts[word.upper()] = counts.get(word.upper(), 0) + {n}\n    return \" \".join(sorted(counts)) + \" step\" + str(len(counts))\n\n",
+        counts[word.upper()] = counts.get(word.upper(), 0) + {salt} + {n}\n    return \" \".join(sorted(counts)) + \" step\" + str(len(counts))\n\n",
         n % 3
     );
     [sabline, javascript, python]
 }
 
-/// A program of that many steps in each language, which `salt` makes new.
+/// A program of that many steps in each language, in which `salt` makes every function new.
 fn program(steps: usize, salt: usize) -> [String; 3] {
     let [sabline, javascript, python] =
-        [0, 1, 2].map(|language| (0..steps).map(|n| step(n)[language].clone()).collect::<String>());
+        [0, 1, 2].map(|language| (0..steps).map(|n| step(n, salt)[language].clone()).collect::<String>());
     let calls = (0..steps).map(|n| format!("text = step{n}(text)\n")).collect::<String>();
     [
         format!("{sabline}fn main() uses io {{\nlet text = \"hello {salt}\"\n{calls}print(text)\n}}\n"),
@@ -43,6 +43,7 @@ fn program(steps: usize, salt: usize) -> [String; 3] {
 
 pub fn report(bench: &Bench) {
     println!("| Start-up | Ours, ms | Deno, ms | Bun, ms | Monty, ms |\n|---|--:|--:|--:|--:|");
+    let salt = Cell::new(1_000);
     for (name, steps, is_new) in [
         ("Hello, seen before", 0, false),
         ("Hello, never seen", 0, true),
@@ -50,7 +51,6 @@ pub fn report(bench: &Bench) {
         ("200 lines, seen before", 18, false),
         ("200 lines, never seen", 18, true),
     ] {
-        let salt = Cell::new(1_000);
         let ours = || {
             salt.set(salt.get() + usize::from(is_new));
             for (file, source) in ["s.vel", "s.js", "s.py"].iter().zip(program(steps, salt.get())) {

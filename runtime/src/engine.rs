@@ -1,13 +1,23 @@
 //! Configures wasmtime with only the features that artifacts use.
 
+use std::sync::Arc;
+
 use wasmtime::{Config, Engine, Module, WasmFeatures};
 
+use crate::cache::FunctionCache;
 use crate::memory::reduced_reservation;
 
 /// `is_interruptible` makes loops and calls test for a deadline, which costs a little speed.
-pub fn engine(stack_bytes: usize, is_interruptible: bool) -> wasmtime::Result<Engine> {
+pub fn engine(
+    stack_bytes: usize,
+    is_interruptible: bool,
+    functions: Option<Arc<FunctionCache>>,
+) -> wasmtime::Result<Engine> {
     let used = WasmFeatures::WASM2.difference(WasmFeatures::GC_TYPES);
     let mut config = Config::new();
+    if let Some(functions) = functions {
+        config.enable_incremental_compilation(functions)?;
+    }
     // Each access is then checked, where otherwise the guard pages would catch it.
     if let Some(bytes) = reduced_reservation() {
         config.memory_reservation(bytes as u64).memory_may_move(false);

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use sabline_abi::Problem;
 
 use crate::artifact::Artifact;
+use crate::cache::FunctionCache;
 use crate::executor::TokioRuntime;
 use crate::link::WasiLinkers;
 use crate::outcome::startup_problem;
@@ -17,6 +18,7 @@ pub struct Runtime(pub(crate) Arc<RuntimeInner>);
 
 pub(crate) struct RuntimeInner {
     engine: wasmtime::Engine,
+    functions: Option<Arc<FunctionCache>>,
     pub settings: RuntimeSettings,
     pub wasi: WasiLinkers,
     /// Made for the first run that can make a request or start a child.
@@ -53,13 +55,15 @@ impl Default for RuntimeSettings {
 impl Runtime {
     /// A cache folder that is not the user's alone is not used.
     pub fn new(settings: RuntimeSettings) -> Result<Runtime, Problem> {
-        let engine = engine::engine(settings.stack_bytes, settings.is_interruptible)
-            .map_err(|error| startup_problem(&error))?;
         let cache_dir = settings.cache_dir.and_then(|dir| path::absolute(dir).ok());
         let settings =
             RuntimeSettings { cache_dir: cache_dir.filter(|dir| cache::is_usable(dir)), ..settings };
+        let functions = settings.cache_dir.clone().map(|dir| Arc::new(FunctionCache::new(dir)));
+        let engine = engine::engine(settings.stack_bytes, settings.is_interruptible, functions.clone())
+            .map_err(|error| startup_problem(&error))?;
         Ok(Runtime(Arc::new(RuntimeInner {
             engine,
+            functions,
             settings,
             wasi: WasiLinkers::default(),
             tokio: OnceLock::new(),
@@ -68,8 +72,8 @@ impl Runtime {
 
     /// Compiles an artifact, or takes its code from the cache. No timeout covers this.
     pub fn prepare(&self, artifact: Artifact) -> Result<Module, Problem> {
-        let RuntimeInner { engine, settings, .. } = &*self.0;
-        let code = cache::compiled(engine, artifact.bytes(), settings.cache_dir.as_deref())
+        let RuntimeInner { engine, functions, .. } = &*self.0;
+        let code = cache::compiled(engine, artifact.bytes(), functions.as_deref())
             .map_err(|error| startup_problem(&error))?;
         Ok(Module { runtime: self.clone(), artifact: Arc::new(artifact), code })
     }

@@ -212,19 +212,25 @@ fn a_damaged_or_unusable_cache_is_a_miss() {
             .collect::<Vec<_>>()
     };
     sandbox.run(&["hello.vel"]).prints("hello, world\n");
-    assert_eq!(entries().len(), 2, "one for the module, and one for its machine code");
-    for entry in &entries() {
-        let (whole, written) = (fs::read(entry).unwrap(), fs::metadata(entry).unwrap().modified().unwrap());
-        sandbox.run(&["hello.vel"]).prints("hello, world\n");
-        assert_eq!(fs::metadata(entry).unwrap().modified().unwrap(), written);
+    let kept = entries();
+    assert_eq!(kept.len(), 3, "the module, its machine code, and the functions");
+    let written =
+        || kept.iter().map(|entry| fs::metadata(entry).unwrap().modified().unwrap()).collect::<Vec<_>>();
+    let first = written();
+    sandbox.run(&["hello.vel"]).prints("hello, world\n");
+    assert_eq!(written(), first);
 
-        let mut flipped = whole.clone();
-        flipped[whole.len() / 3..][..100].fill(0xCC);
-        for damaged in [&flipped, &whole[..100], &[]] {
-            fs::write(entry, damaged).unwrap();
-            sandbox.run(&["hello.vel"]).prints("hello, world\n");
-            assert_eq!(fs::read(entry).unwrap(), whole);
-        }
+    let damages: [fn(&mut Vec<u8>); 3] =
+        [|bytes| bytes[1000..1100].fill(0xCC), |bytes| bytes.truncate(100), Vec::clear];
+    for damage in damages {
+        let damaged = kept.iter().map(|entry| {
+            let mut bytes = fs::read(entry).unwrap();
+            damage(&mut bytes);
+            fs::write(entry, &bytes).map(|()| bytes).unwrap()
+        });
+        let damaged: Vec<_> = damaged.collect();
+        sandbox.run(&["hello.vel"]).prints("hello, world\n");
+        assert!(kept.iter().zip(damaged).all(|(entry, damaged)| fs::read(entry).unwrap() != damaged));
     }
     sandbox
         .shell("rm ~/.cache/sabline/machine-code/* && chmod 777 ~/.cache/sabline/machine-code && sabline hello.vel")

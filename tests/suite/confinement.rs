@@ -42,7 +42,7 @@ fn the_kernel_holds_files_to_the_grants_and_closes_the_cache() {
         assert_denied(fs::write(sandbox.path("~/cache/planted"), ""));
         assert!(std::os::unix::fs::symlink("../other.txt", sandbox.path("out/link")).is_err());
     });
-    assert_eq!(fs::read_dir(sandbox.path("~/cache")).unwrap().count(), 1);
+    assert_eq!(fs::read_dir(sandbox.path("~/cache")).unwrap().count(), 2);
 }
 
 #[test]

@@ -90,7 +90,7 @@ fn thirty_two_runs_share_one_cache() {
     for (index, run) in (0..32).map(start).collect::<Vec<_>>().into_iter().enumerate() {
         Ran::from(run.wait_with_output().unwrap()).prints(&format!("{}\n", index % 4));
     }
-    assert_eq!(fs::read_dir(sandbox.path("~/.cache/sabline/machine-code")).unwrap().count(), 2 * 4);
+    assert_eq!(fs::read_dir(sandbox.path("~/.cache/sabline/machine-code")).unwrap().count(), 2 * 4 + 1);
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn the_cache_drops_its_oldest_entries_past_its_limit() {
         .run(&["big.vel"])
         .exits(0);
     assert!(!sandbox.path("~/.cache/sabline/machine-code/old").exists());
-    assert_eq!(fs::read_dir(sandbox.path("~/.cache/sabline/machine-code")).unwrap().count(), 2 * 2);
+    assert_eq!(fs::read_dir(sandbox.path("~/.cache/sabline/machine-code")).unwrap().count(), 2 * 2 + 1);
 }
 
 /// A limit on the size of files fails a write part of the way through, as a full disk does.

@@ -15,7 +15,7 @@ use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Map, Value, json};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, Command};
 use tokio::sync::{Mutex, Semaphore};
 
@@ -168,12 +168,16 @@ impl Server {
             // If it has gone, its status says more than the broken pipe does.
             let _ = stdin.write_all(&serde_json::to_vec(call)?).await;
         }
-        let (stdout, stderr) =
-            tokio::try_join!(read_all(worker.stdout.take()), read_all(worker.stderr.take()))?;
-        let status = worker.wait().await?;
-        serde_json::from_slice(&stdout).or_else(|_| {
-            bail!("the worker ended with {status}: {}", String::from_utf8_lossy(&stderr).trim_end())
-        })
+        // The answer is one line, and comes sooner than the worker's end.
+        let (mut answer, stderr) = (Vec::new(), tokio::spawn(read_all(worker.stderr.take())));
+        if let Some(stdout) = worker.stdout.take() {
+            BufReader::new(stdout).read_until(b'\n', &mut answer).await?;
+        }
+        if let Ok(answer) = serde_json::from_slice(&answer) {
+            return Ok(answer);
+        }
+        let (stderr, status) = (stderr.await??, worker.wait().await?);
+        bail!("the worker ended with {status}: {}", String::from_utf8_lossy(&stderr).trim_end())
     }
 }
 

@@ -1,7 +1,9 @@
-//! Caches on disk what takes long to make: a module's machine code, and a script's module.
+//! Caches on disk what takes long to make: a script's module, its machine code, and that of each function.
 //!
 //! Loading an entry is running native code, so the folder must be the user's alone, and no grant
 //! reaches it. Whatever goes wrong here is a miss.
+
+mod functions;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
@@ -14,6 +16,7 @@ use sabline_secrets::private;
 use sha2::{Digest, Sha256};
 use wasmtime::{Engine, Module};
 
+pub use self::functions::FunctionCache;
 use crate::engine;
 use crate::paths::protected::{CACHE_NAME, own_binary};
 
@@ -59,15 +62,15 @@ impl BuildCache {
     }
 }
 
-/// `dir` must have passed [`is_usable`].
+/// The engine must have been given `functions`.
 #[expect(unsafe_code)]
-pub fn compiled(engine: &Engine, wasm: &[u8], dir: Option<&Path>) -> wasmtime::Result<Module> {
-    let Some(dir) = dir else { return engine::compile(engine, wasm) };
+pub fn compiled(engine: &Engine, wasm: &[u8], functions: Option<&FunctionCache>) -> wasmtime::Result<Module> {
+    let Some(functions) = functions else { return engine::compile(engine, wasm) };
     let mut settings = DefaultHasher::new();
     engine.precompile_compatibility_hash().hash(&mut settings);
     let key =
         Sha256::new_with_prefix("code for").chain_update(settings.finish().to_le_bytes()).chain_update(wasm);
-    let entry = Entry { dir, key: key.finalize().into() };
+    let entry = Entry { dir: &functions.dir, key: key.finalize().into() };
     // SAFETY: these are the bytes that `Module::serialize` gave for this module: the seal shows that
     // they are whole, and only this user can write to the folder.
     if let Some(module) = entry.read().and_then(|code| unsafe { Module::deserialize(engine, code) }.ok()) {
@@ -75,6 +78,7 @@ pub fn compiled(engine: &Engine, wasm: &[u8], dir: Option<&Path>) -> wasmtime::R
     }
     let module = engine::compile(engine, wasm)?;
     entry.write(&module.serialize()?);
+    functions.save();
     Ok(module)
 }
 
