@@ -218,6 +218,9 @@ impl<'m> Simplifier<'m> {
                 .unwrap_or(Operand::Var(param))
         };
         let values = target.params.iter().zip(arrivals.params).map(value).collect();
+        // What comes before the first branch runs on every path, so outside the join the next round can share it.
+        let unconditional = body.steps.iter().take_while(|step| step.inner().is_none()).count();
+        body.steps.drain(..unconditional).for_each(|step| self.builder.step(step));
         self.builder.step(Step::Join(target, body));
         values
     }
