@@ -1,6 +1,6 @@
 //! The long-lived runtime and its compiled modules, which many runs can share.
 
-use std::path::{self, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use sabline_abi::Problem;
@@ -55,9 +55,8 @@ impl Default for RuntimeSettings {
 impl Runtime {
     /// A cache folder that is not the user's alone is not used.
     pub fn new(settings: RuntimeSettings) -> Result<Runtime, Problem> {
-        let cache_dir = settings.cache_dir.and_then(|dir| path::absolute(dir).ok());
-        let settings =
-            RuntimeSettings { cache_dir: cache_dir.filter(|dir| cache::is_usable(dir)), ..settings };
+        let cache_dir = settings.cache_dir.as_deref().and_then(cache::usable_dir);
+        let settings = RuntimeSettings { cache_dir, ..settings };
         let functions = settings.cache_dir.clone().map(|dir| Arc::new(FunctionCache::new(dir)));
         let engine = engine::engine(settings.stack_bytes, settings.is_interruptible, functions.clone())
             .map_err(|error| startup_problem(&error))?;

@@ -23,8 +23,6 @@ const TICK: Duration = Duration::from_millis(10);
 pub struct Watchdog {
     pub deadline: Arc<Deadline>,
     max_resident: Option<usize>,
-    /// How long work that is out of time gets to stop and say where it was.
-    grace: Duration,
     ends_process: bool,
 }
 
@@ -52,10 +50,14 @@ impl Watchdog {
             deadline: Arc::new(deadline),
             // The peak is inherited from whatever started this process.
             max_resident: max_resident.map(|most| most.max(peak_resident_bytes())),
-            // A process that goes on waits for the thread even on a busy machine, so that none is left behind.
-            grace: if ends_process { Duration::from_millis(50) } else { Duration::from_secs(2) },
             ends_process,
         }
+    }
+
+    /// How long work that is out of time gets to stop and say where it was.
+    fn grace(&self) -> Duration {
+        // A process that goes on waits for the thread even on a busy machine, so that none is left behind.
+        if self.ends_process { Duration::from_millis(50) } else { Duration::from_secs(2) }
     }
 
     fn reason_to_stop(&self) -> Option<Problem> {
@@ -96,7 +98,7 @@ impl Watchdog {
                 // A script that is found in its own code will not stop by itself.
                 let location =
                     (self.ends_process && cause.code == Code::OutOfTime).then(sampler::location).flatten();
-                if location.is_some() || expired.get_or_insert_with(Instant::now).elapsed() >= self.grace {
+                if location.is_some() || expired.get_or_insert_with(Instant::now).elapsed() >= self.grace() {
                     // The flusher may be blocked, so it gets only a moment for the script's last output.
                     thread::sleep(2 * TICK);
                     return Err(Problem { location, ..cause });

@@ -68,6 +68,12 @@ pub struct Lambda {
     pub callable: Callable,
 }
 
+impl Lambda {
+    pub fn is_impure(&self) -> bool {
+        self.can_fail || self.has_effects
+    }
+}
+
 pub type Block = Vec<Statement>;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -244,7 +250,7 @@ impl Call {
     /// The function value among the arguments that can fail or has effects.
     pub fn impure_argument(&self) -> Option<&Lambda> {
         self.args.iter().find_map(|arg| match &arg.kind {
-            ExprKind::Lambda(lambda) if lambda.can_fail || lambda.has_effects => Some(&**lambda),
+            ExprKind::Lambda(lambda) if lambda.is_impure() => Some(&**lambda),
             _ => None,
         })
     }
@@ -337,7 +343,7 @@ impl Expr {
         match &self.kind {
             ExprKind::Int(_) | ExprKind::Text(_) | ExprKind::Zero => true,
             // One that can fail or has effects is valid only inside the call that it is written in.
-            ExprKind::Lambda(lambda) => lambda.captures.is_empty() || lambda.can_fail || lambda.has_effects,
+            ExprKind::Lambda(lambda) => lambda.captures.is_empty() || lambda.is_impure(),
             _ => false,
         }
     }

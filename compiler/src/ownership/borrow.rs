@@ -1,7 +1,6 @@
 //! Decides which parameters are borrowed. One is owned only if the function stores, returns or updates it.
 
-use super::consumes;
-use super::hand_back::fields_read;
+use super::{consumes, mark_enclosing_records};
 use crate::arena::Arena;
 use crate::ir::{Func, Module, Op};
 
@@ -50,9 +49,7 @@ fn kept_parameters(module: &Module, func: Func) -> Vec<bool> {
         block.exit.operands().iter().filter_map(|arg| arg.var()).for_each(|var| is_kept[var] = true);
     });
     // A field can only be updated in place once the record that holds it has been given up.
-    for (field, record) in fields_read(function).into_iter().rev() {
-        is_kept[record] |= is_kept[field];
-    }
+    mark_enclosing_records(function, &mut is_kept);
     function
         .params
         .iter()

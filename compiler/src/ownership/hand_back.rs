@@ -3,9 +3,9 @@
 //! In `state = step(state) else state`, the caller needs the old value only after a failure. If `step` can fail only
 //! before it changes that value, the caller need not keep a reference of its own, and the change is in place.
 
-use super::{consumes, hands_back};
+use super::{consumes, hands_back, mark_enclosing_records};
 use crate::arena::Arena;
-use crate::ir::{Block, Exit, Func, Function, Label, Module, Op, Operand, Step, Var};
+use crate::ir::{Block, Exit, Func, Label, Module, Operand, Step, Var};
 
 pub fn infer(module: &mut Module) {
     let mut unsettled = Vec::new();
@@ -35,25 +35,9 @@ fn whole_at_failures(module: &Module, func: Func) -> Vec<bool> {
         is_given_up: Arena::filled(false, function.vars.len()),
     };
     walker.block(&function.body);
-    for (field, record) in fields_read(function).into_iter().rev() {
-        walker.is_given_up[record] |= walker.is_given_up[field];
-    }
+    mark_enclosing_records(function, &mut walker.is_given_up);
     let params = function.params.iter().zip(&function.hands_back);
     params.map(|(&param, &hands_back)| hands_back && !walker.is_given_up[param]).collect()
-}
-
-/// Each reference that is read out of a record, with that record, in the order of their definitions.
-pub(super) fn fields_read(function: &Function) -> Vec<(Var, Var)> {
-    let mut fields = Vec::new();
-    function.body.for_each_instr(|instr| {
-        if let (Op::Field(_), &[Operand::Var(record)]) = (instr.op, &instr.args[..])
-            && function.vars[instr.results[0]].is_ref()
-        {
-            fields.push((instr.results[0], record));
-        }
-    });
-    fields.sort_unstable();
-    fields
 }
 
 struct Walker<'a> {

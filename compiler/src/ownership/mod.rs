@@ -9,7 +9,8 @@ mod count;
 mod hand_back;
 mod verify;
 
-use crate::ir::{Instr, Module, Op};
+use crate::arena::Arena;
+use crate::ir::{Function, Instr, Module, Op, Operand, Var};
 
 pub fn count_references(module: &mut Module) {
     borrow::infer(module);
@@ -36,5 +37,22 @@ fn consumes(module: &Module, instr: &Instr, index: usize) -> bool {
         Op::Call(callee) => module.functions[callee].owns[index],
         Op::CallValue => index > 1,
         _ => false,
+    }
+}
+
+/// Marks each record out of which a marked reference is read, at any depth.
+fn mark_enclosing_records(function: &Function, is_marked: &mut Arena<Var, bool>) {
+    let mut fields = Vec::new();
+    function.body.for_each_instr(|instr| {
+        if let (Op::Field(_), &[Operand::Var(record)]) = (instr.op, &instr.args[..])
+            && function.vars[instr.results[0]].is_ref()
+        {
+            fields.push((instr.results[0], record));
+        }
+    });
+    // A field is defined after its record, so this goes from the inside out.
+    fields.sort_unstable();
+    for (field, record) in fields.into_iter().rev() {
+        is_marked[record] |= is_marked[field];
     }
 }

@@ -1,12 +1,10 @@
 //! Parses and formats numbers, and does the arithmetic that WebAssembly lacks.
 
 use std::fmt::Write;
-
 use std::num::IntErrorKind;
 
 use icu_properties::CodePointMapData;
 use icu_properties::props::GeneralCategory;
-
 use sabline_abi::host::HostResult;
 use sabline_abi::quoted;
 use sabline_abi::types::Rounding;

@@ -199,8 +199,7 @@ fn compile(pattern: &str, is_for_ascii: bool) -> Result<Compiled, String> {
     Ok(Compiled { regex, cache, captures, held_bytes: 0, uses: 0, replacement: Default::default() })
 }
 
-/// The library's own expansion would read `$1_old` as one
-/// name, and silently drop a group that does not exist.
+/// The library's own expansion would read `$1_old` as one name, and silently drop a group that does not exist.
 fn pieces(replacement: &str, regex: &Regex) -> Result<Vec<Piece>, String> {
     let (mut pieces, mut start) = (Vec::new(), 0);
     while let Some(at) = replacement[start..].find('$').map(|at| start + at) {

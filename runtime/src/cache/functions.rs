@@ -12,6 +12,8 @@ use wasmtime::CacheStore;
 use super::Entry;
 
 const MOST_BYTES: usize = 640 << 10;
+/// Bounds what a process that compiles many scripts keeps in memory.
+const MOST_FUNCTIONS: usize = 2560;
 /// A larger function is a script's own, and is unlikely to be met again.
 const LARGEST_FUNCTION_BYTES: usize = 12 << 10;
 
@@ -20,7 +22,7 @@ type Key = [u8; 32];
 
 #[derive(Debug)]
 pub struct FunctionCache {
-    /// It must have passed [`super::is_usable`].
+    /// It must come from [`super::usable_dir`].
     pub(super) dir: PathBuf,
     /// Read when it is first needed.
     functions: Mutex<Option<Functions>>,
@@ -69,7 +71,7 @@ impl CacheStore for FunctionCache {
         if is_kept {
             self.with(|functions| {
                 functions.code.shift_insert(0, Sha256::digest(key).into(), code);
-                functions.code.truncate(MOST_BYTES >> 8);
+                functions.code.truncate(MOST_FUNCTIONS);
                 functions.has_new = true;
             });
         }

@@ -28,8 +28,9 @@ pub fn cache_dir() -> Option<PathBuf> {
     Some(etcetera::choose_base_strategy().ok()?.cache_dir().join(CACHE_NAME))
 }
 
-pub fn is_usable(dir: &Path) -> bool {
-    private::create_dir(dir).is_ok()
+/// The folder's absolute path, if it is the user's alone. It is made if it is missing.
+pub fn usable_dir(dir: &Path) -> Option<PathBuf> {
+    path::absolute(dir).ok().filter(|dir| private::create_dir(dir).is_ok())
 }
 
 /// The cache, for what the embedding program builds. An entry is found only by the same executable.
@@ -41,7 +42,7 @@ pub struct BuildCache {
 impl BuildCache {
     /// `None` if the folder cannot be used. A confined thread cannot open it, but one that compiles can use it.
     pub fn open(dir: &Path) -> Option<BuildCache> {
-        let (dir, program) = (path::absolute(dir).ok().filter(|dir| is_usable(dir))?, own_binary()?);
+        let (dir, program) = (usable_dir(dir)?, own_binary()?);
         let file = fs::metadata(program).ok()?;
         let identity = (file.dev(), file.ino(), file.size(), file.ctime(), file.ctime_nsec());
         Some(BuildCache { dir, builder: Sha256::new_with_prefix(format!("built by {identity:?}")) })

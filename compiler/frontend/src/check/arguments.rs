@@ -85,9 +85,7 @@ impl Checker<'_> {
         self.require_effects_of(id, span);
         let mut on_failure = OnFailure::Impossible;
         let callback = given.iter().find_map(|(_, arg)| match &arg.kind {
-            ExprKind::Lambda(lambda) if lambda.can_fail || lambda.has_effects => {
-                Some((lambda.can_fail, arg.span))
-            }
+            ExprKind::Lambda(lambda) if lambda.is_impure() => Some((lambda.can_fail, arg.span)),
             _ => None,
         });
         if callee.can_fail {
